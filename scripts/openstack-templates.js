@@ -12,14 +12,7 @@ import { entriesUnder } from './openstack/entries.js';
 const CALOR = fileURLToPath(new URL('../dist/calor.js', import.meta.url));
 const PYTHON =
   process.env.MOTO_PYTHON ?? fileURLToPath(new URL('../.peers/moto/bin/python', import.meta.url));
-const MOTO = `
-import logging, sys
-from moto.server import ThreadedMotoServer
-logging.getLogger('werkzeug').setLevel(logging.ERROR)
-server = ThreadedMotoServer('127.0.0.1', 0, verbose=False)
-server.start()
-print('http://127.0.0.1:%d' % server.get_host_and_port()[1], flush=True)
-sys.stdin.read()`;
+const SERVE_MOTO = fileURLToPath(new URL('serve-moto.py', import.meta.url));
 
 const { values: options, positionals } = parseArgs({
   options: { moto: { type: 'boolean' }, only: { type: 'string', default: '' } },
@@ -119,7 +112,7 @@ async function simulated(api, name, inputs) {
 }
 
 try {
-  if (options.moto) env.AWS_ENDPOINT_URL = await start(PYTHON, ['-c', MOTO]);
+  if (options.moto) env.AWS_ENDPOINT_URL = await start(PYTHON, [SERVE_MOTO]);
   const serve = ['serve', '--port', '0', ...(options.moto ? ['--cloud', 'aws'] : [])];
   const api = `${await start(process.execPath, [CALOR, ...serve])}/v1/default`;
   const entries = entriesUnder(positionals[0]).filter(({ file }) => new RegExp(options.only).test(file));

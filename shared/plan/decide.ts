@@ -55,10 +55,6 @@ function replace(cause: string, certain = true, properties: readonly string[] = 
   return { kind: 'replace', cause, properties, certain };
 }
 
-function same(a: PartialValue | undefined, b: PartialValue | undefined): boolean {
-  return a === undefined || b === undefined ? a === b : identical(a, b);
-}
-
 /** Whether a cloud resource that was once whole has failed in a way that leaves its state unknown. */
 export function isInDoubt(
   { status, action, referenceId, intact, unhealthy }: Deployed,
@@ -96,7 +92,7 @@ export function decide(deployed: Deployed | undefined, desired: Desired): Change
   ]);
   const after = (name: string): PartialValue | undefined =>
     inputs.properties === UNKNOWN ? UNKNOWN : inputs.properties.get(name);
-  const changed = [...names].filter((name) => !same(before.properties.get(name), after(name)));
+  const changed = [...names].filter((name) => !identical(before.properties.get(name), after(name)));
   const isCertain = (name: string): boolean => isKnown(after(name) ?? null);
   const effect = (name: string): string => {
     const schema = declared(plugin.properties, name);
@@ -120,7 +116,7 @@ export function decide(deployed: Deployed | undefined, desired: Desired): Change
   if (replacing.length > 0) return replace(`its property "${replacing[0]}" may change`, false, replacing);
 
   const isSame = (key: 'metadata' | 'updatePolicy' | 'deletionPolicy'): boolean =>
-    same(before[key], inputs[key]);
+    identical(before[key], inputs[key]);
   // A nested stack can read its policies through the facade.
   const policiesShow = isNested(plugin) && !(isSame('updatePolicy') && isSame('deletionPolicy'));
   if (
@@ -153,7 +149,8 @@ function decideExternal(deployed: Deployed, desired: Desired): Change {
       : { kind: 'refuse', cause: 'an external_id cannot be added, changed or removed' };
   }
   if (deployed.status !== 'COMPLETE') return { kind: 'update', properties: [], certain: true };
-  const isSame = same(deployed.inputs.properties, properties) && same(deployed.inputs.metadata, metadata);
+  const isSame =
+    identical(deployed.inputs.properties, properties) && identical(deployed.inputs.metadata, metadata);
   return { kind: isSame && !notesDiffer(deployed, desired) ? 'none' : 'record' };
 }
 

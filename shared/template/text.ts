@@ -60,6 +60,11 @@ export function textLength(text: string): number {
   return text.length - (text.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
 }
 
+/** At most `longest` UTF-16 units, with no character cut in half; `mark` follows if anything was cut. */
+export function clipped(text: string, longest: number, mark = ''): string {
+  return text.length > longest ? text.slice(0, longest).replace(/\p{Cs}$/u, '') + mark : text;
+}
+
 /** What a scalar becomes as a map key. Heat passes templates through JSON, whose keys are text. */
 export function keyText(key: Scalar): string {
   return typeof key === 'string' ? key : scalarJson(key);

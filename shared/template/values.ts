@@ -82,8 +82,8 @@ export function equal(a: Value, b: Value): boolean {
 }
 
 /** Equality for telling whether something changed: kinds count, and an unknown value equals nothing. */
-export function identical(a: PartialValue, b: PartialValue): boolean {
-  return deepEqual(a, b, Object.is);
+export function identical(a: PartialValue | undefined, b: PartialValue | undefined): boolean {
+  return a === undefined || b === undefined ? a === b : deepEqual(a, b, Object.is);
 }
 
 /** Follows keys and indexes into a value, text included; `undefined` where the path leads nowhere. */

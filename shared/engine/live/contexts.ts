@@ -5,6 +5,7 @@ import type { PartialInputs } from '../../plan/inputs.ts';
 import { scrub, secretTexts } from '../../plan/secrets.ts';
 import type { Instance, JsonText, ResourceRecord } from '../../store/records.ts';
 import { messageOf } from '../../template/diagnostics.ts';
+import { clipped } from '../../template/text.ts';
 import { EMPTY_MAP, isKnown, type Json } from '../../template/values.ts';
 import { collectionsOf } from '../collections.ts';
 import { reviseResource } from '../resource-records.ts';
@@ -21,9 +22,7 @@ export function toText(json: Json | undefined): JsonText | undefined {
 }
 
 export function shortened(reason: string): string {
-  return reason.length > LONGEST_REASON
-    ? `${reason.slice(0, LONGEST_REASON).replace(/\p{Cs}$/u, '')}...`
-    : reason;
+  return clipped(reason, LONGEST_REASON, '...');
 }
 
 /** An error or a plugin's words, fit to be shown. */

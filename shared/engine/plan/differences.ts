@@ -15,17 +15,13 @@ import type { Difference, ValueChange } from '../views.ts';
 
 type Path = Difference['path'];
 
-function isSame(before: PartialValue | undefined, after: PartialValue | undefined): boolean {
-  return before === undefined || after === undefined ? before === after : identical(before, after);
-}
-
 /** `undefined` if the two are known to be the same. */
 export function valueChange(
   before: Value | undefined,
   after: PartialValue | undefined,
   secret: boolean,
 ): ValueChange | undefined {
-  if (isSame(before, after)) return undefined;
+  if (identical(before, after)) return undefined;
   const shown = (value: Value | undefined): Value | undefined =>
     secret && value !== undefined ? MASK : value;
   const afterwards = after === undefined || isKnown(after) ? { after: shown(after) } : { unknown: true };

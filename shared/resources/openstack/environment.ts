@@ -76,10 +76,6 @@ export function builtInFile(name: string): string | undefined {
   return FILES.get(name);
 }
 
-export function isBuiltInTemplate(file: string): boolean {
-  return file.startsWith(FOLDER);
-}
-
 /** What a built-in template adds to the type that is made from it, so that mistakes show at the user's own line. */
 export function builtInChecks(file: string): Pick<TypeSchema, 'validate' | 'replaces'> | undefined {
   const template = TEMPLATES.find(({ name }) => FOLDER + name === file);

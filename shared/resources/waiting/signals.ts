@@ -1,7 +1,7 @@
 // The signals that a wait condition handle has received.
 import type { ResourceContext, SignalOutcome } from '../../definition/resource-plugin.ts';
 import { parseJson } from '../../template/json.ts';
-import { jsonText, keyText, pythonText, quote } from '../../template/text.ts';
+import { clipped, jsonText, keyText, pythonText, quote } from '../../template/text.ts';
 import { isList, isMap, kindOf, type Json, type Value, type ValueMap } from '../../template/values.ts';
 import { stored } from '../common/actions.ts';
 
@@ -35,8 +35,7 @@ export function signalsIn(state: Json | undefined): readonly Signal[] {
 
 /** Short enough for an event. */
 export function reasonOf({ reason }: Signal): string {
-  const text = pythonText(parseJson(reason));
-  return text.length > SHOWN_REASON ? `${text.slice(0, SHOWN_REASON).replace(/\p{Cs}$/u, '')}...` : text;
+  return clipped(pythonText(parseJson(reason)), SHOWN_REASON, '...');
 }
 
 export function signalBody(payload: Value): ValueMap {

@@ -1,25 +1,16 @@
 // moto, behind a proxy that records each call and can lose a reply.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import * as http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { awsHost, clientConfig } from '../../resources/aws/stacks.ts';
+import { pythonWith } from '../aws/programs.ts';
 
 export { ACCOUNT, cfn, REGION } from '../../resources/aws/stacks.ts';
 
-const PYTHON =
-  process.env.MOTO_PYTHON ?? fileURLToPath(new URL('../../../.peers/moto/bin/python', import.meta.url));
-const SERVE = `
-import logging, sys
-from moto.server import ThreadedMotoServer
-logging.getLogger('werkzeug').setLevel(logging.ERROR)
-server = ThreadedMotoServer('127.0.0.1', 0, verbose=False)
-server.start()
-print(server.get_host_and_port()[1], flush=True)
-sys.stdin.read()`;
+const SERVE_MOTO = fileURLToPath(new URL('../../../scripts/serve-moto.py', import.meta.url));
 
 export interface Call {
   /** Such as `CreateQueue`. For S3, the method and subresource, such as `PUT ?tagging` or `DELETE`. */
@@ -65,15 +56,15 @@ export function useMoto() {
   };
 
   beforeAll(async () => {
-    if (!existsSync(PYTHON))
-      throw new Error('moto is missing: run scripts/install-peers.sh, or set MOTO_PYTHON');
-    const moto = spawn(PYTHON, ['-c', SERVE], { stdio: ['pipe', 'pipe', 'inherit'] });
+    const moto = spawn(pythonWith('moto', 'MOTO_PYTHON'), [SERVE_MOTO], {
+      stdio: ['pipe', 'pipe', 'inherit'],
+    });
     stop = () => moto.kill();
-    const port = await new Promise((resolve, reject) => {
+    const url = await new Promise((resolve, reject) => {
       moto.stdout.once('data', resolve);
       moto.once('exit', () => reject(new Error('moto did not start')));
     });
-    direct = `http://127.0.0.1:${Number(String(port))}`;
+    direct = String(url).trim();
     await once(proxy.listen(0, '127.0.0.1'), 'listening');
     proxied = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
   });
