@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { withDurableReplies } from '../infra/local/durable-replies.ts';
 import { FolderObjects } from '../infra/local/folder-objects.ts';
 import { inProcess } from '../infra/local/in-process.ts';
 import { openKeyFile } from '../infra/local/key-file.ts';
@@ -69,14 +70,14 @@ export function withEmbedded<T>(
         invocations: after.invocations - before.invocations,
       };
     };
-    const api = createApi(engine);
+    const api = withDurableReplies(createApi(engine).fetch, table);
     try {
       return await work({
         folder,
         engine,
         table,
         measure,
-        client: new Client((url, init) => api.request(url, init)),
+        client: new Client((url, init) => api(new Request(url, init))),
       });
     } finally {
       await workflows.stop();

@@ -48,6 +48,7 @@ export function meteredTable(table: Table, usage: Usage, toll?: Toll): Table {
       await read(query.pk, page.items);
       return page;
     },
+    flush: table.flush?.bind(table),
     put: (item, expected) => write(item.pk, itemBytes(item)).then(() => table.put(item, expected)),
     delete: (key, expected) => write(key.pk, 0).then(() => table.delete(key, expected)),
     addToSet: (key, member, expiresAt) =>

@@ -7,8 +7,9 @@ import { readConfig } from '../config/config.ts';
 import { loadSettings } from '../config/settings.ts';
 import { Activity } from './activity.ts';
 import { cloudOptions, type Cloud } from './cloud-files.ts';
-import { FolderInbox, INBOX_EVERY_MS } from './folder-inbox.ts';
 import { withConsole } from './console.ts';
+import { withDurableReplies } from './durable-replies.ts';
+import { FolderInbox, INBOX_EVERY_MS } from './folder-inbox.ts';
 import { FolderObjects } from './folder-objects.ts';
 import type { Hold, Holder, Home } from './home.ts';
 import { inProcess } from './in-process.ts';
@@ -48,7 +49,13 @@ export interface EmbeddedHost {
 export async function startHost(home: Home, hold: Hold, options: HostOptions): Promise<EmbeddedHost> {
   const closers: (() => unknown)[] = [() => hold.release()];
   const close = async (): Promise<void> => {
-    for (const closer of closers.splice(0).reverse()) await closer();
+    const closer = closers.pop();
+    try {
+      await closer?.();
+    } finally {
+      // The home is released even if the disk is full.
+      if (closer) await close();
+    }
   };
   try {
     const { serves, config, cloud, onError } = options;
@@ -78,6 +85,7 @@ export async function startHost(home: Home, hold: Hold, options: HostOptions): P
     closers.push(async () => {
       unfinished = workflows.running().length > 0;
       await workflows.stop();
+      await table.flush();
       if (cloud && hasSwept && !unfinished) await home.remember({ workNeeds: undefined });
     });
 
@@ -91,9 +99,10 @@ export async function startHost(home: Home, hold: Hold, options: HostOptions): P
     await tidyIfDue(engine, table, home);
     closers.push(repeat(SWEEP_EVERY_MS, () => sweep().then(() => tidyIfDue(engine, table, home)), onError));
 
-    const inbox = options.inbox && (await FolderInbox.open(engine, options.inbox));
+    const inbox = options.inbox && (await FolderInbox.open(engine, table, options.inbox));
     if (inbox) closers.push(repeat(INBOX_EVERY_MS, () => inbox.look(), onError));
-    server.serve(withConsole(hostedApi(engine, { inbox: options.inbox }, { onError }).fetch));
+    const api = hostedApi(engine, { inbox: options.inbox }, { onError });
+    server.serve(withConsole(withDurableReplies(api.fetch, table, onError)));
     const holder = { url, process: id, pid: process.pid, serves, config, cloud };
     await home.announce(holder);
     return {

@@ -4,6 +4,7 @@ import { join, sep } from 'node:path';
 import { targetOf, Uploads, type Inbox } from '../../lambdas/upload/uploads.ts';
 import type { Engine } from '../../shared/engine/engine.ts';
 import { Refusal } from '../../shared/engine/refusal.ts';
+import type { Table } from '../../shared/store/ports.ts';
 import type { Upload } from '../../shared/store/records.ts';
 import { LIMITS } from '../../shared/template/limits.ts';
 import { ignoring, writeDurably } from './durable-files.ts';
@@ -20,14 +21,15 @@ export class FolderInbox implements Inbox {
 
   private constructor(
     engine: Engine,
+    private readonly table: Table,
     private readonly folder: string,
   ) {
     this.#uploads = new Uploads(engine, this);
   }
 
-  static async open(engine: Engine, folder: string): Promise<FolderInbox> {
+  static async open(engine: Engine, table: Table, folder: string): Promise<FolderInbox> {
     await mkdir(folder, { recursive: true });
-    return new FolderInbox(engine, folder);
+    return new FolderInbox(engine, table, folder);
   }
 
   async read(key: string): Promise<Uint8Array | undefined> {
@@ -45,8 +47,9 @@ export class FolderInbox implements Inbox {
   }
 
   async write(key: string, text: string): Promise<void> {
-    if (this.#written.get(key) !== text)
-      await writeDurably(join(this.folder, key), Buffer.from(text), rename);
+    if (this.#written.get(key) === text) return;
+    await this.table.flush?.();
+    await writeDurably(join(this.folder, key), Buffer.from(text), rename);
     this.#written.set(key, text);
   }
 

@@ -12,76 +12,96 @@ import {
   type Range,
 } from '../../shared/store/adapters/table-limits.ts';
 import type { Expected, Item, ItemKey, Page, Query, Table } from '../../shared/store/ports.ts';
-import { decodeValue, encodeKey, encodeValue, expiryOf, ITEM, SET, type Stored } from './lmdb-records.ts';
+import { Batch } from './lmdb-batch.ts';
+import { decodeValue, encodeKey, expiryOf, ITEM, SET, type Kind, type Stored } from './lmdb-records.ts';
 
 /** No UTF-8 text holds this byte, so it sorts after every key with a given start. */
 const PAST_ALL = Buffer.of(0xff);
 
+/** How long a write may wait in memory if nobody asks for a flush. */
+const LONGEST_DELAY_MS = 20;
+/** Past this, writers wait for the disk. That bounds memory, and gives other work a turn. */
+const MOST_WAITING_CHARACTERS = 512 * 1024;
+
 /**
- * Writes that are made together share a commit, off the main thread. A write resolves once it is committed,
- * which outlasts the process. After a power cut, LMDB opens the last commit that reached the disk.
+ * A write is seen at once, and reaches the disk with the next commit. Commits keep the order of the writes,
+ * so a crash or a power cut leaves the table as it was at some moment since the last `flush`.
  */
 export class LmdbTable implements Table {
   readonly #db: RootDatabase<Buffer, Buffer>;
+  #waiting = new Batch();
+  #committing: { readonly batch: Batch; readonly done: Promise<void> } | undefined;
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(directory: string) {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
-    // `noSync` would be faster, but a power cut could then corrupt the file.
     const options = {
       path: directory,
       noSubdir: false,
       encoding: 'binary',
       keyEncoding: 'binary',
       permissionsMode: 0o600,
+      // Writes come in batches already, and LMDB's own would fail in a promise that nobody can catch.
+      eventTurnBatching: false,
     } as const;
     this.#db = open(options);
   }
 
   async get(key: ItemKey): Promise<Item | undefined> {
     checkKey(key);
-    const stored = this.#read(encodeKey(ITEM, key.pk, key.sk));
+    const stored = this.#read(ITEM, key);
     return stored && { pk: key.pk, sk: key.sk, ...stored };
   }
 
   async put(item: Item, expected?: Expected): Promise<boolean> {
     checkItem(item);
-    const key = encodeKey(ITEM, item.pk, item.sk);
-    const value = encodeValue(item);
-    return this.#writeIf(key, expected, () => this.#db.putSync(key, value));
+    if (this.#isFull) await this.flush();
+    if (expected && !isExpected(this.#read(ITEM, item)?.revision, expected)) return false;
+    const { revision, body, expiresAt } = item;
+    this.#write(ITEM, item, expiresAt === undefined ? { revision, body } : { revision, body, expiresAt });
+    return true;
   }
 
   async delete(key: ItemKey, expected?: Expected): Promise<boolean> {
     checkKey(key);
-    const itemKey = encodeKey(ITEM, key.pk, key.sk);
-    const setKey = encodeKey(SET, key.pk, key.sk);
-    return this.#writeIf(itemKey, expected, () => {
-      this.#db.removeSync(itemKey);
-      this.#db.removeSync(setKey);
-    });
+    if (this.#isFull) await this.flush();
+    if (expected && !isExpected(this.#read(ITEM, key)?.revision, expected)) return false;
+    this.#write(ITEM, key, null);
+    this.#write(SET, key, null);
+    return true;
   }
 
   async addToSet(key: ItemKey, member: string, expiresAt: number): Promise<number> {
     checkSetAddition(key, member, expiresAt);
-    const setKey = encodeKey(SET, key.pk, key.sk);
-    return this.#db.transaction(() => {
-      const members = withMember(key, JSON.parse(this.#read(setKey)?.body ?? '[]') as string[], member);
-      this.#db.putSync(setKey, encodeValue({ revision: '', body: JSON.stringify(members), expiresAt }));
-      return members.length;
-    });
+    if (this.#isFull) await this.flush();
+    const members = withMember(key, JSON.parse(this.#read(SET, key)?.body ?? '[]') as string[], member);
+    this.#write(SET, key, { revision: '', body: JSON.stringify(members), expiresAt });
+    return members.length;
   }
 
   async query(query: Query): Promise<Page> {
     const range = rangeOf(query);
-    return range ? takePage(this.#scan(range), range.limit) : { items: [] };
+    if (!range) return { items: [] };
+    if (this.#waiting.touches(range.pk) || this.#committing?.batch.touches(range.pk)) await this.flush();
+    return takePage(this.#scan(range), range.limit);
+  }
+
+  async flush(): Promise<void> {
+    const wanted = this.#waiting;
+    if (this.#committing) await this.#committing.done;
+    // Another caller may have begun to commit the same writes meanwhile.
+    if (this.#waiting !== wanted) await this.#committing?.done;
+    else if (wanted.characters > 0) await this.#commit();
   }
 
   /** Drops the items and sets whose time has passed, and counts them. It reads the whole table. */
   async dropExpired(nowSeconds: number): Promise<number> {
+    await this.flush();
     const expired = (value: Buffer | undefined): boolean =>
       value !== undefined && expiryOf(value) < nowSeconds;
     const candidates: Buffer[] = [];
     for (const { key, value } of this.#db.getRange()) if (expired(value)) candidates.push(Buffer.from(key));
-    // A write that is already queued may renew one of them.
+    // A commit that is already queued may renew one of them.
     return this.#db.transaction(
       () => candidates.filter((key) => expired(this.#db.get(key)) && this.#db.removeSync(key)).length,
     );
@@ -89,21 +109,48 @@ export class LmdbTable implements Table {
 
   /** Finishes the writes that were begun. */
   async close(): Promise<void> {
-    await this.#db.flushed;
-    await this.#db.close();
+    try {
+      await this.flush();
+    } finally {
+      clearTimeout(this.#timer);
+      await this.#db.close();
+    }
   }
 
-  #read(key: Buffer): Stored | undefined {
-    const value = this.#db.get(key);
+  get #isFull(): boolean {
+    return this.#waiting.characters > MOST_WAITING_CHARACTERS;
+  }
+
+  #read(kind: Kind, key: ItemKey): Stored | undefined {
+    let written = this.#waiting.get(kind, key);
+    if (written === undefined) written = this.#committing?.batch.get(kind, key);
+    if (written !== undefined) return written ?? undefined;
+    const value = this.#db.get(encodeKey(kind, key.pk, key.sk));
     return value && decodeValue(value);
   }
 
-  #writeIf(key: Buffer, expected: Expected | undefined, write: () => void): Promise<boolean> {
-    return this.#db.transaction(() => {
-      if (expected && !isExpected(this.#read(key)?.revision, expected)) return false;
-      write();
-      return true;
-    });
+  #write(kind: Kind, key: ItemKey, stored: Stored | null): void {
+    this.#waiting.set(kind, key, stored);
+    // A failed commit keeps its writes, and the next flush tries again and tells its caller.
+    this.#timer ??= setTimeout(() => void this.flush().catch(() => undefined), LONGEST_DELAY_MS);
+  }
+
+  #commit(): Promise<void> {
+    const batch = this.#waiting;
+    this.#waiting = new Batch();
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const keep = (error: unknown): never => {
+      batch.absorb(this.#waiting);
+      this.#waiting = batch;
+      throw error;
+    };
+    const done = batch
+      .commitTo(this.#db)
+      .catch(keep)
+      .finally(() => (this.#committing = undefined));
+    this.#committing = { batch, done };
+    return done;
   }
 
   *#scan({ pk, prefix, after, descending }: Range): Generator<Item> {

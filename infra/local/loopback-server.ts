@@ -11,7 +11,7 @@ const OWN_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 /** How long a request in flight may hold up a stop. */
 const GRACE_MS = 10_000;
 
-type Handler = (request: Request) => Response | Promise<Response>;
+export type Handler = (request: Request) => Response | Promise<Response>;
 
 export class LoopbackServer {
   readonly #server = createServer((request, response) => this.#accept(request, response));

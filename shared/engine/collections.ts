@@ -48,8 +48,12 @@ export function collectionsOf(host: Host, project: string, simulated = false): C
       return {
         get: async (key) => (await open(false))?.get({ pk, sk: digest(key) }),
         list: async () => (await open(false))?.list({ pk }) ?? [],
-        change: async (key, edit) =>
-          (await (await open(true))?.change({ pk, sk: digest(key) }, edit))?.record,
+        async change(key, edit) {
+          const changed = await (await open(true))?.change({ pk, sk: digest(key) }, edit);
+          // The plugin may act on it next.
+          await host.store.flush();
+          return changed?.record;
+        },
       };
     },
   };

@@ -8,7 +8,7 @@ import { isMap, type Value } from '../template/values.ts';
 import { changeAncestors } from './ancestors.ts';
 import { signalPolicy } from './cfn/helper-calls.ts';
 import type { Host } from './host.ts';
-import { causeOf, resourceContext, toText, withinTime } from './live/contexts.ts';
+import { causeOf, resourceContext, toText, actWithinTime } from './live/contexts.ts';
 import { StoredStack } from './live/live-stack.ts';
 import { refreshIfWanted } from './operations/begin.ts';
 import { missingResource, Refusal } from './refusal.ts';
@@ -152,7 +152,7 @@ async function askPlugin(
 ): Promise<SignalOutcome> {
   try {
     const plugin = live.host.pluginOf(instance);
-    const outcome = await withinTime(live, () =>
+    const outcome = await actWithinTime(live, () =>
       plugin.signal?.({ ...resourceContext(live, name, instance), now }, payload),
     );
     if (!outcome) throw new Refusal('not-supported', `The type of resource "${name}" takes no signals`);

@@ -45,6 +45,11 @@ export interface Table {
   /** Adds to the set at `key`, and gives the set's size. Sets have partitions of their own, never read otherwise. */
   addToSet(key: ItemKey, member: string, expiresAt: number): Promise<number>;
   query(query: Query): Promise<Page>;
+  /**
+   * For a table whose writes are seen before they are stored, and are stored in order: resolves once every
+   * earlier write would outlast a crash. Whatever acts outside the table on what it holds calls this first.
+   */
+  flush?(): Promise<void>;
 }
 
 /** Immutable contents under keys of the form `part/part/part`, with parts of `A-Za-z0-9_-`. */

@@ -64,7 +64,7 @@ export class Shelf {
     const dropOne = async (item: Item): Promise<void> => {
       const { writtenAt, payload } = partsOf(item);
       if (!isSpent(item.sk, writtenAt) || !(await table.delete(item, { revision: item.revision }))) return;
-      if (item.sk.startsWith(IN_OBJECTS)) await this.objects.delete(this.#objectKey(item.sk, payload));
+      if (item.sk.startsWith(IN_OBJECTS)) await this.#deleteObject(this.#objectKey(item.sk, payload));
     };
     for (const partition of PARTITIONS)
       await pMap(await allItems(table, { pk: this.#partition(partition) }), dropOne, {
@@ -75,9 +75,15 @@ export class Shelf {
   /** For a tree that is gone. It also finds objects whose item was never written. */
   async clear(): Promise<void> {
     await this.drop(() => true);
-    await pMap(await this.objects.list(`stacks/${this.rootId}/`), (key) => this.objects.delete(key), {
+    await pMap(await this.objects.list(`stacks/${this.rootId}/`), (key) => this.#deleteObject(key), {
       concurrency: PARALLEL_DROPS,
     });
+  }
+
+  /** A crash must not bring back an item whose object is gone. */
+  async #deleteObject(key: string): Promise<void> {
+    await this.wiring.table.flush?.();
+    await this.objects.delete(key);
   }
 
   #objectKey(ref: BlobRef, suffix: string): string {

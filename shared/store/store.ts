@@ -75,6 +75,11 @@ export class Store {
     this.#uploads = new Items(this.#wiring);
   }
 
+  /** Comes before anything is done outside the store on the strength of what it holds. */
+  async flush(): Promise<void> {
+    await this.#ports.table.flush?.();
+  }
+
   stack(id: string): Promise<StackRecord | undefined> {
     return this.#stacks.get(stackKey(id));
   }

@@ -5,6 +5,7 @@ import { Engine } from '../../shared/engine/engine.ts';
 import type { Invocation, NodeRef, Workflows } from '../../shared/engine/workflows.ts';
 import type { StorePorts } from '../../shared/store/store-ports.ts';
 import { Unavailable } from '../../shared/store/unavailable.ts';
+import { BufferedTable } from './buffered-table.ts';
 import type { Cloud } from './cloud.ts';
 import { cloudPlugin } from './plugin.ts';
 import { Crash, Worker } from './worker.ts';
@@ -31,6 +32,7 @@ export class Deployment {
   #instances: Instance[] = [];
   /** Step Functions remembers the name of an execution that has been aborted. */
   readonly #lostNames = new Set<string>();
+  readonly #buffer: BufferedTable | undefined;
   #started = 0;
   #invocations = 0;
 
@@ -40,17 +42,25 @@ export class Deployment {
     private readonly cloud: Cloud,
     private readonly isEmbedded: boolean,
   ) {
+    this.#buffer = isEmbedded ? new BufferedTable(world, storage.table) : undefined;
     this.#workflows = this.#newWorkflows();
   }
 
   /** What is still running, late and duplicate steps included. */
   activity(): string[] {
     const executions = this.#workflows.running().map(({ name }) => name);
+    if (this.#buffer?.isFlushed === false) executions.push('a commit');
     return this.#invocations > 0 ? [...executions, `${this.#invocations} invocations`] : executions;
   }
 
-  /** Runs a handler, or a request to the API. It rejects with `Crash` if its process dies. */
+  /** Runs a request to the API, whose reply waits for the table. It rejects with `Crash` if its process dies. */
   async run<T>(what: string, work: (engine: Engine) => Promise<T>): Promise<T> {
+    const reply = await this.#run(what, work);
+    await this.#buffer?.flush();
+    return reply;
+  }
+
+  async #run<T>(what: string, work: (engine: Engine) => Promise<T>): Promise<T> {
     const instance = this.#acquire();
     const { worker, engine } = instance;
     this.world.note(`${worker.name} runs ${what}`);
@@ -87,7 +97,7 @@ export class Deployment {
       wake: (token) => this.#workflows.wake(token),
     };
     const engine = new Engine({
-      table: worker.reach('store', storage.table),
+      table: worker.reach('store', this.#buffer ?? storage.table),
       objects: worker.reach('store', storage.objects),
       keys: worker.reach('store', storage.keys),
       workflows: worker.reach('workflow', workflows),
@@ -104,6 +114,7 @@ export class Deployment {
   /** The embedded host keeps no execution, and sweeps when it starts. */
   #restart(): void {
     this.world.count('process restart');
+    this.#buffer?.crash();
     void this.#workflows.stop();
     this.#workflows = this.#newWorkflows();
     this.#instances = [];
@@ -152,7 +163,7 @@ export class Deployment {
     this.#invocations++;
     try {
       if (delay > 0) await this.world.sleep(delay);
-      return await this.run<unknown>(what, (engine) =>
+      return await this.#run<unknown>(what, (engine) =>
         handler === 'step' ? engine.step(event) : engine.operation(event),
       );
     } catch (error) {

@@ -37,6 +37,10 @@ export const WITHOUT = {
     favouring: ['crash after a cloud call', 'lost reply from the cloud'],
     breaks: ['created twice'],
   },
+  'the flush before a plugin acts': {
+    edits: [edit('engine/live/contexts.ts', 'await live.host.store.flush();', '')],
+    breaks: ['unknown to the store'],
+  },
   'the watchdog': {
     edits: [edit('engine/operations/watch.ts', 'await start(live, lost.slice(', 'void (lost.slice(')],
     favouring: ['lost resource execution'],

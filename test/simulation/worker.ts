@@ -50,12 +50,14 @@ export class Worker implements Clock {
   /** The same port, as this process reaches it. */
   reach<Port extends object>(service: Service, port: Port): Port {
     return new Proxy(port, {
-      get:
-        (target, method: string) =>
-        (...args: unknown[]) =>
-          this.#call(service, method, async () =>
-            Reflect.apply(Reflect.get(target, method) as () => unknown, target, args),
-          ),
+      get: (target, method: string) => {
+        const member = Reflect.get(target, method) as (() => unknown) | undefined;
+        return (
+          member &&
+          ((...args: unknown[]) =>
+            this.#call(service, method, async () => Reflect.apply(member, target, args)))
+        );
+      },
     });
   }
 

@@ -34,6 +34,7 @@ export type Fault = keyof typeof ODDS;
 const OUTCOMES = [
   'crashed request',
   'process restart',
+  'writes lost in a crash',
   'superseded operation',
   'PATCH',
   'cancel with rollback',

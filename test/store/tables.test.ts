@@ -11,6 +11,7 @@ import { DynamoTable } from '../../shared/store/adapters/dynamo-table.ts';
 import { MemoryTable } from '../../shared/store/adapters/memory.ts';
 import { TableLimitError } from '../../shared/store/adapters/table-limits.ts';
 import { startDynalite } from '../support/dynalite.ts';
+import { allItems } from '../../shared/store/items.ts';
 import { scratchPaths } from './scratch.ts';
 
 const freshPath = scratchPaths();
@@ -160,21 +161,59 @@ test('LmdbTable drops only what has expired, and finishes writes on close', asyn
   ]);
 });
 
-test('LmdbTable keeps resolved writes through kill -9', async () => {
-  const path = freshPath();
+/** Runs `body` in a process of its own, with `table` and `put(sk, body)`. */
+function withTableApart(path: string, body: string, shell = '') {
   const contents = `
     import { LmdbTable } from '../../infra/local/lmdb-table.ts';
     const table = new LmdbTable(process.argv[2]);
-    (async () => {
-      for (let n = 0; n < 50; n++) await table.put({ pk: 'p', sk: String(n), revision: 'r', body: '' });
-      process.kill(process.pid, 'SIGKILL');
-    })();`;
+    const put = (sk, body = '') => table.put({ pk: 'p', sk, revision: 'r', body });
+    (async () => { ${body} })();`;
   const outfile = `${freshPath()}.cjs`;
   const lmdb = createRequire(import.meta.url).resolve('lmdb');
   const stdin = { contents, resolveDir: dirname(fileURLToPath(import.meta.url)) };
   buildSync({ stdin, outfile, bundle: true, platform: 'node', alias: { lmdb }, external: [lmdb] });
-  expect(spawnSync(process.execPath, [outfile, path]).signal).toBe('SIGKILL');
+  return spawnSync('sh', ['-c', `${shell} exec "$@"`, 'sh', process.execPath, outfile, path], {
+    encoding: 'utf8',
+  });
+}
+
+async function keysAt(path: string) {
   const table = new LmdbTable(path);
-  expect((await table.query({ pk: 'p' })).items).toHaveLength(50);
+  const items = await allItems(table, { pk: 'p' });
   await table.close();
+  return items.map(({ sk }) => sk);
+}
+
+test('LmdbTable keeps flushed writes through kill -9, and no later one without those before it', async () => {
+  const path = freshPath();
+  const { signal } = withTableApart(
+    path,
+    `for (let n = 0; n < 5000; n++) {
+      await put(String(n).padStart(4, '0'), 'x'.repeat(300));
+      if (n === 49) await table.flush();
+      if (n % 7 === 0) await new Promise(setImmediate);
+      if (n > 49 && n % 100 === 0) void table.flush();
+    }
+    process.kill(process.pid, 'SIGKILL');`,
+  );
+  expect(signal).toBe('SIGKILL');
+  const keys = await keysAt(path);
+  expect(keys.length).toBeGreaterThanOrEqual(50);
+  expect(keys.map(Number)).toEqual(keys.map((_, index) => index));
+});
+
+test('LmdbTable reports a commit that the disk refuses, and keeps its writes for the next', async () => {
+  const path = freshPath();
+  const { stdout, status } = withTableApart(
+    path,
+    `await put('small');
+    await put('large', 'x'.repeat(390_000));
+    console.log(await table.flush().then(() => 'stored', (error) => error.message));
+    await table.delete({ pk: 'p', sk: 'large' });
+    await table.close();`,
+    'ulimit -f 300;',
+  );
+  expect(stdout).toMatch(/^The table could not be written: .*(too large|Input\/output)/i);
+  expect(status).toBe(0);
+  expect(await keysAt(path)).toEqual(['small']);
 });

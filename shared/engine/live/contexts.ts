@@ -44,6 +44,12 @@ export function withinTime<T>(live: LiveStack, call: () => T | Promise<T>): Prom
   });
 }
 
+/** The same for a call that may change something, which a crash must not leave without a record. */
+export async function actWithinTime<T>(live: LiveStack, call: () => T | Promise<T>): Promise<T> {
+  await live.host.store.flush();
+  return withinTime(live, call);
+}
+
 export function resourceContext(
   live: LiveStack,
   name: string,

@@ -10,7 +10,7 @@ import type { Pending } from '../../store/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { withSequel } from '../cfn/policies.ts';
 import { flagOf, isRetryable } from '../error-kinds.ts';
-import { causeOf, toText, withinTime } from '../live/contexts.ts';
+import { causeOf, toText, actWithinTime } from '../live/contexts.ts';
 import { checkDrift } from './drift.ts';
 import { Failed, Paused } from './interruptions.ts';
 import { driveNested } from './nested.ts';
@@ -133,7 +133,7 @@ async function whenUnfinished(
   const superseded = new Failed(`${action} superseded by ${operation.action}`);
   if (plugin.cancel && (operation.stop || goal !== 'the same')) {
     try {
-      await withinTime(live, () => plugin.cancel?.(actionContext(work, instance, pending)));
+      await actWithinTime(live, () => plugin.cancel?.(actionContext(work, instance, pending)));
     } catch (error) {
       if (error instanceof Unavailable) throw error;
       // It could not be cancelled, so it is still running.

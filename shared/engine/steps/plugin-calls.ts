@@ -5,7 +5,7 @@ import type { ActionContext, Findings, Outcome, ResourcePlugin } from '../../def
 import { scrub, secretTexts } from '../../plan/secrets.ts';
 import type { Instance, Pending } from '../../store/records.ts';
 import { fromJs } from '../../template/values.ts';
-import { causeOf, fromText, resourceContext, toText, withinTime } from '../live/contexts.ts';
+import { causeOf, fromText, resourceContext, toText, actWithinTime } from '../live/contexts.ts';
 import type { Work } from './work.ts';
 
 export function actionContext({ live, node }: Work, instance: Instance, pending: Pending): ActionContext {
@@ -31,7 +31,7 @@ export async function callPlugin(
     previous: new Properties(instance.drifted ?? instance.inputs.properties),
     snapshot: fromText(pending.snapshot),
   };
-  const outcome = await withinTime(work.live, () => plugin[verb]?.(context));
+  const outcome = await actWithinTime(work.live, () => plugin[verb]?.(context));
   if (outcome?.done === true || (outcome?.done === false && outcome.seconds >= 0)) return outcome;
   // Whatever else is wrong, what it made must not be lost.
   keepFindings(work, instance.key, pending, { physicalId: (outcome as Findings | undefined)?.physicalId });
