@@ -65,7 +65,14 @@ class Bucket {
 class Model {
   readonly clock = new VirtualClock();
   readonly usage = noUsage();
-  readonly tally = { gbSeconds: 0, invocations: 0, events: 0, throttled: 0, lostExecutions: 0 };
+  readonly tally = {
+    gbSeconds: 0,
+    invocations: 0,
+    events: 0,
+    throttled: 0,
+    lostExecutions: 0,
+    mostAtOnce: 0,
+  };
   readonly workflows: LocalWorkflows;
   readonly #buckets = new Map<string, Bucket>();
   readonly #warm = new Map<string, Engine[]>();
@@ -144,7 +151,7 @@ class Model {
       this.tally.throttled++;
       throw Object.assign(new Error('Rate Exceeded.'), { name: 'Lambda.TooManyRequestsException' });
     }
-    this.#running++;
+    this.tally.mostAtOnce = Math.max(this.tally.mostAtOnce, ++this.#running);
     const started = this.clock.now();
     const pool = this.#warm.get(handler) ?? [];
     this.#warm.set(handler, pool);
@@ -173,7 +180,7 @@ async function createUnder(model: Model, name: ShapeName, count: number): Promis
   const { template, files = {} } = SHAPES[name](count);
   const sweepAgain = (): void =>
     void clock.after(SWEEP_MILLISECONDS, () => void engine.sweep().then(sweepAgain, sweepAgain));
-  const watch = async (): Promise<void> => {
+  const watch = async (): Promise<number> => {
     let stack = await engine
       .project('default')
       .create('s', { template: { file: 'top.yaml', text: template }, files: new Map(Object.entries(files)) });
@@ -182,6 +189,7 @@ async function createUnder(model: Model, name: ShapeName, count: number): Promis
         stack.reload().catch(() => stack),
       );
     if (stack.view.status !== 'COMPLETE') throw new Error(stack.view.reason);
+    return (clock.now() - started) / 1000;
   };
   let isOver = false;
   sweepAgain();
@@ -191,9 +199,8 @@ async function createUnder(model: Model, name: ShapeName, count: number): Promis
     await setImmediate();
     clock.advanceToNext();
   }
-  await watching;
   void workflows.stop();
-  return (clock.now() - started) / 1000;
+  return watching;
 }
 
 function dollars({ workflows, usage, tally }: Model): number {
@@ -234,13 +241,15 @@ export async function modelled(): Promise<void> {
   for (const [name, concurrency] of [
     ['wide', 1000],
     ['wide', 10],
+    ['fan-out', 1000],
+    ['fan-out', 10],
     ['group', 1000],
     ['group', 10],
   ] as const) {
     const model = new Model(concurrency);
     const seconds = await createUnder(model, name, 10_000);
-    const { throttled, lostExecutions } = model.tally;
-    const trouble = `${throttled} throttled calls, ${lostExecutions} executions lost and revived`;
+    const { throttled, lostExecutions, mostAtOnce } = model.tally;
+    const trouble = `${mostAtOnce} Lambdas at most, ${throttled} throttled calls, ${lostExecutions} executions lost and revived`;
     console.log(
       `${name} 10,000 at concurrency ${concurrency}, modelled: ${seconds.toFixed(0)} s, $${dollars(model).toFixed(2)}, ${trouble}`,
     );

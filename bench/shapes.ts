@@ -39,6 +39,19 @@ export const SHAPES = {
     const sink = value(Object.keys(sources).map((name) => attribute(name)));
     return { template: template({ ...sources, sink }, attribute('r0')) };
   },
+  /** Half wait for one hub, and each also for one of the other half, so no two wait for the same. */
+  'fan-out'(count: number): Shape {
+    const spokes = Object.keys(values(count / 2)).map(
+      (name) => [`s${name}`, value([attribute('hub', 'output'), attribute(name)])] as const,
+    );
+    const hub = { type: 'OS::Heat::TestResource', properties: { action_wait_secs: { create: 120 } } };
+    return {
+      template: template(
+        { hub, ...values(count / 2), ...Object.fromEntries(spokes.slice(1)) },
+        attribute('r0'),
+      ),
+    };
+  },
   group(count: number): Shape {
     const group = {
       type: 'OS::Heat::ResourceGroup',

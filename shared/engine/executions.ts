@@ -12,6 +12,9 @@ import type { NodeRef, OperationRef } from './workflows.ts';
 /** An execution's history holds about 1,900 rounds, and retries take some of that. */
 export const MOST_ROUNDS = 1000;
 
+/** Of a node that another node starts. Whoever does so gives it the same name. */
+export const FIRST_ATTEMPT = 'first';
+
 const READABLE_LENGTH = 60;
 
 function executionName(readable: readonly string[], identity: readonly unknown[]): string {
@@ -80,7 +83,7 @@ export async function tellSuccessors(
     next,
     async (successor) => {
       if (await data.arrive(`${point}#${successor.node}`, successor))
-        await startNode(host, stack, { ...successor, attempt: 'first' });
+        await startNode(host, stack, { ...successor, attempt: FIRST_ATTEMPT });
     },
     { concurrency: PARALLEL_CALLS },
   );

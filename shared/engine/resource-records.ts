@@ -48,6 +48,15 @@ export function withoutBasis(instance: Instance): Instance {
   return { ...instance, nested: instance.nested && { ...instance.nested, basis: undefined } };
 }
 
+export function claimOf(
+  record: ResourceRecord | undefined,
+  { operation, phase, node }: Pick<Claim, 'operation' | 'phase' | 'node'>,
+): Claim | undefined {
+  return record?.claims.find(
+    (claim) => claim.operation === operation && claim.phase === phase && claim.node === node,
+  );
+}
+
 export function withClaim(record: ResourceRecord, before: Claim, after: Claim): ResourceRecord {
   return { ...record, claims: record.claims.map((claim) => (claim === before ? after : claim)) };
 }

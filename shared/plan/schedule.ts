@@ -16,30 +16,54 @@ export interface Seat {
   readonly of: number;
 }
 
-export interface Successor extends Seat {
+/** Enough to start a node. */
+export interface NodeName {
   readonly node: number;
   readonly resource: string;
 }
+
+export interface Successor extends Seat, NodeName {}
 
 export interface ScheduledNode extends Target {
   readonly waitsFor: readonly number[];
   readonly next: readonly Successor[];
   /** For a node that nothing waits for: its seat at the end of the phase. */
   readonly last?: Seat;
+  /** The node behind it in its lane, which it starts after its first turn. */
+  readonly behind?: NodeName;
+  /** The node ahead of it in its lane. */
+  readonly ahead?: number;
 }
+
+/**
+ * Nodes that wait for the same nodes start in this many lanes, so that a wide stack goes at the pace of the host.
+ * A lane moves on after a node's first turn, not at its end: a node may wait for a signal from one behind it.
+ */
+const LANES = 100;
+
+type Draft = { -readonly [Key in keyof ScheduledNode]: ScheduledNode[Key] } & { next: Successor[] };
 
 export function schedule(graph: Graph, targetOf: (id: string) => Target): ScheduledNode[] {
   const indexes = new Map([...graph.keys()].map((id, index) => [id, index]));
-  const nodes = [...graph].map(([id, before]) => ({
+  const nodes = [...graph].map(([id, before]): Draft => ({
     ...targetOf(id),
-    waitsFor: [...new Set(before)].flatMap((other) => indexes.get(other) ?? []),
-    next: [] as Successor[],
+    waitsFor: [...new Set(before)].flatMap((other) => indexes.get(other) ?? []).sort((a, b) => a - b),
+    next: [],
   }));
-  for (const [node, { resource, waitsFor }] of nodes.entries()) {
-    for (const [slot, before] of waitsFor.entries())
-      nodes[before]?.next.push({ node, resource, slot, of: waitsFor.length });
+  const cohorts = new Map<string, number[]>();
+  for (const [node, draft] of nodes.entries()) {
+    const { resource, waitsFor } = draft;
+    const cohort = cohorts.get(waitsFor.join()) ?? [];
+    cohorts.set(waitsFor.join(), cohort);
+    const ahead = cohort.at(-LANES);
+    cohort.push(node);
+    const leader = ahead === undefined ? undefined : nodes[ahead];
+    if (leader) [draft.ahead, leader.behind] = [ahead, { node, resource }];
+    else
+      for (const [slot, before] of waitsFor.entries())
+        nodes[before]?.next.push({ node, resource, slot, of: waitsFor.length });
   }
-  const of = nodes.filter(({ next }) => next.length === 0).length;
-  let slot = 0;
-  return nodes.map((node) => (node.next.length === 0 ? { ...node, last: { slot: slot++, of } } : node));
+  const ends = nodes.filter(({ next }) => next.length === 0);
+  for (const [slot, draft] of ends.entries()) draft.last = { slot, of: ends.length };
+  return nodes;
 }

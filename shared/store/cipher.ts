@@ -31,22 +31,18 @@ export class Cipher {
     const isLong = text.length >= SHORTEST_COMPRESSED;
     const nonce = this.random(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.#sealing, nonce);
-    const content = isLong ? deflateRawSync(text, { level: 3 }) : Buffer.from(text);
-    const sealed = [
-      cipher.update(Uint8Array.of(isLong ? DEFLATED : RAW)),
-      cipher.update(content),
-      cipher.final(),
-    ];
-    return Buffer.concat([nonce, ...sealed, cipher.getAuthTag()]);
+    const sealed = isLong
+      ? cipher.update(Buffer.concat([Uint8Array.of(DEFLATED), deflateRawSync(text, { level: 3 })]))
+      : cipher.update(String.fromCharCode(RAW) + text, 'utf8');
+    return Buffer.concat([nonce, sealed, cipher.final(), cipher.getAuthTag()]);
   }
 
   open(sealed: Uint8Array): string {
     const decipher = createDecipheriv('aes-256-gcm', this.#sealing, sealed.subarray(0, NONCE_BYTES));
     decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-    const plain = Buffer.concat([
-      decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)),
-      decipher.final(),
-    ]);
+    const plain = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
+    // It checks the tag, and in this mode adds no bytes.
+    decipher.final();
     return (plain[0] === DEFLATED ? inflateRawSync(plain.subarray(1)) : plain.subarray(1)).toString();
   }
 }

@@ -1,4 +1,5 @@
 // Typed records on the table, changed by compare-and-set.
+import type { LRUCache } from 'lru-cache';
 import { decode, encode } from '../template/codec.ts';
 import { unversioned, versioned } from './format.ts';
 import type { Ids } from './ids.ts';
@@ -32,7 +33,7 @@ export interface Wrapping {
   unwrap(payload: string): string | Promise<string>;
 }
 
-const PLAIN: Wrapping = { wrap: (text) => text, unwrap: (payload) => payload };
+export const PLAIN: Wrapping = { wrap: (text) => text, unwrap: (payload) => payload };
 
 /** A record as it was read; both members are absent if there was none. */
 export interface Reading<T> {
@@ -49,11 +50,18 @@ export class Items<T> {
   constructor(
     private readonly wiring: Wiring,
     private readonly wrapping: Wrapping = PLAIN,
+    /** Spares decoding an item again that has not changed. Only for items that have a partition each. */
+    private readonly decoded?: LRUCache<string, Required<Reading<T>>>,
   ) {}
 
   async read(key: ItemKey): Promise<Reading<T>> {
     const item = await this.wiring.table.get(key);
-    return item ? { record: await this.#open(item), revision: item.revision } : {};
+    if (!item) return {};
+    const known = this.decoded?.get(key.pk);
+    if (known?.revision === item.revision) return known;
+    const reading = { record: await this.#open(item), revision: item.revision };
+    this.decoded?.set(key.pk, reading);
+    return reading;
   }
 
   async get(key: ItemKey): Promise<T | undefined> {

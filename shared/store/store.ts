@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { Blobs, type BlobMemory } from './blobs.ts';
 import { Cipher } from './cipher.ts';
 import { Ids, shardOf } from './ids.ts';
-import { Items, type Edit, type Wiring } from './items.ts';
+import { Items, PLAIN, type Edit, type Wiring } from './items.ts';
 import type { ItemKey } from './ports.ts';
 import type { ExportRecord, Span, StackRecord, UploadRecord } from './records.ts';
 import { Shelf } from './shelf.ts';
@@ -20,6 +20,7 @@ export interface Marker {
 
 const MARKER_SHARDS = 8;
 const DEFAULT_RETENTION_DAYS = 30;
+const CACHED_STACKS = 1000;
 const CACHED_CHARACTERS = 48 * 1024 * 1024;
 
 /** Stacks, their names and the running operations. `dataOf` leads to the rest. */
@@ -67,7 +68,7 @@ export class Store {
       retentionSeconds: this.retentionSeconds,
     };
     this.trees = new Trees(this.#wiring);
-    this.#stacks = new Items(this.#wiring);
+    this.#stacks = new Items<StackRecord>(this.#wiring, PLAIN, new LRUCache({ max: CACHED_STACKS }));
     this.#stackIds = new Items(this.#wiring);
     this.#markers = new Items(this.#wiring);
     this.#spans = new Items(this.#wiring);

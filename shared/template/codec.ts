@@ -3,6 +3,7 @@
 import { UNKNOWN } from './values.ts';
 
 function pack(data: unknown): unknown {
+  if (typeof data === 'string') return data;
   if (typeof data === 'bigint') return { $int: String(data) };
   if (typeof data === 'number') {
     if (Object.is(data, -0)) return { $float: '-0' };
@@ -17,7 +18,10 @@ function pack(data: unknown): unknown {
     return { $map: flat };
   }
   const packed: Record<string, unknown> = {};
-  for (const [key, item] of Object.entries(data)) packed[key] = pack(item);
+  for (const key in data) {
+    const item = (data as Record<string, unknown>)[key];
+    if (item !== undefined) packed[key] = pack(item);
+  }
   return packed;
 }
 
@@ -34,7 +38,7 @@ function unpack(data: unknown): unknown {
       map.set(record.$map[index], unpack(record.$map[index + 1]));
     return map;
   }
-  for (const key of Object.keys(record)) record[key] = unpack(record[key]);
+  for (const key in record) if (typeof record[key] === 'object') record[key] = unpack(record[key]);
   return record;
 }
 

@@ -72,5 +72,6 @@ export const SMALL_LIMITS = [
   edit('engine/executions.ts', 'MOST_ROUNDS = 1000', 'MOST_ROUNDS = 5'),
   edit('engine/operations/watch.ts', 'STARTS_IN_A_ROUND = 1000', 'STARTS_IN_A_ROUND = 1'),
   edit('engine/operations/begin.ts', 'RESOURCES_IN_A_SHARD = 50', 'RESOURCES_IN_A_SHARD = 3'),
+  edit('plan/schedule.ts', 'LANES = 100', 'LANES = 1'),
   edit('store/stack-data.ts', 'SEATS_IN_A_SET = 64', 'SEATS_IN_A_SET = 2'),
 ];

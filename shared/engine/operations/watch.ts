@@ -6,7 +6,7 @@ import type { Claim, Operation } from '../../store/records.ts';
 import { loadSchedule } from '../../store/schedules.ts';
 import { startNode, tellSuccessors } from '../executions.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { isActive } from '../resource-records.ts';
+import { claimOf, isActive } from '../resource-records.ts';
 import { wakeResource } from '../wake.ts';
 import type { Verdict } from '../workflows.ts';
 import { completePhase, fail, rollBack } from './ending.ts';
@@ -23,6 +23,8 @@ const NAMES_SHOWN = 5;
 interface Standing extends ScheduledNode {
   readonly node: number;
   readonly claim?: Claim;
+  /** The node ahead of it in its lane has yet to begin, and will start it. */
+  readonly isQueued: boolean;
 }
 
 async function standingsOf(live: StoredStack): Promise<Standing[]> {
@@ -31,10 +33,12 @@ async function standingsOf(live: StoredStack): Promise<Standing[]> {
     loadSchedule(live.data.blobs, plan),
     plan.length > 0 ? live.records() : undefined,
   ]);
+  const claims = nodes.map(({ resource }, node) =>
+    claimOf(records?.get(resource), { operation: number, phase, node }),
+  );
   return nodes.map((scheduled, node) => {
-    const isIts = (claim: Claim): boolean =>
-      claim.operation === number && claim.phase === phase && claim.node === node;
-    return { ...scheduled, node, claim: records?.get(scheduled.resource)?.claims.find(isIts) };
+    const { ahead } = scheduled;
+    return { ...scheduled, node, claim: claims[node], isQueued: ahead !== undefined && !claims[ahead] };
   });
 }
 
@@ -95,8 +99,8 @@ function reasonToStop(
   return { failed: false, reason: `Timed out while waiting for ${names.join(', ')}${rest}` };
 }
 
-function isUnattended({ host }: StoredStack, { claim }: Standing): boolean {
-  return !claim || !host.isLive(claim.lease);
+function isUnattended({ host }: StoredStack, { claim, isQueued }: Standing): boolean {
+  return claim ? !host.isLive(claim.lease) : !isQueued;
 }
 
 async function start(

@@ -5,6 +5,7 @@ import type { Claim, Instance, ResourceRecord, StackEvent } from '../../store/re
 import type { StackData } from '../../store/stack-data.ts';
 import type { Host } from '../host.ts';
 import {
+  claimOf,
   eventFor,
   instancesOf,
   isActive,
@@ -16,15 +17,6 @@ import type { NodeRef } from '../workflows.ts';
 import { Ousted } from './interruptions.ts';
 
 type Edit = (record: ResourceRecord) => ResourceRecord;
-
-export function claimOf(
-  record: ResourceRecord | undefined,
-  { operation, phase, node }: NodeRef,
-): Claim | undefined {
-  return record?.claims.find(
-    (claim) => claim.operation === operation && claim.phase === phase && claim.node === node,
-  );
-}
 
 export class Hold {
   #reading: Reading<ResourceRecord>;

@@ -3,14 +3,14 @@ import type { ScheduledNode } from '../../plan/schedule.ts';
 import type { Claim, StackRecord } from '../../store/records.ts';
 import { loadNode } from '../../store/schedules.ts';
 import type { StackData } from '../../store/stack-data.ts';
-import { MOST_ROUNDS, startNode, tellSuccessors } from '../executions.ts';
+import { FIRST_ATTEMPT, MOST_ROUNDS, startNode, tellSuccessors } from '../executions.ts';
 import type { Host } from '../host.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { mayStart, requestStop } from '../operations/stop.ts';
-import { isActive, reviseResource, withClaim } from '../resource-records.ts';
+import { claimOf, isActive, reviseResource, withClaim } from '../resource-records.ts';
 import { wakeOperation } from '../wake.ts';
 import type { Invocation, NodeRef, Verdict } from '../workflows.ts';
-import { claimOf, Hold } from './hold.ts';
+import { Hold } from './hold.ts';
 import { Ousted } from './interruptions.ts';
 import { run, type Ending } from './run.ts';
 
@@ -42,6 +42,15 @@ export async function step(host: Host, { ref, round, token }: Invocation<NodeRef
   if (!stack) return SUPERSEDED;
   const data = await host.store.dataOf(stack);
   const place = { host, ref, data, node: await loadNode(data.blobs, stack.operation.plan ?? [], ref.node) };
+  const verdict = await takeTurn(place, round);
+  const { behind, waitsFor } = place.node;
+  if (behind && round === 0 && verdict !== SUPERSEDED && mayStart(stack.operation, waitsFor))
+    await startNode(host, stack, { ...behind, attempt: FIRST_ATTEMPT });
+  return verdict;
+}
+
+async function takeTurn(place: Place, round: number): Promise<Verdict> {
+  const { host, data, ref } = place;
   const taken = await Hold.take(host, data, ref);
   if (!taken) return SUPERSEDED;
   if (!(taken instanceof Hold)) {

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { hot, thing, world } from './world.ts';
+
+const many = (prefix: string, count: number, make: (index: number) => object) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`${prefix}${index}`, make(index)]));
+
+test.for([
+  ['wait for nothing', []],
+  ['wait for the same two', ['hub', 'other']],
+] as const)('of many resources that %s, a hundred are started at a time', async ([, dependsOn]) => {
+  let most = 0;
+  const counting = {
+    type: 'Acme::Counting',
+    properties: {},
+    attributes: {},
+    create() {
+      most = Math.max(most, w.workflows.running().filter(({ name }) => /^demo-r\d/.test(name)).length);
+      return { done: true } as const;
+    },
+  };
+  const w = world({}, [counting]);
+  const resources = many('r', 450, () => ({ type: counting.type, depends_on: dependsOn }));
+  expect(await w.create(hot({ hub: thing(), other: thing(), ...resources }))).toBe('CREATE_COMPLETE');
+  expect(most).toBeGreaterThan(50);
+  // One that has started the next may not have ended yet.
+  expect(most).toBeLessThanOrEqual(200);
+  expect(w.workflows.counters.executions).toBe(453);
+});
+
+test('a resource that waits does not hold up those behind it', async () => {
+  const w = world();
+  await w.begin(hot(many('r', 250, () => thing({ takes: { create: 600 } }))));
+  expect(w.things.size).toBe(250);
+});
+
+test('a failure does not keep the resources that wait for nothing from starting', async () => {
+  const w = world();
+  const started = w.clock.now();
+  const resources = many('r', 250, (index) => thing(index === 0 ? { fails: ['create'] } : {}));
+  expect(await w.create(hot(resources))).toBe('CREATE_FAILED');
+  expect([w.things.size, w.clock.now() - started]).toEqual([249, 0]);
+});
