@@ -1,5 +1,5 @@
 import { reversed, withoutCycles } from './graph.ts';
-import { schedule, type ScheduledNode } from './schedule.ts';
+import { schedule, type ScheduledNode, type Target } from './schedule.ts';
 
 /** A resource that came first, and the instance of it that existed then. */
 export interface Requirement {
@@ -7,13 +7,20 @@ export interface Requirement {
   readonly instance?: string;
 }
 
-export interface Doomed {
-  readonly resource: string;
+export function unionOf(first: readonly Requirement[], second: readonly Requirement[] = []): Requirement[] {
+  const known = new Set(first.map(({ instance }) => instance));
+  return [...first, ...second.filter(({ instance }) => !known.has(instance))];
+}
+
+export interface Doomed extends Target {
   readonly instance: string;
   readonly requires: readonly Requirement[];
   /** Other keys that it is required by, after a move. */
   readonly holds?: readonly string[];
-  readonly isShared?: boolean;
+}
+
+function idOf({ instance, onlyLeftovers }: Doomed): string {
+  return onlyLeftovers ? `leftovers of ${instance}` : instance;
 }
 
 /**
@@ -22,27 +29,28 @@ export interface Doomed {
  * can make that circular; the instances that it is known to have used then win.
  */
 export function scheduleCleanup(doomed: readonly Doomed[]): ScheduledNode[] {
-  const byInstance = new Map(doomed.map((item) => [item.instance, item]));
+  const byId = new Map(doomed.map((item) => [idOf(item), item]));
   const byName = new Map<string, string[]>();
-  for (const { resource, instance } of doomed)
-    byName.set(resource, [...(byName.get(resource) ?? []), instance]);
   // A move changes an instance's name, but not its key.
   const holders = new Map<string, string[]>();
-  for (const { instance, holds = [] } of doomed)
-    for (const key of [instance, ...holds]) holders.set(key, [...(holders.get(key) ?? []), instance]);
+  for (const [id, { resource, instance, holds = [] }] of byId) {
+    byName.set(resource, [...(byName.get(resource) ?? []), id]);
+    for (const key of [instance, ...holds]) holders.set(key, [...(holders.get(key) ?? []), id]);
+  }
   const used = ({ name, instance = '' }: Requirement): string[] => [
     ...(byName.get(name) ?? []),
     ...(holders.get(instance) ?? []),
   ];
-  const builtOn = new Map(
-    doomed.map(({ instance, requires }) => [instance, [...new Set(requires.flatMap(used))]]),
-  );
-  const isGuess = (user: string, used: string): boolean =>
-    !byInstance.get(user)?.requires.some(({ instance }) => instance === used);
-  const order = reversed(withoutCycles(builtOn, isGuess));
-  return schedule(order, (instance) => ({
-    resource: byInstance.get(instance)?.resource ?? '',
-    instance,
-    isShared: byInstance.get(instance)?.isShared,
-  }));
+  const builtOn = new Map<string, string[]>();
+  // A nested stack takes one order at a time, so its leftovers go before it does.
+  for (const [id, { instance, requires, onlyLeftovers }] of byId)
+    builtOn.set(id, [...new Set([...requires.flatMap(used), ...(onlyLeftovers ? [instance] : [])])]);
+  const isGuess = (user: string, used: string): boolean => {
+    const { instance, requires = [] } = byId.get(user) ?? {};
+    return instance !== used && !requires.some((required) => required.instance === used);
+  };
+  return schedule(reversed(withoutCycles(builtOn, isGuess)), (id) => {
+    const { resource = '', instance, isShared, onlyLeftovers } = byId.get(id) ?? {};
+    return { resource, instance, isShared, onlyLeftovers };
+  });
 }

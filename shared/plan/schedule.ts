@@ -7,6 +7,8 @@ export interface Target {
   readonly instance?: string;
   /** The instance is the very thing that a kept one is, so it must only be let go. */
   readonly isShared?: boolean;
+  /** The instance is a nested stack, and only what its updates have left over is to go. */
+  readonly onlyLeftovers?: boolean;
 }
 
 /** A place at a sync point. */

@@ -115,6 +115,13 @@ export interface Operation extends Parking {
   /** For a nested stack, the name of the execution that gave the order. */
   readonly startedBy?: string;
 
+  /** For a nested stack: what the update replaces or removes stays until the parent's own clean-up. */
+  readonly defers?: boolean;
+  /** It has ended with such leftovers. */
+  readonly hasLeftovers?: boolean;
+  /** It only deletes them. */
+  readonly clearsUp?: boolean;
+
   /** The execution in charge. */
   readonly attempt: string;
   readonly lease: Lease;
@@ -199,6 +206,13 @@ export interface Nesting {
     readonly files: ReadonlyMap<string, string | null>;
     readonly lookups?: Answers;
   };
+  /** An update of it may have left instances for this stack's clean-up to have deleted. */
+  readonly leftovers?: {
+    /** What they were built on. */
+    readonly requires: readonly Requirement[];
+    /** For the basis that it has once they are gone. */
+    readonly surroundings?: string;
+  };
 }
 
 export type Verb =
@@ -244,6 +258,8 @@ export interface Stage {
   readonly timeoutMinutes?: number;
   /** For the basis that it will leave. */
   readonly surroundings?: string;
+  /** It only has the leftovers of the last update deleted. */
+  readonly clearsUp?: boolean;
   /** Another stage follows this one. */
   readonly next?: { readonly pauseSeconds: number; readonly resumeAt?: number };
 }

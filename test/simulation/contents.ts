@@ -5,7 +5,7 @@ import type { Instance, ResourceRecord } from '../../shared/store/records.ts';
 import type { Store } from '../../shared/store/store.ts';
 import type { Json } from '../../shared/template/values.ts';
 import type { Cloud, Thing } from './cloud.ts';
-import { isFile, PARAMETER, type Part, type Version } from './designs.ts';
+import { frontOf, isFile, PARAMETER, type Part, type Version } from './designs.ts';
 import { Violation } from './world.ts';
 
 export async function recordsOf(store: Store, stackId: string): Promise<ResourceRecord[]> {
@@ -45,6 +45,8 @@ function differs(path: string, how: string): Violation {
 export class Comparison {
   readonly things = new Set<string>();
   readonly stacks = new Set<string>();
+  /** By a stack's ID, the thing that it offers to stand on. */
+  readonly #fronts = new Map<string, string>();
 
   constructor(
     private readonly store: Store,
@@ -76,8 +78,10 @@ export class Comparison {
       if (instance?.physicalId === undefined || instance.status !== 'COMPLETE' || instance.pending)
         throw differs(here, `is ${instance ? `${instance.action}_${instance.status}` : 'missing'}`);
       const id = instance.physicalId;
-      found.set(part.name, { id, state: await this.#part(here, id, part, outer ?? found, parameters) });
+      const state = await this.#part(here, id, part, outer ?? found, parameters);
+      found.set(part.name, { id: this.#fronts.get(id) ?? id, state });
     }
+    this.#fronts.set(stackId, found.get(frontOf(parts)?.name)?.id ?? '');
     return [...found.values()].map(({ state }) => state);
   }
 

@@ -47,10 +47,15 @@ export function dependenciesOf({ base, link, note, after }: Part): string[] {
 
 /**
  * Others may copy a value from anything, but stand only on a thing that outlasts its replacement. One that is
- * deleted first does not, and neither does one inside a nested stack, which cleans up before its parent goes on.
+ * deleted first does not, and neither does a group's member, which a rolling update replaces in its batch.
  */
 function canBear({ type, group }: Part): boolean {
-  return !group && !isFile(type) && type !== 'Named';
+  return !group && type !== 'Named';
+}
+
+/** What others stand on when they refer to a nested stack. */
+export function frontOf(parts: readonly Part[]): Part | undefined {
+  return parts.findLast(canBear);
 }
 
 export class Designer {

@@ -61,8 +61,12 @@ export const WITHOUT = {
     ],
     breaks: ['dependency order'],
   },
+  'the wait for the parent, before a nested stack cleans up': {
+    edits: [edit('engine/steps/nested.ts', 'defers: defers || undefined,', '')],
+    breaks: ['dependency order'],
+  },
   'the order of deletes': {
-    edits: [edit('engine/operations/planning.ts', '      requires,\n', '      requires: [],\n')],
+    edits: [edit('plan/cleanup.ts', '...requires.flatMap(used), ', '')],
     breaks: ['dependency order'],
   },
 };

@@ -22,9 +22,9 @@ export class Order {
     private readonly designs: ReadonlyMap<string | undefined, Design>,
   ) {}
 
-  see({ id, description, status }: StackRecord): void {
+  see({ id, description, status, operation }: StackRecord): void {
     const design = this.designs.get(description);
-    const earlier = status === 'COMPLETE' ? [] : (this.#history.get(id) ?? []);
+    const earlier = status === 'COMPLETE' && !operation.hasLeftovers ? [] : (this.#history.get(id) ?? []);
     if (design) this.#history.set(id, new Set([...earlier, design]));
   }
 
@@ -50,8 +50,13 @@ export class Order {
     const records = await recordsOf(this.store, stack.id);
     for (const needed of needs(design, name) ?? []) {
       const instance = records.find((record) => record.name === needed)?.current;
-      const things = instance ? await thingsOf(this.store, this.cloud, instance) : [];
-      const isThere = instance?.status === 'COMPLETE' && (instance.nested || things.length === 1);
+      // What a nested stack has yet to delete may be in any state.
+      const child = instance?.nested?.leftovers && (await this.store.stack(instance.physicalId!));
+      const things = instance && !child ? await thingsOf(this.store, this.cloud, instance) : [];
+      const isThere =
+        instance?.status === 'COMPLETE' &&
+        (child ?? instance).status === 'COMPLETE' &&
+        (instance.nested || things.length === 1);
       if (!isThere || things.some(({ state }) => state !== 'ready'))
         throw new Violation('dependency order', `${stack.name}/${name} does not wait for ${needed}`);
     }

@@ -1,26 +1,28 @@
 // A version of the designs, as the request that a user would send.
 import type { StackRequest } from '../../shared/engine/requests.ts';
-import { FILES, isFile, NAMED, PARAMETER, type Design, type Part, type Version } from './designs.ts';
+import { FILES, frontOf, isFile, NAMED, PARAMETER, type Design, type Part, type Version } from './designs.ts';
 
-function reference(name: string | undefined): object | undefined {
+function referenceTo(parts: readonly Part[], name: string | undefined): object | undefined {
   if (name === undefined) return undefined;
-  return name === PARAMETER ? { get_param: 'link' } : { get_resource: name };
+  if (name === PARAMETER) return { get_param: 'link' };
+  const isNested = parts.some((part) => part.name === name && isFile(part.type));
+  return isNested ? { get_attr: [name, 'front'] } : { get_resource: name };
 }
 
 function stateOf(name: string | undefined): object | undefined {
   return name === undefined ? undefined : { get_attr: [name, 'state'] };
 }
 
-function resourceOf(part: Part): object {
+function resourceOf(part: Part, parts: readonly Part[]): object {
   const { type, group, zone, base, link, note, after } = part;
   const size = part.size === PARAMETER ? { get_param: 'size' } : part.size;
-  const shared = { size, link: reference(link) };
+  const shared = { size, link: referenceTo(parts, link) };
   const name = type === 'Named' ? { get_param: 'OS::stack_id' } : undefined;
   const single = isFile(type)
     ? { type, properties: shared }
     : {
         type: `Fake::${type}`,
-        properties: { ...shared, zone, name, base: reference(base), note: stateOf(note) },
+        properties: { ...shared, zone, name, base: referenceTo(parts, base), note: stateOf(note) },
       };
   if (!group) return { ...single, depends_on: after };
   const batches = { max_batch_size: group.batch, pause_time: group.inService * 4 };
@@ -40,8 +42,11 @@ function templateOf({ id, parts }: Design): string {
     heat_template_version: '2021-04-16',
     description: id,
     parameters: { size: { type: 'string' }, link: { type: 'string', default: '' } },
-    resources: Object.fromEntries(parts.map((part) => [part.name, resourceOf(part)])),
-    outputs: { state: { value: stateOf(parts.at(-1)?.name) ?? 'empty' } },
+    resources: Object.fromEntries(parts.map((part) => [part.name, resourceOf(part, parts)])),
+    outputs: {
+      state: { value: stateOf(parts.at(-1)?.name) ?? 'empty' },
+      front: { value: referenceTo(parts, frontOf(parts)?.name) ?? '' },
+    },
   });
 }
 

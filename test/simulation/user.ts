@@ -183,7 +183,9 @@ export class User {
       if (status !== 'COMPLETE')
         throw new Violation('differs from the template', `the last update failed: ${reason}`);
       const wanted = await referee.checkIsExactly(id, version, size);
-      const shown = (await stack.outputs()).map(({ value }) => toJs(value));
+      const shown = (await stack.outputs())
+        .filter(({ name }) => name === 'state')
+        .map(({ value }) => toJs(value));
       if (!isDeepStrictEqual(shown, [wanted]))
         throw new Violation('differs from the template', `the outputs are ${JSON.stringify(shown)}`);
     });

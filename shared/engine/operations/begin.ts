@@ -1,8 +1,9 @@
 // Starting an operation, which supersedes whatever the stack was doing.
 import type { Operation, OperationAction, StackRecord } from '../../store/records.ts';
+import { clipped } from '../../template/text.ts';
 import { startOperation } from '../executions.ts';
 import type { Host } from '../host.ts';
-import { operationEvents } from './stack-events.ts';
+import { operationEvents, startReason } from './stack-events.ts';
 
 const DEFAULT_TIMEOUT_MINUTES = 60;
 const LONGEST_DESCRIPTION = 1000;
@@ -21,6 +22,8 @@ export type Order = Pick<
   | 'unvalidated'
   | 'undoes'
   | 'approved'
+  | 'defers'
+  | 'clearsUp'
 > &
   Partial<Pick<Operation, 'epoch' | 'startedBy'>>;
 
@@ -37,7 +40,7 @@ export function shardsFor(resources: number): number {
 }
 
 export function shortDescription(description: string | undefined): string | undefined {
-  return description?.slice(0, LONGEST_DESCRIPTION).replace(/\p{Cs}$/u, '');
+  return description && clipped(description, LONGEST_DESCRIPTION);
 }
 
 /** The actions that bring a stack into line with its definition. */
@@ -64,9 +67,9 @@ function withOperation(host: Host, { stack, order }: Draft, attempt: string): St
     started,
     deadline: minutes && started.at + minutes * 60_000,
     lease: host.lease(),
-    phase: order.action === 'DELETE' ? 'cleanup' : 'apply',
+    phase: order.action === 'DELETE' || order.clearsUp ? 'cleanup' : 'apply',
   };
-  const { action, cause } = order;
+  const { action } = order;
   if (action === 'REFRESH') {
     if (!before) throw new Error('A stack that does not exist cannot be refreshed');
     return {
@@ -75,7 +78,7 @@ function withOperation(host: Host, { stack, order }: Draft, attempt: string): St
       refreshWanted: undefined,
     };
   }
-  const reason = `Stack ${action} started${cause ? `: ${cause}` : ''}`;
+  const reason = startReason(order);
   return { ...stack, operation, action, status: 'IN_PROGRESS', reason, updatedAt: before && started.at };
 }
 

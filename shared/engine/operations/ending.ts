@@ -10,15 +10,19 @@ import type { StoredStack } from '../live/live-stack.ts';
 import { eventFor, instancesOf, isActive, reviseResource, withInstance } from '../resource-records.ts';
 import { wakeResource } from '../wake.ts';
 import { beginOperation, converges, refreshIfWanted, shortDescription } from './begin.ts';
+import { doomedOf } from './doomed.ts';
 import { failureReason, operationEvents, stopEvent } from './stack-events.ts';
 import { stopChild } from './stop.ts';
 import { standsAs, transition } from './transition.ts';
 
 export async function completePhase(live: StoredStack): Promise<void> {
   const { host, stack, data } = live;
-  const { phase, action, snapshot, epoch, cause } = stack.operation;
+  const { phase, action, snapshot, epoch, cause, defers } = stack.operation;
   await settleLinks(live);
-  if (phase === 'apply' && converges(action)) {
+  const hasConverged = phase === 'apply' && converges(action);
+  // Whatever reads a nested stack's outputs is yet to be moved off what it has replaced.
+  const hasLeftovers = (hasConverged && defers && (await doomedOf(live)).length > 0) || undefined;
+  if (hasConverged && !hasLeftovers) {
     // What is left is only to delete, and a failure there is no reason to undo the rest.
     const next = {
       phase: 'cleanup',
@@ -41,10 +45,11 @@ export async function completePhase(live: StoredStack): Promise<void> {
   const outcome: Partial<StackRecord> = {
     status: 'COMPLETE',
     reason: `Stack ${action} completed successfully${cause ? `, after: ${cause}` : ''}`,
+    ...(hasLeftovers && { settled: stack.definition }),
     ...(action === 'DELETE' && { deletedAt: ended.at }),
     ...(converges(action) && !stack.parent && { updatedEpoch: epoch }),
   };
-  await transition(host, stack, { ended }, action === 'REFRESH' ? {} : outcome);
+  await transition(host, stack, { ended, hasLeftovers }, action === 'REFRESH' ? {} : outcome);
 }
 
 export async function fail(live: StoredStack, stop: Stop): Promise<void> {

@@ -1,12 +1,11 @@
 // Which nodes a phase has, and in what order.
-import { Properties } from '../../definition/properties.ts';
-import { scheduleCleanup, type Doomed } from '../../plan/cleanup.ts';
+import { scheduleCleanup } from '../../plan/cleanup.ts';
 import { inOrder, reversed, spanning, withoutCycles, type Graph } from '../../plan/graph.ts';
 import { schedule, type ScheduledNode } from '../../plan/schedule.ts';
 import { filesInMemory } from '../../plan/submission.ts';
 import { checkRules } from '../../plan/template-checks.ts';
 import { validateTree } from '../../plan/validate.ts';
-import type { Instance, Seed } from '../../store/records.ts';
+import type { Seed } from '../../store/records.ts';
 import { Diagnostics } from '../../template/diagnostics.ts';
 import { EMPTY_MAP, identical } from '../../template/values.ts';
 import { takeLinks } from '../cfn/links.ts';
@@ -14,6 +13,7 @@ import { forecast, layoutOf } from '../live/forecast.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { checked } from '../live/wanted.ts';
 import { converges } from './begin.ts';
+import { doomedOf } from './doomed.ts';
 
 export async function planPhase(live: StoredStack): Promise<ScheduledNode[]> {
   const { phase, action, unvalidated } = live.stack.operation;
@@ -83,32 +83,4 @@ async function visitation(live: StoredStack): Promise<Graph> {
   }
   const ordered = withoutCycles(graph, () => false);
   return action === 'SUSPEND' ? reversed(ordered) : ordered;
-}
-
-async function doomedOf(live: StoredStack): Promise<Doomed[]> {
-  const kept = new Set(await live.wantedNames());
-  const records = [...(await live.records()).values()];
-  // A create that finds its name taken may answer with the ID of what is there.
-  const identity = ({ implementation, physicalId, inputs, place, key }: Instance): string => {
-    const name = live.tree.plugins.resources
-      .get(implementation)
-      ?.fixedName?.(new Properties(inputs.properties));
-    // A cloud's ID may be unique only within some parent, as an API's stages are, so it must have a name too.
-    return JSON.stringify([implementation, physicalId, place?.region, name ?? (place && key)]);
-  };
-  const inUse = new Set(
-    records.flatMap(({ name, current }) => (current && kept.has(name) ? identity(current) : [])),
-  );
-  return records.flatMap(({ name, current, retired }) =>
-    (current && !kept.has(name) ? [...retired, current] : retired).map((instance) => {
-      const { key, requires, holds, physicalId } = instance;
-      return {
-        resource: name,
-        instance: key,
-        requires,
-        holds,
-        isShared: (physicalId !== undefined && inUse.has(identity(instance))) || undefined,
-      };
-    }),
-  );
 }

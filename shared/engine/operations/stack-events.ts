@@ -1,20 +1,24 @@
 import type { Status } from '../../definition/node-data.ts';
-import type { Moment, StackEvent, StackRecord, Stop } from '../../store/records.ts';
+import type { Moment, Operation, StackEvent, StackRecord, Stop } from '../../store/records.ts';
 
 function stackEvent(stack: StackRecord, { id, at }: Moment, status: Status, reason: string): StackEvent {
   return { id, at, type: 'OS::Heat::Stack', physicalId: stack.id, action: stack.action, status, reason };
 }
 
+export function startReason({
+  action,
+  cause,
+  clearsUp,
+}: Pick<Operation, 'action' | 'cause' | 'clearsUp'>): string {
+  const detail = clearsUp ? 'deleting what is no longer wanted' : cause;
+  return `Stack ${action} started${detail ? `: ${detail}` : ''}`;
+}
+
 /** The events that a stack's record implies. They may not have been written out yet. */
 export function operationEvents(stack: StackRecord): StackEvent[] {
-  const { action, started, ended, cause } = stack.operation;
+  const { action, started, ended } = stack.operation;
   if (action === 'REFRESH') return [];
-  const first = stackEvent(
-    stack,
-    started,
-    'IN_PROGRESS',
-    `Stack ${action} started${cause ? `: ${cause}` : ''}`,
-  );
+  const first = stackEvent(stack, started, 'IN_PROGRESS', startReason(stack.operation));
   return ended ? [first, stackEvent(stack, ended, stack.status, stack.reason)] : [first];
 }
 

@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { isNested } from '../../definition/resource-plugin.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
-
+import { unionOf } from '../../plan/cleanup.ts';
 import type { Change } from '../../plan/decide.ts';
 import { areKnown } from '../../plan/inputs.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
@@ -19,7 +19,7 @@ import { atHook } from './hooks.ts';
 import { INSPECTED, inspectIfInDoubt } from './inspect.ts';
 import { Failed } from './interruptions.ts';
 import { nextStage, seedEntryOf, takeTurn } from './stages.ts';
-import { setStatus, type Work } from './work.ts';
+import { changeNesting, setStatus, type Work } from './work.ts';
 
 const [UPDATED, KEPT, RESTORED] = ['updated', 'kept', 'restored'];
 
@@ -144,7 +144,13 @@ async function update(work: Work, aim: Aim, current: Instance): Promise<void> {
   )
     throw new Failed('Its nested stack is suspended. Resume that first');
   const staging = isNested(plugin) ? await nextStage(work, 'update', inputs, current) : undefined;
-  if (staging) takeTurn(work, current, staging.state);
+  if (staging) {
+    takeTurn(work, current, staging.state);
+    const { surroundings } = staging.stage;
+    changeNesting(work, key, ({ leftovers }) => ({
+      leftovers: { requires: unionOf(current.requires, leftovers?.requires), surroundings },
+    }));
+  }
   work.hold.changeInstance(key, (instance) => ({ ...instance, type: resource.type }));
   await perform(work, key, 'UPDATE', {
     ...intent,

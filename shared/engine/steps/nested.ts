@@ -11,7 +11,7 @@ import { beginOperation, converges, type Draft } from '../operations/begin.ts';
 import { stopChild } from '../operations/stop.ts';
 import { Failed, Ousted, Paused } from './interruptions.ts';
 import { nextStage, takeTurn } from './stages.ts';
-import { aborted, changePending, complete, failure, type Work } from './work.ts';
+import { aborted, changeNesting, changePending, complete, failure, type Work } from './work.ts';
 
 /** The child's end wakes the step, so this only bounds the cost of a wake-up that is lost. */
 const CHILD_SECONDS = 300;
@@ -61,7 +61,7 @@ function draftFor(
   const { stack } = live;
   const { nested, physicalId: id = '' } = instance;
   if (!nested || (before?.parent && before.parent.turn >= nested.turn)) return undefined;
-  const { action, definition, seed } = stage;
+  const { action, definition, seed, clearsUp } = stage;
   const base = before ?? {
     id,
     name: nested.name,
@@ -81,13 +81,17 @@ function draftFor(
     depth: stack.depth + 1,
     parent: { stackId: stack.id, resource: node.resource, turn: nested.turn },
     ...(definition !== undefined && { definition, vacant: undefined }),
-    ...(converges(action) && {
-      deletedAt: undefined,
-      description: stage.description,
-      timeoutMinutes: stage.timeoutMinutes,
-    }),
+    ...(converges(action) &&
+      !clearsUp && {
+        deletedAt: undefined,
+        description: stage.description,
+        timeoutMinutes: stage.timeoutMinutes,
+      }),
     ...(action === 'REFRESH' && before && before.settled === before.definition && { settled: definition }),
   };
+  // A batch of a rolling update makes room for the next, and a refresh has no clean-up to leave things to.
+  const defers =
+    nested.leftovers && !clearsUp && !stage.next && converges(operation.action) && converges(action);
   const startedBy = nameOf(nodeRefOf(stack, { ...hold.claim, resource: node.resource }));
   return {
     stack: { ...base, ...changes },
@@ -97,6 +101,8 @@ function draftFor(
       epoch: operation.epoch,
       retain: operation.retain,
       approved: operation.approved,
+      defers: defers || undefined,
+      clearsUp,
       startedBy,
     },
   };
@@ -125,29 +131,38 @@ async function awaitChild(work: Work, instance: Instance, stage: Stage): Promise
 }
 
 async function finish(work: Work, instance: Instance, stage: Stage, stack: StackRecord): Promise<void> {
-  const { host, hold } = work;
-  const plugin = host.pluginOf(instance);
-  if (isNested(plugin) && (converges(stage.action) || stage.action === 'REFRESH')) {
+  const { key } = instance;
+  const { action, surroundings, clearsUp } = stage;
+  if (converges(action) || action === 'REFRESH') {
     const files = new Map<string, string | null>();
-    const child = await StoredStack.open(host, stack, files);
-    const { surroundings } = stage;
+    const child = await StoredStack.open(work.host, stack, files);
     const basis =
       surroundings !== undefined && (await isSteady(child))
         ? { surroundings, files, lookups: child.lookups.seen }
         : undefined;
+    // Evaluating them adds to the basis, though after a clear-up those that were read must stand.
     const outputs = await evaluateOutputs(child);
-    const attributes = plugin.collect?.(outputs, stack) ?? new Map<string, Datum>();
-    const given = plugin.referenceId?.(attributes, stack);
-    const referenceId =
-      given && !('value' in given && given.value === null) ? given : { value: String(stackArn(stack)) };
-    hold.changeInstance(instance.key, (latest) => ({
-      ...latest,
-      attributes,
-      referenceId,
-      nested: latest.nested && { ...latest.nested, basis },
-    }));
+    if (!clearsUp) keepOutputs(work, instance, outputs, stack);
+    changeNesting(work, key, () => ({ basis }));
   }
-  complete(work, instance.key);
+  if (converges(action) && !stack.operation.hasLeftovers)
+    changeNesting(work, key, () => ({ leftovers: undefined }));
+  complete(work, key);
+}
+
+function keepOutputs(
+  { host, hold }: Work,
+  instance: Instance,
+  outputs: ReadonlyMap<string, Datum>,
+  stack: StackRecord,
+): void {
+  const plugin = host.pluginOf(instance);
+  if (!isNested(plugin)) return;
+  const attributes = plugin.collect?.(outputs, stack) ?? new Map<string, Datum>();
+  const given = plugin.referenceId?.(attributes, stack);
+  const referenceId =
+    given && !('value' in given && given.value === null) ? given : { value: String(stackArn(stack)) };
+  hold.changeInstance(instance.key, (latest) => ({ ...latest, attributes, referenceId }));
 }
 
 /** Whether the same update again would change nothing. Finding out reads every file that the stack uses. */

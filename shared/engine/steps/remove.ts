@@ -13,11 +13,20 @@ export async function cleanUp(work: Work): Promise<void> {
   const { hold, node } = work;
   const instance = instancesOf(hold.record).find(({ key }) => key === node.instance);
   if (!instance) return;
+  if (node.onlyLeftovers) return clearUpWithin(work, instance);
   const isReal = instance.physicalId !== undefined || instance.pending !== undefined;
   if (isReal && instance.action !== 'DELETE' && !work.operation.retain) await atHook(work, 'pre-delete');
   await deleteInstance(work, instance.key);
   if (isReal && !work.operation.retain) await atHook(work, 'post-delete');
   hold.changeInstance(instance.key, () => undefined);
+}
+
+async function clearUpWithin(work: Work, { key, pending, nested }: Instance): Promise<void> {
+  if (pending) return carryOn(work, key);
+  if (!nested?.leftovers) return;
+  takeTurnOnly(work, key);
+  const stage = { action: 'UPDATE', clearsUp: true, surroundings: nested.leftovers.surroundings } as const;
+  await perform(work, key, 'UPDATE', { verb: 'update', milestone: 'cleared up', quiet: true, stage });
 }
 
 function policyOf(

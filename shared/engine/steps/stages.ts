@@ -12,7 +12,7 @@ import { membersOf } from '../live/members.ts';
 import { checked, surroundingsOf, wantedOf } from '../live/wanted.ts';
 import { shardsFor, shortDescription } from '../operations/begin.ts';
 import { seedOf } from '../operations/planning.ts';
-import type { Work } from './work.ts';
+import { changeNesting, type Work } from './work.ts';
 
 export interface Staging {
   readonly stage: Stage;
@@ -105,16 +105,13 @@ export async function nextStage(
 export function takeTurn({ hold }: Work, seen: Instance, state = seen.state): void {
   hold.changeInstance(seen.key, (latest) => ({
     ...latest,
-    nested: latest.nested && { name: latest.nested.name, turn: latest.nested.turn + 1 },
+    nested: latest.nested && { ...latest.nested, turn: latest.nested.turn + 1, basis: undefined },
     // A signal that has come in since then stands, and stays to be followed up.
     ...(latest.state === seen.state && { state, dirty: undefined }),
   }));
 }
 
 /** The same for an order that changes no definition, and so leaves the basis and the signals as they are. */
-export function takeTurnOnly({ hold }: Work, key: string): void {
-  hold.changeInstance(key, (latest) => ({
-    ...latest,
-    nested: latest.nested && { ...latest.nested, turn: latest.nested.turn + 1 },
-  }));
+export function takeTurnOnly(work: Work, key: string): void {
+  changeNesting(work, key, ({ turn }) => ({ turn: turn + 1 }));
 }

@@ -1,7 +1,8 @@
 // What the parts of a step share: its stack, its hold, and how an instance's status changes.
 import type { Action, Status } from '../../definition/node-data.ts';
+import { unionOf } from '../../plan/cleanup.ts';
 import type { ScheduledNode } from '../../plan/schedule.ts';
-import type { Instance, Operation, Pending } from '../../store/records.ts';
+import type { Instance, Nesting, Operation, Pending } from '../../store/records.ts';
 import type { Host } from '../host.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { retire } from '../resource-records.ts';
@@ -38,6 +39,17 @@ export function setStatus(
   hold.announce(hold.instance(key));
 }
 
+export function changeNesting(
+  { hold }: Work,
+  key: string,
+  edit: (nested: Nesting) => Partial<Nesting>,
+): void {
+  hold.changeInstance(key, (instance) => {
+    const { nested } = instance;
+    return { ...instance, nested: nested && { ...nested, ...edit(nested) } };
+  });
+}
+
 export function changePending({ hold }: Work, key: string, changes: Partial<Pending>): void {
   hold.changeInstance(key, (instance) => ({
     ...instance,
@@ -56,16 +68,12 @@ export function intend(work: Work, key: string, action: Action, intent: Intent):
     token: host.store.ids.uuid(),
     startedAt: host.clock.now(),
   };
-  hold.changeInstance(key, (instance) => {
-    const known = new Set(instance.requires.map((required) => required.instance));
-    const added = intent.requires?.filter((required) => !known.has(required.instance)) ?? [];
-    return {
-      ...instance,
-      pending,
-      requires: [...instance.requires, ...added],
-      ...(!intent.quiet && { intact: undefined }),
-    };
-  });
+  hold.changeInstance(key, (instance) => ({
+    ...instance,
+    pending,
+    requires: unionOf(instance.requires, intent.requires),
+    ...(!intent.quiet && { intact: undefined }),
+  }));
   if (!intent.quiet) setStatus(work, key, 'IN_PROGRESS', STATE_CHANGED, action);
 }
 

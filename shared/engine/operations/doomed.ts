@@ -1,0 +1,40 @@
+// What a stack's clean-up has to do.
+import { Properties } from '../../definition/properties.ts';
+import { unionOf, type Doomed } from '../../plan/cleanup.ts';
+import type { Instance } from '../../store/records.ts';
+import type { StoredStack } from '../live/live-stack.ts';
+import { instancesOf } from '../resource-records.ts';
+
+export async function doomedOf(live: StoredStack): Promise<Doomed[]> {
+  const kept = new Set(await live.wantedNames());
+  const records = [...(await live.records()).values()];
+  const inUse = new Set(
+    records.flatMap(({ name, current }) => (current && kept.has(name) ? identityOf(live, current) : [])),
+  );
+  const doomed: Doomed[] = [];
+  for (const record of records) {
+    for (const instance of instancesOf(record)) {
+      const { key, requires, holds, physicalId, nested, status, pending } = instance;
+      const target = { resource: record.name, instance: key, holds };
+      const leftovers = nested?.leftovers?.requires;
+      // In a nested stack whose update did not get through, they may still be in use, and go with the rest.
+      const canClearUp = leftovers && status === 'COMPLETE' && !pending;
+      if (canClearUp) doomed.push({ ...target, requires: leftovers, onlyLeftovers: true });
+      if (instance === record.current && kept.has(record.name)) continue;
+      doomed.push({
+        ...target,
+        requires: canClearUp ? requires : unionOf(requires, leftovers),
+        isShared: (physicalId !== undefined && inUse.has(identityOf(live, instance))) || undefined,
+      });
+    }
+  }
+  return doomed;
+}
+
+/** A create that finds its name taken may answer with the ID of what is there. */
+function identityOf(live: StoredStack, { implementation, physicalId, inputs, place, key }: Instance): string {
+  const plugin = live.tree.plugins.resources.get(implementation);
+  const name = plugin?.fixedName?.(new Properties(inputs.properties));
+  // A cloud's ID may be unique only within some parent, as an API's stages are, so it must have a name too.
+  return JSON.stringify([implementation, physicalId, place?.region, name ?? (place && key)]);
+}
