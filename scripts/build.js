@@ -1,8 +1,8 @@
-// Builds dist/: the `calor` command, the library and its types. With --if-stale, only when a source changed.
+// Builds dist/: the `calor` command, the library, its types and the Lambdas. With --if-stale, only when a source changed.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildWeb } from './build-web.js';
@@ -20,8 +20,8 @@ const ENTRIES = {
   calor: 'cli/main.ts',
   aws: 'infra/aws/index.ts',
   app: 'infra/aws/app.ts',
-  handlers: 'lambdas/index.ts',
 };
+const SCHEMAS = 'shared/resources/aws/schemas';
 const STAMP = 'dist/.sources';
 /** A command that started before this build may still load the chunks of the last one. */
 const KEEP_OLD_FILES_MS = 10 * 60_000;
@@ -45,10 +45,11 @@ function isBuiltFrom(digest) {
 }
 
 /** Split, so that a command loads only what it runs, and plugins share the command's copy of the engine. */
-async function bundle(outdir) {
+async function bundle(entryPoints, outdir, plugins = []) {
   await build({
-    entryPoints: ENTRIES,
+    entryPoints,
     outdir,
+    plugins,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
     splitting: true,
@@ -68,7 +69,18 @@ async function bundle(outdir) {
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
     logLevel: 'warning',
   });
-  fs.chmodSync(join(outdir, 'calor.js'), 0o755);
+}
+
+/** The construct bundles these again, with the user's plugins. Their engine reads AWS's schemas from files. */
+function bundleLambdas(outdir) {
+  const entries = filesUnder('lambdas/entries').map((file) => [basename(file, '.ts'), file]);
+  const toFiles = ({ resolveDir }) =>
+    resolveDir === resolve(SCHEMAS) ? { path: resolve(SCHEMAS, 'packed-files.ts') } : undefined;
+  const plugin = {
+    name: 'schema-files',
+    setup: (on) => on.onResolve({ filter: /^\.\/packed\.ts$/ }, toFiles),
+  };
+  return bundle({ index: ENTRIES.index, ...Object.fromEntries(entries) }, outdir, [plugin]);
 }
 
 /** Checking the types is the job of `npm run typecheck`. */
@@ -91,12 +103,12 @@ function declareTypes(outDir) {
 /** Each file appears whole, and an entry point after all that it imports, so builds and commands may overlap. */
 function publish(draft) {
   const names = filesUnder(draft).map((file) => relative(draft, file));
-  const isEntry = (name) => Number(dirname(name) === '.');
+  const isEntry = (name) => Number(['.', 'lambdas'].includes(dirname(name)));
   for (const name of names.sort((a, b) => isEntry(a) - isEntry(b))) {
     fs.mkdirSync(dirname(join('dist', name)), { recursive: true });
     fs.renameSync(join(draft, name), join('dist', name));
   }
-  for (const file of ['dist/chunks', 'dist/types'].flatMap(filesUnder)) {
+  for (const file of ['dist/chunks', 'dist/lambdas', 'dist/types'].flatMap(filesUnder)) {
     const written = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
     if (written < Date.now() - KEEP_OLD_FILES_MS) fs.rmSync(file, { force: true });
   }
@@ -108,7 +120,9 @@ if (!process.argv.includes('--if-stale') || !isBuiltFrom(digest)) {
   fs.mkdirSync('dist', { recursive: true });
   const draft = fs.mkdtempSync('dist/.draft-');
   try {
-    await bundle(draft);
+    await bundle(ENTRIES, draft);
+    fs.chmodSync(join(draft, 'calor.js'), 0o755);
+    await bundleLambdas(join(draft, 'lambdas'));
     await buildWeb(join(draft, 'console'));
     declareTypes(join(draft, 'types'));
     publish(draft);

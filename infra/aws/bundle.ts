@@ -1,6 +1,6 @@
-// One bundle holds the five handlers and the user's plugins.
+// One asset holds an entry for each function, the user's plugins, and chunks that are loaded as they are needed.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { AssetHashType, DockerImage } from 'aws-cdk-lib';
@@ -8,25 +8,29 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import { buildSync } from 'esbuild';
 import { TIMEOUT_SECONDS } from '../../lambdas/runtime/environment.ts';
 import type { CalorProps } from './props.ts';
+import { writeSchemaFiles } from './schema-files.ts';
 
 const PACKAGE = 'calor-engine';
 const CHECK_SECONDS = 60;
 
-const ENTRY = `import { createHandlers, settings } from './calor.mjs';
-export const { ${Object.keys(TIMEOUT_SECONDS).join(', ')} } = createHandlers(settings);
-`;
-const CHECK = `import { checkSettings, settings } from './calor.mjs';
+const HANDLERS = Object.keys(TIMEOUT_SECONDS);
+
+const CHECK = `import { checkSettings, settings } from './settings.mjs';
 checkSettings(settings);
 process.exit();
 `;
 
-function sourceOf(
-  handlers: string,
-  { plugins = [], maxStackDepth, availabilityZones = {} }: CalorProps,
-): string {
+function entrySource(name: string): string {
+  return `import { createHandler } from './create-${name}.mjs';
+import { settings } from './settings.mjs';
+export const handler = createHandler(settings);
+`;
+}
+
+function settingsSource({ plugins = [], maxStackDepth, availabilityZones = {} }: CalorProps): string {
   const paths = [...new Set(plugins.map((path) => resolve(path)))];
   return [
-    `export * from ${JSON.stringify(handlers)};`,
+    "export { checkSettings } from './check.js';",
     ...paths.map((path, index) => `import plugin${index} from ${JSON.stringify(path)};`),
     'export const settings = {',
     `  plugins: [${paths.map((_, index) => `plugin${index}`).join(', ')}],`,
@@ -36,15 +40,23 @@ function sourceOf(
   ].join('\n');
 }
 
+/** Where scripts/build.js puts the handlers. */
+function builtFolder(): string {
+  return join(dirname(createRequire(import.meta.url).resolve(PACKAGE)), 'lambdas');
+}
+
 function bundle(folder: string, props: CalorProps): void {
-  const engine = createRequire(import.meta.url).resolve(PACKAGE);
-  const dist = dirname(engine);
+  const built = builtFolder();
   mkdirSync(folder, { recursive: true });
   buildSync({
-    stdin: { contents: sourceOf(join(dist, 'handlers.js'), props), resolveDir: dist },
-    outfile: join(folder, 'calor.mjs'),
+    entryPoints: Object.fromEntries(HANDLERS.map((name) => [`create-${name}`, join(built, `${name}.js`)])),
+    // Not a temporary file, whose path would go into the chunks' names and so into the asset's hash.
+    stdin: { contents: settingsSource(props), resolveDir: built },
+    outdir: folder,
+    outExtension: { '.js': '.mjs' },
     // Plugins share the handlers' copy of the engine, wherever they lie.
-    alias: { [PACKAGE]: engine },
+    alias: { [PACKAGE]: join(built, 'index.js') },
+    splitting: true,
     bundle: true,
     platform: 'node',
     format: 'esm',
@@ -57,7 +69,9 @@ function bundle(folder: string, props: CalorProps): void {
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
     logLevel: 'silent',
   });
-  writeFileSync(join(folder, 'index.mjs'), ENTRY);
+  renameSync(join(folder, 'stdin.mjs'), join(folder, 'settings.mjs'));
+  for (const name of HANDLERS) writeFileSync(join(folder, `${name}.mjs`), entrySource(name));
+  writeSchemaFiles(folder);
   // Better here than in the first request after a deploy.
   const { status, stderr } = spawnSync(process.execPath, ['--input-type=module', '--eval', CHECK], {
     cwd: folder,
@@ -75,7 +89,7 @@ export function handlerCode(props: CalorProps): Code {
     return true;
   };
   const { plugins, maxStackDepth, availabilityZones } = props;
-  return Code.fromAsset(dirname(createRequire(import.meta.url).resolve(PACKAGE)), {
+  return Code.fromAsset(builtFolder(), {
     assetHashType: AssetHashType.OUTPUT,
     bundling: {
       image: DockerImage.fromRegistry('unused'),

@@ -37,7 +37,7 @@ export function createFunctions(
     return new Lambda(own, 'Function', {
       description: `Calor: ${name}`,
       code,
-      handler: `index.${name}`,
+      handler: `${name}.handler`,
       runtime: Runtime.NODEJS_24_X,
       architecture: Architecture.ARM_64,
       memorySize: MEMORY_MB[name],

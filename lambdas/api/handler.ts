@@ -3,7 +3,7 @@
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
 import { SIGNAL_RESOURCE } from '../runtime/environment.ts';
 import { log, logError } from '../runtime/log.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { RuntimeWithS3 } from '../runtime/s3.ts';
 import { ApiError, badRequest } from './errors.ts';
 import { errorResponse, hostedApi } from './hosted.ts';
 import {
@@ -51,7 +51,7 @@ export function gatewayHandler({
   engine,
   environment,
   s3,
-}: Runtime): (event: APIGatewayProxyEvent) => Promise<APIGatewayProxyResult> {
+}: RuntimeWithS3): (event: APIGatewayProxyEvent) => Promise<APIGatewayProxyResult> {
   const transfers = new Transfers(s3, environment.CALOR_TRANSFER_BUCKET);
   const onError = (error: unknown): void => logError(error, {});
   const deployment = { region: environment.AWS_REGION, inbox: `s3://${environment.CALOR_INBOX}` };

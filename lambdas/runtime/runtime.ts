@@ -2,53 +2,54 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { KMSClient } from '@aws-sdk/client-kms';
-import { S3Client } from '@aws-sdk/client-s3';
 import { SFNClient } from '@aws-sdk/client-sfn';
-import { STSClient } from '@aws-sdk/client-sts';
 import { Engine } from '../../shared/engine/engine.ts';
 import type { Settings } from '../../shared/engine/setup.ts';
 import { StepFunctionsWorkflows } from '../../shared/engine/step-functions.ts';
 import { DynamoTable } from '../../shared/store/adapters/dynamo-table.ts';
 import { KmsKeys } from '../../shared/store/adapters/kms-keys.ts';
-import { S3Objects } from '../../shared/store/adapters/s3-objects.ts';
+import type { Objects } from '../../shared/store/ports.ts';
 import { systemClock, systemRandom } from '../../shared/store/system.ts';
+import { clientConfig } from './client-config.ts';
 import { deploymentRoles } from './deployment-roles.ts';
-import { LEASE_SECONDS, type Environment } from './environment.ts';
+import { LEASE_SECONDS, readEnvironment, type Environment } from './environment.ts';
 import { EventBus } from './event-bus.ts';
-import { TemplateSources } from './template-sources.ts';
 
 /** API Gateway waits 29 seconds, and pinning the files comes after the check. */
 const VALIDATION_SECONDS = 12;
 
-/** Throttled calls are retried with jitter, and a silent connection is given up well within a lease. */
-const CLIENT = { maxAttempts: 6, requestHandler: { connectionTimeout: 3000, socketTimeout: 10_000 } };
-
 export interface Runtime {
   readonly engine: Engine;
   readonly environment: Environment;
-  readonly s3: S3Client;
 }
 
-export function startRuntime(settings: Settings, environment: Environment): Runtime {
+function objectsOnDemand(environment: Environment): Objects {
+  const load = async (): Promise<Objects> => (await import('./s3.ts')).objectsOf(environment);
+  return {
+    get: async (key) => (await load()).get(key),
+    put: async (key, content) => (await load()).put(key, content),
+    delete: async (key) => (await load()).delete(key),
+    list: async (prefix) => (await load()).list(prefix),
+  };
+}
+
+export function startRuntime(settings: Settings): Runtime {
+  const environment = readEnvironment(process.env);
   const { AWS_REGION: region, CALOR_ACCESS: access } = environment;
-  const config = { ...CLIENT, region };
-  // A checksum that is made by default would tie a presigned URL to an empty body.
-  const s3 = new S3Client({
-    ...config,
-    followRegionRedirects: true,
-    requestChecksumCalculation: 'WHEN_REQUIRED',
-  });
+  const config = clientConfig(environment);
   const engine = new Engine({
     table: new DynamoTable(new DynamoDBClient(config), environment.CALOR_TABLE),
-    objects: new S3Objects(s3, environment.CALOR_DATA_BUCKET),
+    objects: objectsOnDemand(environment),
     keys: new KmsKeys(new KMSClient(config), environment.CALOR_KEY),
     events: new EventBus(new EventBridgeClient(config), environment.CALOR_EVENT_BUS, systemClock),
     workflows: new StepFunctionsWorkflows(new SFNClient(config), {
       operation: environment.CALOR_OPERATION_MACHINE,
       resource: environment.CALOR_RESOURCE_MACHINE,
     }),
-    cloud: deploymentRoles(new STSClient(config), access),
-    remoteFiles: new TemplateSources(s3, access),
+    cloud: deploymentRoles(config, access),
+    remoteFiles: {
+      fetch: async (url, project) => (await import('./s3.ts')).sourcesOf(environment).fetch(url, project),
+    },
     clock: systemClock,
     random: systemRandom,
     settings: {
@@ -65,5 +66,5 @@ export function startRuntime(settings: Settings, environment: Environment): Runt
     leaseSeconds: LEASE_SECONDS,
     validationSeconds: VALIDATION_SECONDS,
   });
-  return { engine, environment, s3 };
+  return { engine, environment };
 }

@@ -5,12 +5,12 @@ import { readObject } from '../../shared/engine/s3-files.ts';
 import { LIMITS } from '../../shared/template/limits.ts';
 import type { EventDetail } from '../runtime/event-bus.ts';
 import { log } from '../runtime/log.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { RuntimeWithS3 } from '../runtime/s3.ts';
 import { targetOf, Uploads, type Inbox } from './uploads.ts';
 
 export type UploadEvent = S3Event | EventBridgeEvent<string, EventDetail>;
 
-function inboxOf({ s3, environment: { CALOR_INBOX: bucket } }: Runtime): Inbox {
+function inboxOf({ s3, environment: { CALOR_INBOX: bucket } }: RuntimeWithS3): Inbox {
   return {
     read: (key, version) => readObject(s3, { bucket, key, version }, key, LIMITS.bundleSize),
     async write(Key, Body) {
@@ -19,7 +19,7 @@ function inboxOf({ s3, environment: { CALOR_INBOX: bucket } }: Runtime): Inbox {
   };
 }
 
-export async function handleUpload(runtime: Runtime, event: UploadEvent): Promise<void> {
+export async function handleUpload(runtime: RuntimeWithS3, event: UploadEvent): Promise<void> {
   const uploads = new Uploads(runtime.engine, inboxOf(runtime));
   if ('detail' in event) {
     await uploads.report(event.detail);

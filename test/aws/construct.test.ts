@@ -88,8 +88,8 @@ describe('the app', () => {
       expect([Runtime, TracingConfig.Mode]).toEqual(['nodejs24.x', 'Active']);
     }
     expect(functions.filter((one) => one.DeadLetterConfig).map((one) => one.Handler)).toEqual([
-      'index.upload',
-      'index.sweep',
+      'upload.handler',
+      'sweep.handler',
     ]);
     const broad = ofType('IAM::Policy')
       .flatMap(grantsOf)

@@ -24,10 +24,10 @@ export class Lambda {
   #worker;
   #waiting = new Map();
 
-  /** `skipped[0]` is how far its clock is ahead, in milliseconds. Its access key is its handler's name. */
+  /** `skipped[0]` is how far its clock is ahead, in milliseconds. Its access key is its entry's name. */
   constructor({ Handler, Environment }, { asset, endpoint, skipped, onOutput }) {
     const [file, handler] = Handler.split('.');
-    this.name = handler;
+    this.name = file;
     this.onOutput = onOutput;
     this.options = {
       eval: true,
@@ -37,7 +37,7 @@ export class Lambda {
       env: {
         ...Environment.Variables,
         AWS_REGION: REGION,
-        AWS_ACCESS_KEY_ID: handler,
+        AWS_ACCESS_KEY_ID: file,
         AWS_SECRET_ACCESS_KEY: 'test',
         AWS_EC2_METADATA_DISABLED: 'true',
         AWS_ENDPOINT_URL: endpoint,

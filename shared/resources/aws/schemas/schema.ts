@@ -1,6 +1,6 @@
 // The schemas of AWS's resource types. Each is unpacked when it is first asked for.
 import { inflateRawSync } from 'node:zlib';
-import { PACKED_SCHEMAS } from './generated.ts';
+import { packedIndex, packedSchema } from './packed.ts';
 
 export type Shape =
   | 'string'
@@ -41,31 +41,22 @@ export interface AwsSchema {
   readonly writeOnly: readonly string[];
 }
 
-let packed: ReadonlyMap<string, string> | undefined;
 const unpacked = new Map<string, AwsSchema>();
 
-function packedSchemas(): ReadonlyMap<string, string> {
-  return (packed ??= new Map(
-    PACKED_SCHEMAS.trim()
-      .split('\n')
-      .map((line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)]),
-  ));
-}
-
 export function awsTypeNames(): Iterable<string> {
-  return packedSchemas().keys();
+  return packedIndex().keys();
 }
 
 export function isAwsType(type: string): boolean {
-  return type.startsWith('AWS::') && packedSchemas().has(type);
+  return type.startsWith('AWS::') && packedIndex().has(type);
 }
 
 export function awsSchema(type: string): AwsSchema {
   let schema = unpacked.get(type);
   if (schema) return schema;
-  const text = packedSchemas().get(type);
-  if (text === undefined) throw new Error(`There is no schema for the type "${type}"`);
-  schema = { ...(JSON.parse(inflateRawSync(Buffer.from(text, 'base64')).toString()) as AwsSchema), type };
+  const packed = packedSchema(type);
+  if (!packed) throw new Error(`There is no schema for the type "${type}"`);
+  schema = { ...(JSON.parse(inflateRawSync(packed).toString()) as AwsSchema), type };
   unpacked.set(type, schema);
   return schema;
 }

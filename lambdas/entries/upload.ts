@@ -1,0 +1,9 @@
+import type { Settings } from '../../shared/engine/setup.ts';
+import { startRuntime } from '../runtime/runtime.ts';
+import { withS3 } from '../runtime/s3.ts';
+import { handleUpload, type UploadEvent } from '../upload/handler.ts';
+
+export function createHandler(settings: Settings): (event: UploadEvent) => Promise<void> {
+  const runtime = withS3(startRuntime(settings));
+  return (event) => handleUpload(runtime, event);
+}
