@@ -1,0 +1,82 @@
+// What each Lambda loads from the synthesized asset, and how long that takes.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { zipSync } from 'fflate';
+import { TIMEOUT_SECONDS, type HandlerName } from '../lambdas/runtime/environment.ts';
+import { ColdStarts, type Loaded } from '../test/aws/cold-starts.ts';
+import { startStubAws } from '../test/aws/stub-aws.ts';
+import { inScratch } from './embedded.ts';
+
+const RUNS = 15;
+const RESOURCES = [
+  { type: 'OS::Heat::Value', properties: { value: 1 } },
+  { type: 'AWS::SQS::Queue' },
+  { type: 'AWS::EC2::Instance', properties: { ImageId: 'ami-12345678' } },
+];
+
+const kilobytes = (bytes: number): string => `${Math.round(bytes / 1000).toLocaleString('en')} kB`;
+
+function synthesize(folder: string, env: NodeJS.ProcessEnv): string {
+  execFileSync(process.execPath, ['dist/app.js'], { env: { ...env, CDK_OUTDIR: folder }, stdio: 'pipe' });
+  const asset = readdirSync(folder).find((name) => name.startsWith('asset.'));
+  if (!asset) throw new Error('The synthesis made no asset');
+  return join(folder, asset);
+}
+
+function reportSize(asset: string): void {
+  const files = readdirSync(asset).map((name) => [name, readFileSync(join(asset, name))] as const);
+  const bytes = files.reduce((sum, [, content]) => sum + content.length, 0);
+  const zipped = zipSync(Object.fromEntries(files)).length;
+  console.log(
+    `the asset of all five functions: ${kilobytes(bytes)} in ${files.length} files, ${kilobytes(zipped)} zipped`,
+  );
+}
+
+/** Beyond bare Node. The two take turns, so that a busy moment slows both. */
+function loadMilliseconds(asset: string, scripts: readonly string[], env: NodeJS.ProcessEnv): number {
+  const time = (source: string): number => {
+    const started = performance.now();
+    execFileSync(process.execPath, ['--input-type=module', '--eval', source], {
+      cwd: asset,
+      env,
+      stdio: 'pipe',
+    });
+    return performance.now() - started;
+  };
+  const imports = scripts.map((name) => `await import('./${name}');`).join('');
+  const differences = Array.from({ length: RUNS }, () => time(imports) - time(''));
+  return Math.round(differences.sort((a, b) => a - b)[Math.floor(RUNS / 2)] ?? NaN);
+}
+
+function added(after: readonly string[], before: readonly string[]): string[] {
+  return after.filter((name) => !before.includes(name));
+}
+
+export function bundles(): Promise<void> {
+  return inScratch(async (folder) => {
+    const aws = await startStubAws();
+    try {
+      const asset = synthesize(folder, aws.env);
+      const starts = new ColdStarts(asset, aws);
+      const cost = ({ bytes }: Loaded, scripts: readonly string[]): string =>
+        `${kilobytes(bytes)}, ${loadMilliseconds(asset, scripts, aws.env)} ms`;
+      reportSize(asset);
+      for (const name of Object.keys(TIMEOUT_SECONDS) as HandlerName[]) {
+        const cold = await starts.run(name);
+        console.log(`${name} at cold start: ${cost(cold, [`${name}.mjs`])} (${cold.clients.join(', ')})`);
+      }
+      const cold = await starts.run('step');
+      for (const resource of RESOURCES) {
+        const { step } = await starts.create(resource);
+        const scripts = ['step.mjs', ...added(step.scripts, cold.scripts)];
+        const clients = added(step.clients, cold.clients).join(', ') || 'no client';
+        console.log(
+          `step for ${resource.type}: ${cost(step, scripts)} in all (adds ${kilobytes(step.bytes - cold.bytes)}: ${clients})`,
+        );
+      }
+    } finally {
+      await aws.stop();
+    }
+  });
+}

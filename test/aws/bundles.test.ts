@@ -1,0 +1,75 @@
+// What each function loads from the synthesized asset.
+import { readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { packedIndex, packedSchema } from '../../shared/resources/aws/schemas/packed.ts';
+import { codeIn, ColdStarts } from './cold-starts.ts';
+import { startStubAws } from './stub-aws.ts';
+import { ROOT, synthesize } from './synthesize.ts';
+
+const SETTINGS = { config: { plugins: [join(ROOT, 'examples/plugins/slug.ts')] } };
+/** The clients that the engine itself works through. */
+const ENGINE = ['DynamoDB', 'EventBridge', 'KMS', 'SFN'];
+const ROUTER = 'There is no such path';
+
+let synthesized, asset, aws, starts;
+
+beforeAll(async () => {
+  [synthesized, aws] = await Promise.all([synthesize(SETTINGS), startStubAws()]);
+  [asset] = synthesized.assets;
+  starts = new ColdStarts(asset, aws);
+});
+
+afterAll(() => (synthesized?.remove(), aws?.stop()));
+
+const contentsOf = ({ clients, code, data }) => ({ clients, hasRouter: code.includes(ROUTER), data });
+const only = (clients: string[], data = {}) => ({
+  clients: [...ENGINE, ...clients].sort(),
+  hasRouter: false,
+  data,
+});
+
+test('a plain resource is made with only the clients of the engine, no router and no schema', async () => {
+  const { api, operation, step } = await starts.create({
+    type: 'OS::Heat::Value',
+    properties: { value: { slug: 'A B' } },
+  });
+  expect(step.result).toMatchObject({ next: 'done' });
+  expect(contentsOf(step)).toEqual(only([]));
+  expect(contentsOf(operation)).toEqual(only([]));
+  expect(contentsOf(api)).toEqual({ ...only(['S3']), hasRouter: true });
+  expect(contentsOf(await starts.run('sweep', {}))).toEqual(only([]));
+  expect(contentsOf(await starts.run('upload', {}))).toEqual(only(['S3']));
+});
+
+test.each([
+  ['AWS::SQS::Queue', {}, 'SQS', 'sqs', 'done'],
+  ['AWS::EC2::Instance', { ImageId: 'ami-12345678' }, 'EC2', 'ec2', 'failed'],
+  ['AWS::Logs::LogGroup', {}, 'CloudControl', 'cloudcontrolapi', 'failed'],
+])(
+  'a step for %s adds STS, its own client and its own schema',
+  async (type, properties, client, service, next) => {
+    const { step } = await starts.create({ type, properties });
+    expect(step.result).toMatchObject({ next });
+    expect(aws.called).toContain(service);
+    expect(contentsOf(step)).toEqual(
+      only([client, 'STS'], {
+        'aws-schemas.json': statSync(join(asset, 'aws-schemas.json')).size,
+        'aws-schemas.bin': packedSchema(type).length,
+      }),
+    );
+  },
+);
+
+test('no script holds the schemas, and one holds the engine', () => {
+  const scripts = readdirSync(asset).filter((name) => name.endsWith('.mjs'));
+  const holding = (text) => scripts.filter((name) => codeIn(join(asset, name)).includes(text));
+  expect(holding(packedIndex().get('AWS::SQS::Queue'))).toEqual([]);
+  expect(holding('both claim the')).toHaveLength(1);
+});
+
+test('the same settings give the same asset, so a deploy with no change changes nothing', async () => {
+  const again = await synthesize(SETTINGS);
+  onTestFinished(again.remove);
+  expect(again.assets.map((path) => basename(path))).toEqual([basename(asset)]);
+});
