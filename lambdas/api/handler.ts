@@ -4,8 +4,8 @@ import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
 import { SIGNAL_RESOURCE } from '../runtime/environment.ts';
 import { log, logError } from '../runtime/log.ts';
 import type { RuntimeWithS3 } from '../runtime/s3.ts';
-import { ApiError, badRequest } from './errors.ts';
-import { errorResponse, hostedApi } from './hosted.ts';
+import { ApiError, badRequest, errorBody, serversFault, usersMistake } from './errors.ts';
+import { hostedApi } from './hosted.ts';
 import {
   BASE_HEADER,
   BODY_HEADER,
@@ -14,7 +14,7 @@ import {
   NEEDS_WRITE_GRANT,
   STATUS_HEADER,
 } from './protocol.ts';
-import { Transfers } from './transfers.ts';
+import { transferRoute, Transfers } from './transfers.ts';
 
 const JSON_TYPE = 'application/json';
 const LOOPBACK = /^http:\/\/(?:127\.0\.0\.1|localhost)(?::\d+)?$/;
@@ -47,20 +47,29 @@ function methodOf(event: APIGatewayProxyEvent, { pathname }: URL): string {
   throw new ApiError(403, NEEDS_WRITE_GRANT, message);
 }
 
+function onError(error: unknown): void {
+  logError(error, {});
+}
+
+function errorResponse(error: unknown): Response {
+  const mistake = usersMistake(error);
+  if (!mistake) onError(error);
+  const shown = mistake ?? serversFault(error);
+  return Response.json(errorBody(shown), { status: shown.status });
+}
+
 export function gatewayHandler({
   engine,
   environment,
   s3,
 }: RuntimeWithS3): (event: APIGatewayProxyEvent) => Promise<APIGatewayProxyResult> {
   const transfers = new Transfers(s3, environment.CALOR_TRANSFER_BUCKET);
-  const onError = (error: unknown): void => logError(error, {});
   const deployment = { region: environment.AWS_REGION, inbox: `s3://${environment.CALOR_INBOX}` };
   const app = hostedApi(engine, deployment, {
     baseUrl: ({ headers }) => headers.get(BASE_HEADER) ?? environment.CALOR_URL,
     onError,
-  }).post('/v1/:project/transfers', async ({ req }) =>
-    Response.json({ transfer: await transfers.open(engine.project(req.param('project')).name) }),
-  );
+    routes: [transferRoute(transfers)],
+  });
 
   async function requestOf(event: APIGatewayProxyEvent): Promise<Request> {
     const url = urlOf(event);
@@ -93,7 +102,7 @@ export function gatewayHandler({
     const result = await requestOf(event)
       .then((request) => app.fetch(request))
       .then(resultOf)
-      .catch((error: unknown) => resultOf(errorResponse(error, onError)));
+      .catch((error: unknown) => resultOf(errorResponse(error)));
     log('INFO', 'Answered', { ...subjectOf(event), status: result.statusCode });
     return result;
   };

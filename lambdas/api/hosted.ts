@@ -1,8 +1,9 @@
 // Calor's own routes, in front of Heat's API.
-import { Hono } from 'hono';
+import type { Hono } from 'hono';
 import type { Engine } from '../../shared/engine/engine.ts';
 import type { ExecutionView } from '../../shared/engine/views.ts';
-import { badRequest, errorBody, serversFault, usersMistake } from './errors.ts';
+import { fieldKind } from './fields.ts';
+import { projectRoute } from './route.ts';
 import { createApi, type ApiOptions } from './router.ts';
 
 /** What differs from one deployment to the next. */
@@ -10,13 +11,6 @@ export interface Deployment {
   readonly region?: string;
   /** An s3:// URL or a folder. */
   readonly inbox?: string;
-}
-
-export function errorResponse(error: unknown, onError?: ApiOptions['onError']): Response {
-  const mistake = usersMistake(error);
-  if (!mistake) onError?.(error);
-  const shown = mistake ?? serversFault(error);
-  return Response.json(errorBody(shown), { status: shown.status });
 }
 
 function executionBody({ startedAt, ended, ...names }: ExecutionView): object {
@@ -29,20 +23,29 @@ function executionBody({ startedAt, ended, ...names }: ExecutionView): object {
   };
 }
 
+const ordinal = fieldKind({ type: 'integer', minimum: 1 }, 'a whole number, 1 or more', (value) =>
+  typeof value === 'string' && /^[1-9]\d{0,8}$/.test(value) ? Number(value) : undefined,
+);
+
+const traceRoute = projectRoute({
+  id: 'showTrace',
+  method: 'GET',
+  path: '/traces/{stack}',
+  summary: "Lists the executions of one operation of a stack, given the stack's name or ID.",
+  query: { operation: ordinal("The operation's number. The default is the latest.") },
+  async handle(call) {
+    const stack = await call.project.stack(call.segment('stack'));
+    return { body: { executions: (await stack.trace(call.query.operation)).map(executionBody) } };
+  },
+});
+
 export function hostedApi(engine: Engine, deployment: Deployment, options: ApiOptions): Hono {
-  const heat = createApi(engine, options);
-  return new Hono()
-    .get('/v1/:project/deployment', ({ req }) =>
-      Response.json({ deployment: { ...deployment, project: engine.project(req.param('project')).name } }),
-    )
-    .get('/v1/:project/traces/:stack', async ({ req }) => {
-      const only = req.query('operation');
-      if (only !== undefined && !/^[1-9]\d{0,8}$/.test(only))
-        throw badRequest('operation must be a whole number, 1 or more.');
-      const stack = await engine.project(req.param('project')).stack(req.param('stack'));
-      const executions = await stack.trace(only === undefined ? undefined : Number(only));
-      return Response.json({ executions: executions.map(executionBody) });
-    })
-    .onError((error) => errorResponse(error, options.onError))
-    .notFound(({ req }) => heat.fetch(req.raw));
+  const deploymentRoute = projectRoute({
+    id: 'showDeployment',
+    method: 'GET',
+    path: '/deployment',
+    summary: "Shows the host's region and inbox, where it has them.",
+    handle: ({ project }) => ({ body: { deployment: { ...deployment, project: project.name } } }),
+  });
+  return createApi(engine, { ...options, routes: [deploymentRoute, traceRoute, ...(options.routes ?? [])] });
 }

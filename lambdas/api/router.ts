@@ -6,13 +6,15 @@ import { fromJs, type Value, type ValueMap } from '../../shared/template/values.
 import { readBody } from './body.ts';
 import { ApiError, errorBody, serversFault, usersMistake } from './errors.ts';
 import type { Route } from './route.ts';
-import { routes } from './routes/index.ts';
+import { routesWith } from './routes/index.ts';
 
 export interface ApiOptions {
   /** What comes before `/v1` in links and redirects. The default is the request's origin. */
   readonly baseUrl?: (request: Request) => string;
   /** Told of each failure that is not the user's mistake. */
   readonly onError?: (error: unknown) => void;
+  /** The host's own, which come before Heat's. */
+  readonly routes?: readonly Route[];
 }
 
 const TEXT_HEADERS = {
@@ -85,7 +87,7 @@ function wrongMethod(method: string, allowed: readonly string[]): Response {
 export function createApi(engine: Engine, options: ApiOptions = {}): Hono {
   const app = new Hono({ strict: false });
   const methods = new Map<string, string[]>();
-  for (const route of routes) {
+  for (const route of routesWith(options.routes ?? [])) {
     const path = route.path.replace(/\{(\w+)\}/g, ':$1');
     methods.set(path, [...(methods.get(path) ?? []), route.method]);
     app.on(route.method, path, (context) => answer(route, context, engine, options));

@@ -6,6 +6,7 @@ import { readObject } from '../../shared/engine/s3-files.ts';
 import { LIMITS } from '../../shared/template/limits.ts';
 import { badRequest } from './errors.ts';
 import { BODY_HEADER } from './protocol.ts';
+import { projectRoute, type Route } from './route.ts';
 
 const SIGNED = { expiresIn: 300 };
 
@@ -36,4 +37,14 @@ export class Transfers {
     await this.s3.send(new PutObjectCommand({ ...address, Body: body, ContentType: 'application/json' }));
     return getSignedUrl(this.s3, new GetObjectCommand(address), SIGNED);
   }
+}
+
+export function transferRoute(transfers: Transfers): Route {
+  return projectRoute({
+    id: 'openTransfer',
+    method: 'POST',
+    path: '/transfers',
+    summary: `Gives a URL to PUT a large body to, and the ID that then stands for it in the header ${BODY_HEADER}.`,
+    handle: async ({ project }) => ({ body: { transfer: await transfers.open(project.name) } }),
+  });
 }

@@ -32,18 +32,22 @@ const direct = [
 ];
 
 /** The first that matches answers: `/stacks/detail` is no stack's name, and `/stacks/NAME/events` has no ID. */
-export const routes: readonly Route[] = [
-  ...cfnHelperRoutes,
-  ...signalRoutes,
-  ...serverRoutes,
-  ...stackListRoutes,
-  ...direct.filter(({ findable }) => findable).map(lookupRoute),
-  ...direct,
-  rootRoute({
-    id: 'showOpenApi',
-    method: 'GET',
-    path: '/openapi.json',
-    summary: 'This document.',
-    handle: ({ base }) => ({ body: openApiDocument(routes, base) }),
-  }),
-];
+export function routesWith(hostRoutes: readonly Route[]): readonly Route[] {
+  const routes: readonly Route[] = [
+    ...hostRoutes,
+    ...cfnHelperRoutes,
+    ...signalRoutes,
+    ...serverRoutes,
+    ...stackListRoutes,
+    ...direct.filter(({ findable }) => findable).map(lookupRoute),
+    ...direct,
+    rootRoute({
+      id: 'showOpenApi',
+      method: 'GET',
+      path: '/openapi.json',
+      summary: 'This document.',
+      handle: ({ base }) => ({ body: openApiDocument(routes, base) }),
+    }),
+  ];
+  return routes;
+}
