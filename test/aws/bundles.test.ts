@@ -7,7 +7,9 @@ import { codeIn, ColdStarts } from './cold-starts.ts';
 import { startStubAws } from './stub-aws.ts';
 import { ROOT, synthesize } from './synthesize.ts';
 
-const SETTINGS = { config: { plugins: [join(ROOT, 'examples/plugins/slug.ts')] } };
+/** One imports the engine, and the other SQS's client when it needs it. */
+const PLUGINS = ['examples/plugins/slug.ts', 'test/peers/aws/queue-plugin.ts'];
+const SETTINGS = { config: { plugins: PLUGINS.map((path) => join(ROOT, path)) } };
 /** The clients that the engine itself works through. */
 const ENGINE = ['DynamoDB', 'EventBridge', 'KMS', 'SFN'];
 const ROUTER = 'There is no such path';

@@ -1,10 +1,4 @@
 // A resource type that calls AWS. The bundler finds its import from this folder.
-import {
-  CreateQueueCommand,
-  DeleteQueueCommand,
-  GetQueueAttributesCommand,
-  SQSClient,
-} from '@aws-sdk/client-sqs';
 import type { Plugin, ResourcePlugin } from 'calor-engine';
 
 const queue: ResourcePlugin = {
@@ -15,16 +9,19 @@ const queue: ResourcePlugin = {
   async create({ aws, properties }) {
     // As a cloud does, it repeats what it was given.
     if (properties.string('refuse')) throw new Error(`${properties.string('refuse')} is not allowed`);
+    const { CreateQueueCommand, SQSClient } = await import('@aws-sdk/client-sqs');
     const { QueueUrl } = await aws
       .client(SQSClient)
       .send(new CreateQueueCommand({ QueueName: properties.string('name') }));
     return { done: true, physicalId: QueueUrl };
   },
   async delete({ aws, physicalId }) {
+    const { DeleteQueueCommand, SQSClient } = await import('@aws-sdk/client-sqs');
     await aws.client(SQSClient).send(new DeleteQueueCommand({ QueueUrl: physicalId }));
     return { done: true };
   },
   async attribute({ aws, physicalId }) {
+    const { GetQueueAttributesCommand, SQSClient } = await import('@aws-sdk/client-sqs');
     const request = new GetQueueAttributesCommand({ QueueUrl: physicalId, AttributeNames: ['QueueArn'] });
     return (await aws.client(SQSClient).send(request)).Attributes?.QueueArn ?? null;
   },
