@@ -1,7 +1,7 @@
 // Holds property values to their schemas, converting as Heat does.
 import { violation } from '../template/constraints.ts';
 import { didYouMean, messageOf } from '../template/diagnostics.ts';
-import { toNumber } from '../template/parameters.ts';
+import { toNumber, truncated } from '../template/hot/conversions.ts';
 import type { ConstraintPlugin } from '../template/template.ts';
 import { pythonText, quote } from '../template/text.ts';
 import { isKnown, isList, isMap, UNKNOWN } from '../template/values.ts';
@@ -27,12 +27,6 @@ export const EMPTY_VALUES: Readonly<Record<PropertyType, Value>> = {
   any: null,
 };
 
-function toInteger(value: Value): bigint | undefined {
-  const number = toNumber(value);
-  if (typeof number !== 'number') return typeof value === 'boolean' ? BigInt(value) : number;
-  return typeof value === 'number' && Number.isFinite(value) ? BigInt(Math.trunc(value)) : undefined;
-}
-
 function toFlag(value: Value): boolean | undefined {
   if (typeof value === 'string' && /^(?:true|false)$/i.test(value)) return value.toLowerCase() === 'true';
   return typeof value === 'boolean' ? value : undefined;
@@ -44,7 +38,7 @@ const CONVERSIONS: Record<PropertyType, readonly [problem: string, (value: Value
     'is not text',
     (value) => (typeof value === 'object' || typeof value === 'number' ? undefined : pythonText(value)),
   ],
-  integer: ['is not an integer', toInteger],
+  integer: ['is not an integer', truncated],
   number: ['is not a number', toNumber],
   boolean: ['is not true or false', toFlag],
   list: ['is not a list', (value) => (isList(value) ? value : undefined)],

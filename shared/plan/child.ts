@@ -7,6 +7,7 @@ import { inheritedEnvironment } from '../environment/registry.ts';
 import { mistake, type Diagnostics } from '../template/diagnostics.ts';
 import { literal, positionIn, type Expression } from '../template/expression.ts';
 import { resolveFile } from '../template/files.ts';
+import { HOT } from '../template/hot/versions.ts';
 import { valueNode } from '../template/syntax.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import type { PartialValue } from '../template/values.ts';
@@ -145,7 +146,7 @@ function generatedTemplate(
   return {
     file: stack.template.file,
     format: 'hot',
-    version: '2021-04-16',
+    version: HOT.wallaby,
     parameters: empty,
     conditions: empty,
     resources,

@@ -2,10 +2,16 @@
 import type { Plugins } from '../definition/plugins.ts';
 import type { StackDefinition } from '../definition/stack-definition.ts';
 import { didYouMean, type Diagnostics } from '../template/diagnostics.ts';
-import { partsOf, type Expression } from '../template/expression.ts';
+import { partsOf, writtenText, type Expression } from '../template/expression.ts';
 import { LIMITS } from '../template/limits.ts';
 import { parameterValue } from '../template/parameters.ts';
-import { entriesOf, expressionsOf, type ResourceDefinition, type Template } from '../template/template.ts';
+import {
+  entriesOf,
+  expressionsOf,
+  testsOf,
+  type ResourceDefinition,
+  type Template,
+} from '../template/template.ts';
 import { quote } from '../template/text.ts';
 import { checkAgainstEnvironment } from './environment-checks.ts';
 import { cyclesIn, type Graph } from './graph.ts';
@@ -47,9 +53,9 @@ export function checkResourceName(
 }
 
 export function checkRules(stack: StackDefinition, diagnostics: Diagnostics): void {
-  for (const { name, condition, assertions } of stack.template.rules ?? []) {
-    for (const test of [condition, ...assertions.map((assertion) => assertion.test)])
-      if (test) stack.validate(test, diagnostics);
+  for (const rule of stack.template.rules ?? []) {
+    const { name, condition, assertions } = rule;
+    for (const test of testsOf(rule)) stack.validate(test, diagnostics);
     if (condition && diagnostics.attempt(() => stack.condition(condition)) !== true) continue;
     for (const { test, description } of assertions) {
       if (diagnostics.attempt(() => stack.condition(test)) !== false) continue;
@@ -80,9 +86,10 @@ export function warnOfUnusedParameters(
   const mentioned = new Set<unknown>(alsoUsed);
   const scan = (expression: Expression | undefined, inCall = false): void => {
     if (!expression) return;
-    if (inCall && expression.kind === 'literal' && typeof expression.value === 'string') {
-      mentioned.add(expression.value);
-      for (const [, name] of expression.value.matchAll(/\$\{([^${}]*)\}/g)) mentioned.add(name?.trim());
+    const text = writtenText(expression);
+    if (inCall && text !== undefined) {
+      mentioned.add(text);
+      for (const [, name] of text.matchAll(/\$\{([^${}]*)\}/g)) mentioned.add(name?.trim());
     }
     for (const part of partsOf(expression)) scan(part, inCall || expression.kind === 'call');
   };
@@ -94,10 +101,7 @@ export function warnOfUnusedParameters(
       condition,
       exportName,
     ]),
-    ...(template.rules ?? []).flatMap(({ condition, assertions }) => [
-      condition,
-      ...assertions.map(({ test }) => test),
-    ]),
+    ...(template.rules ?? []).flatMap(testsOf),
   ];
   for (const expression of expressions) scan(expression);
   // One parameter may hold the name of another.

@@ -2,11 +2,10 @@ import { isTemplateError, type Diagnostics } from './diagnostics.ts';
 import { toBoolean, toNumber } from './hot/conversions.ts';
 import { compilePattern } from './patterns/pattern.ts';
 import { TimeLimit } from './patterns/time-limit.ts';
-import type { Constraint, ConstraintPlugin, ParameterType } from './template.ts';
+import type { Bound, Constraint, ConstraintPlugin, ParameterType } from './template.ts';
 import { pythonText, quote, textLength } from './text.ts';
 import { equal, isList, isMap, isNumber, type Value } from './values.ts';
 
-type Bound = bigint | number;
 interface Bounds {
   readonly min?: Bound;
   readonly max?: Bound;

@@ -37,6 +37,13 @@ export function literal(value: PartialValue, at: Position, secret = false): Lite
   return secret ? { kind: 'literal', at, value, secret } : { kind: 'literal', at, value };
 }
 
+/** The text that an expression is, if that is written out. */
+export function writtenText(expression: Expression | undefined): string | undefined {
+  return expression?.kind === 'literal' && typeof expression.value === 'string'
+    ? expression.value
+    : undefined;
+}
+
 /** The expressions directly inside this one. */
 export function partsOf(expression: Expression): Iterable<Expression> {
   if (expression.kind === 'list') return expression.items;

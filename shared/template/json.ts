@@ -1,7 +1,7 @@
 // JSON.parse loses digits, `1.0`, key order and positions, all of which templates depend on.
 import { mistake, type Diagnostics } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
-import { locator, nodeValue, type MapEntry, type SyntaxNode } from './syntax.ts';
+import { locator, nodeValue, setEntry, type MapEntry, type SyntaxNode } from './syntax.ts';
 import type { Scalar, Value } from './values.ts';
 
 const SPACE = /[ \t\r\n]*/y;
@@ -99,18 +99,4 @@ export function readJson(file: string, text: string, diagnostics?: Diagnostics):
   const root = node(0);
   if (peek() !== undefined) throw syntaxError('Expected the end of the text');
   return root;
-}
-
-/** The last of two equal keys wins, as in Heat, but not silently. */
-export function setEntry(
-  entries: Map<string, MapEntry>,
-  key: string,
-  entry: MapEntry,
-  diagnostics?: Diagnostics,
-): void {
-  const earlier = entries.get(key);
-  if (earlier) {
-    diagnostics?.warn('duplicate-key', `"${key}" replaces the same key on line ${earlier.at.line}`, entry.at);
-  }
-  entries.set(key, entry);
 }

@@ -1,5 +1,5 @@
 import { didYouMean, type Diagnostics, type Position } from './diagnostics.ts';
-import { isNullNode, type MapEntry, type SyntaxNode } from './syntax.ts';
+import { isNullNode, nodeText, type MapEntry, type SyntaxNode } from './syntax.ts';
 import { quote } from './text.ts';
 import { kindOf } from './values.ts';
 
@@ -89,17 +89,15 @@ export class ShapeReader {
   }
 
   text(node: SyntaxNode | undefined, what: string): string | undefined {
-    if (node?.kind === 'scalar' && typeof node.value === 'string') return node.value;
-    return node && this.wrongKind(node, what, 'text');
+    return node && (nodeText(node) ?? this.wrongKind(node, what, 'text'));
   }
 
   /** A name or a list of names, each with its place. */
   names(node: SyntaxNode | undefined, what: string): { name: string; at: Position }[] {
     if (!node || isNullNode(node)) return [];
     return (node.kind === 'list' ? node.items : [node]).flatMap((item) => {
-      if (item.kind === 'scalar' && typeof item.value === 'string') return { name: item.value, at: item.at };
-      this.wrongKind(item, what, 'a name or a list of names');
-      return [];
+      const name = nodeText(item) ?? this.wrongKind(item, what, 'a name or a list of names');
+      return name === undefined ? [] : { name, at: item.at };
     });
   }
 

@@ -1,4 +1,4 @@
-import type { Position } from './diagnostics.ts';
+import type { Diagnostics, Position } from './diagnostics.ts';
 import { isList, isMap, type Scalar, type Value } from './values.ts';
 
 /** A YAML or JSON document with the place of every part. Aliases and merge keys are already applied. */
@@ -48,6 +48,11 @@ export function valueNode(value: Value, at: Position): SyntaxNode {
   return { kind: 'map', at, entries };
 }
 
+/** The text that a node is, if it is text. */
+export function nodeText(node: SyntaxNode | undefined): string | undefined {
+  return node?.kind === 'scalar' && typeof node.value === 'string' ? node.value : undefined;
+}
+
 export function isNullNode(node: SyntaxNode): boolean {
   return node.kind === 'scalar' && node.value === null;
 }
@@ -65,4 +70,18 @@ export function locator(file: string, text: string): (offset: number) => Positio
     }
     return { file, line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
   };
+}
+
+/** The last of two equal keys wins, as in Heat, but not silently. */
+export function setEntry(
+  entries: Map<string, MapEntry>,
+  key: string,
+  entry: MapEntry,
+  diagnostics?: Diagnostics,
+): void {
+  const earlier = entries.get(key);
+  if (earlier) {
+    diagnostics?.warn('duplicate-key', `"${key}" replaces the same key on line ${earlier.at.line}`, entry.at);
+  }
+  entries.set(key, entry);
 }

@@ -47,6 +47,9 @@ export interface ResourceDefinition {
   readonly externalId?: Expression;
 }
 
+/** The type of a resource whose own is missing or unusable: it takes any property and has any attribute. */
+export const STAND_IN_TYPE = 'OS::Heat::None';
+
 export type DeletionPolicy = 'Delete' | 'Retain' | 'Snapshot' | 'RetainExceptOnCreate';
 
 export interface OutputDefinition {
@@ -86,7 +89,7 @@ export interface ParameterSchema {
   readonly constraints: readonly Constraint[];
 }
 
-type Bound = bigint | number;
+export type Bound = bigint | number;
 
 export type Constraint = { readonly description?: string; readonly at?: Position } & (
   | { readonly kind: 'length' | 'range'; readonly min?: Bound; readonly max?: Bound }
@@ -125,6 +128,10 @@ export function expressionsOf(resource: ResourceDefinition): Expression[] {
     resource.updateReplacePolicy,
     resource.externalId,
   ].filter((expression) => expression !== undefined);
+}
+
+export function testsOf({ condition, assertions }: Rule): Expression[] {
+  return [condition, ...assertions.map(({ test }) => test)].filter((test) => test !== undefined);
 }
 
 export function entriesOf<T>(section: Section<T>): T[] {

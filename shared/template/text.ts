@@ -1,6 +1,11 @@
 // Values as text. Heat is written in Python, whose spellings reach users' scripts, so these match them.
 import { isList, isMap, UNKNOWN, type PartialValue, type Scalar, type Value } from './values.ts';
 
+/** `e+16`, `e-05`. */
+export function exponentText(exponent: number): string {
+  return `e${exponent < 0 ? '-' : '+'}${String(Math.abs(exponent)).padStart(2, '0')}`;
+}
+
 /** `1.0`, `1e+16`, `1e-05`, `inf`. */
 export function floatText(value: number): string {
   if (Number.isNaN(value)) return 'nan';
@@ -8,9 +13,7 @@ export function floatText(value: number): string {
   if (Object.is(value, -0)) return '-0.0';
   const [digits = '', power = '0'] = value.toExponential().split('e');
   const exponent = Number(power);
-  if (exponent < -4 || exponent >= 16) {
-    return `${digits}e${exponent < 0 ? '-' : '+'}${String(Math.abs(exponent)).padStart(2, '0')}`;
-  }
+  if (exponent < -4 || exponent >= 16) return digits + exponentText(exponent);
   return Number.isInteger(value) ? `${value}.0` : String(value);
 }
 

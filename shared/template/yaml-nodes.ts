@@ -1,8 +1,14 @@
 // Gives parsed YAML its meaning: tags, anchors, aliases and merge keys, all within the limits.
 import { didYouMean, mistake, type Diagnostics, type Position } from './diagnostics.ts';
-import { setEntry } from './json.ts';
 import { LIMITS } from './limits.ts';
-import type { ListNode, MapEntry, MapNode, ScalarNode, SyntaxNode } from './syntax.ts';
+import {
+  setEntry,
+  type ListNode,
+  type MapEntry,
+  type MapNode,
+  type ScalarNode,
+  type SyntaxNode,
+} from './syntax.ts';
 import { keyText } from './text.ts';
 import type { Scalar } from './values.ts';
 import { pastedCharacterHint } from './yaml-cursor.ts';

@@ -1,7 +1,7 @@
 import { OMIT, type FunctionCall, type FunctionPlugin } from '../../definition/function-plugin.ts';
 import { didYouMean, isTemplateError } from '../../template/diagnostics.ts';
 import type { Expression } from '../../template/expression.ts';
-import { toNumber } from '../../template/hot/conversions.ts';
+import { truncated } from '../../template/hot/conversions.ts';
 import { HOT } from '../../template/hot/versions.ts';
 import { parseJson } from '../../template/json.ts';
 import { EMPTY_MAP, isList, isMap, UNKNOWN, type PartialValue, type Value } from '../../template/values.ts';
@@ -22,9 +22,8 @@ function jsonCollection(call: FunctionCall, text: string): Value {
 
 /** As in Heat, a float is cut to a whole number, but text must spell one. */
 function listIndex(call: FunctionCall, value: PartialValue): number {
-  const index = toNumber(known(value));
-  if (typeof index === 'bigint') return Number(index);
-  if (typeof value === 'number' && Number.isFinite(value)) return Math.trunc(value);
+  const index = truncated(known(value));
+  if (index !== undefined) return Number(index);
   throw call.error(`the index of a list must be a whole number, not ${call.quote(value)}`);
 }
 

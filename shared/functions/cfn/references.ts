@@ -5,10 +5,10 @@ import { ifKnown } from '../../definition/interruptions.ts';
 import { CFN_URL, isStoredInSsm, NO_VALUE } from '../../template/cfn/names.ts';
 import { splitAttribute, substitutionPieces, variablesOf, type Piece } from '../../template/cfn/strings.ts';
 import { didYouMean, mistake, TemplateError } from '../../template/diagnostics.ts';
-import type { Expression } from '../../template/expression.ts';
+import { writtenText, type Expression } from '../../template/expression.ts';
 import { UNKNOWN, type PartialValue, type Value } from '../../template/values.ts';
 import { asText, mapAll, peek, writtenList } from '../common/arguments.ts';
-import { attributeDependencies, checkResourceName, readAttribute } from '../common/references.ts';
+import { attributeDependencies, checkReferredName, readAttribute } from '../common/references.ts';
 import { joinText } from '../common/text.ts';
 import { alsoInHot, asFormatText, AWS_ONLY, BOTH_FORMATS, isAws } from './dialects.ts';
 import { announceReferences, lookedUp, resolved, storedValue } from './lookups.ts';
@@ -68,7 +68,7 @@ const ref: FunctionPlugin = {
   conditionFormats: AWS_ONLY,
   validate(call) {
     if (!isAws(call) && call.argument.kind !== 'literal') throw call.error('the name must be written out');
-    checkResourceName(call, call.argument);
+    checkReferredName(call, call.argument);
     // Heat lets an output name something that is not there, and fails only that output.
     const name = peek(call, call.argument);
     if (isAws(call) && typeof name === 'string' && !isDeclared(call, name)) throw undeclared(call, name);
@@ -104,7 +104,7 @@ const getAtt: FunctionPlugin = {
   validate(call) {
     const { argument } = call;
     const [, attribute = UNKNOWN] = attributeNames(call, (part) => peek(call, part));
-    checkResourceName(call, (argument.kind === 'list' && argument.items[0]) || argument);
+    checkReferredName(call, (argument.kind === 'list' && argument.items[0]) || argument);
     if (attribute !== UNKNOWN) asText(call, attribute, 'the name of the attribute');
   },
   dependencies: (call) => attributeDependencies(attributeNames(call, (part) => peek(call, part))),
@@ -127,17 +127,13 @@ interface Substitution {
 function substitution(call: FunctionCall): Substitution {
   const { argument } = call;
   const [first, second, extra] = argument.kind === 'list' ? argument.items : [argument];
-  if (
-    first?.kind !== 'literal' ||
-    typeof first.value !== 'string' ||
-    (second && second.kind !== 'map') ||
-    extra
-  ) {
+  const text = writtenText(first);
+  if (text === undefined || (second && second.kind !== 'map') || extra) {
     throw call.error('the argument must be written as text, or as [text, {variable: value}]');
   }
   const own = second?.entries ?? new Map<string, Expression>();
-  const pieces = substitutionPieces(first.value);
-  return { text: first.value, pieces, own, outer: [...variablesOf(pieces)].filter((name) => !own.has(name)) };
+  const pieces = substitutionPieces(text);
+  return { text, pieces, own, outer: [...variablesOf(pieces)].filter((name) => !own.has(name)) };
 }
 
 /** What a variable that is not a parameter reads; `undefined` if it names no resource. */

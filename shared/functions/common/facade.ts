@@ -1,8 +1,8 @@
 import type { FunctionCall } from '../../definition/function-plugin.ts';
 import { didYouMean } from '../../template/diagnostics.ts';
+import { writtenText } from '../../template/expression.ts';
 import type { ResourceDefinition } from '../../template/template.ts';
 import { EMPTY_MAP, type Value } from '../../template/values.ts';
-
 import type { Behaviour } from './arguments.ts';
 
 export type FacadePart = 'metadata' | 'updatePolicy' | 'deletionPolicy';
@@ -10,8 +10,7 @@ export type FacadePart = 'metadata' | 'updatePolicy' | 'deletionPolicy';
 /** The behaviour of a function that reads the parent resource. `parts` has the format's name for each part. */
 export function facadeReader(parts: ReadonlyMap<string, FacadePart>): Behaviour {
   const locate = (call: FunctionCall): [ResourceDefinition, FacadePart] => {
-    const { argument } = call;
-    const name = argument.kind === 'literal' && typeof argument.value === 'string' ? argument.value : '';
+    const name = writtenText(call.argument) ?? '';
     const part = parts.get(name);
     if (!part) {
       const message = `the argument must be one of ${[...parts.keys()].join(', ')}`;

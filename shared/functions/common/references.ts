@@ -11,7 +11,7 @@ export function attributeDependencies([resource, attribute, ...path]: readonly P
 }
 
 /** Refuses a resource's name that is not text, or that another resource gives: no order could be planned. */
-export function checkResourceName(call: FunctionCall, name: Expression): void {
+export function checkReferredName(call: FunctionCall, name: Expression): void {
   const value = peek(call, name);
   if (value !== UNKNOWN) asText(call, value, 'the name of the resource');
   else if (call.stack.references(name).length > 0) {

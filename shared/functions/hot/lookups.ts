@@ -5,7 +5,7 @@ import { HOT } from '../../template/hot/versions.ts';
 import { follow, isList, isMap, UNKNOWN, type PartialValue, type Value } from '../../template/values.ts';
 import { asText, discreetly, known, peek, valueOf, writtenList, wrongKind } from '../common/arguments.ts';
 import { facadeReader } from '../common/facade.ts';
-import { attributeDependencies, checkResourceName, readAttribute } from '../common/references.ts';
+import { attributeDependencies, checkReferredName, readAttribute } from '../common/references.ts';
 import { isAtLeast, since } from './availability.ts';
 
 /** Unlike `get_attr`, `get_param` takes an index that is spelled as text. */
@@ -59,7 +59,7 @@ const getAttr: FunctionPlugin = {
   validate(call) {
     const least = isAtLeast(call, HOT.liberty) ? 1 : 2;
     const [resource] = writtenList(call, '[resource, attribute, key or index...]', least, Infinity);
-    if (resource) checkResourceName(call, resource);
+    if (resource) checkReferredName(call, resource);
     const [, attribute, ...path] = attributeAddress(call, peek);
     const misfit = path.find((step) => isList(step) || isMap(step));
     if (misfit) throw wrongKind(call, misfit, 'each step of the path', 'a key or an index');
@@ -73,7 +73,7 @@ const getResource: FunctionPlugin = {
   names: ['get_resource'],
   description: 'The reference ID of a resource.',
   ...since({ values: HOT.icehouse }),
-  validate: (call) => checkResourceName(call, call.argument),
+  validate: (call) => checkReferredName(call, call.argument),
   dependencies: (call) => attributeDependencies([peek(call, call.argument)]),
   result: (call) =>
     call.stack.resource(asText(call, call.partial(), 'the name of the resource')).referenceId(),

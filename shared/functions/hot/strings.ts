@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FunctionCall, FunctionPlugin } from '../../definition/function-plugin.ts';
 import { didYouMean } from '../../template/diagnostics.ts';
-import type { Expression } from '../../template/expression.ts';
+import { writtenText, type Expression } from '../../template/expression.ts';
 import { isFalsy, truncated } from '../../template/hot/conversions.ts';
 import { HOT } from '../../template/hot/versions.ts';
 import { LIMITS } from '../../template/limits.ts';
@@ -127,7 +127,7 @@ const replacers: FunctionPlugin[] = [
 
 function checkSplitShape(call: FunctionCall): void {
   const { argument } = call;
-  if (argument.kind === 'map' || (argument.kind === 'literal' && typeof argument.value === 'string')) {
+  if (argument.kind === 'map' || writtenText(argument) !== undefined) {
     throw call.error('the argument must be [delimiter, text] or [delimiter, text, index]');
   }
 }

@@ -4,7 +4,7 @@ import { isSecure, LOOKUP_NOUNS, needsCloud, type Lookup } from '../../template/
 import { scalarText } from '../../template/cfn/strings.ts';
 import { Diagnostics, type Position } from '../../template/diagnostics.ts';
 import type { Expression } from '../../template/expression.ts';
-import { entriesOf, expressionsOf, type OutputDefinition } from '../../template/template.ts';
+import { entriesOf, expressionsOf, testsOf, type OutputDefinition } from '../../template/template.ts';
 import { isList, isMap, kindOf, UNKNOWN } from '../../template/values.ts';
 
 export const LOOKUP_CLOUD_HINT =
@@ -43,11 +43,8 @@ export function surveyLookups(parts: DefinitionParts, everyCondition = false): N
     return !condition || ignored.attempt(() => stack.condition(condition)) === true;
   };
   const { conditions, rules = [], resources, outputs } = stack.template;
-  const tests = rules.flatMap(({ condition, assertions }) => [
-    condition,
-    ...assertions.map(({ test }) => test),
-  ]);
-  if (everyCondition) for (const test of [...conditions.values(), ...tests]) visit(test, 'condition');
+  if (everyCondition)
+    for (const test of [...conditions.values(), ...rules.flatMap(testsOf)]) visit(test, 'condition');
   for (const resource of entriesOf(resources)) {
     if (!isOn(resource.condition)) continue;
     for (const expression of expressionsOf(resource))

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Properties } from '../../definition/properties.ts';
 import type { ResourceContext } from '../../definition/resource-plugin.ts';
-import { partitionOf } from './partition.ts';
+import { partitionOf } from '../../template/cfn/partitions.ts';
 import { toJs, type Json, type JsonObject } from '../../template/values.ts';
 import { valueAt } from './documents.ts';
 import { nameProperty } from './names.ts';

@@ -1,11 +1,11 @@
 // Makes up what AWS would have said of a resource, in the shapes that templates take apart.
 import { createHash } from 'node:crypto';
 import { declared, type ActionContext, type Findings } from '../../definition/resource-plugin.ts';
+import { partitionOf } from '../../template/cfn/partitions.ts';
 import { fromJs, type Json, type JsonObject } from '../../template/values.ts';
 import { documentOf, valueAt } from './documents.ts';
 import { arnFrom, refOf, scalarText } from './identity.ts';
 import { nameFor, nameProperty } from './names.ts';
-import { partitionOf } from './partition.ts';
 import type { AwsSchema, Shape } from './schemas/schema.ts';
 
 /** How EC2's IDs start, by the name of what they identify. */

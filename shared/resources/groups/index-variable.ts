@@ -1,5 +1,5 @@
 import type { ValidationContext } from '../../definition/resource-plugin.ts';
-import { partsOf, type Expression } from '../../template/expression.ts';
+import { partsOf, writtenText, type Expression } from '../../template/expression.ts';
 import { isList, isMap, type PartialValue } from '../../template/values.ts';
 
 export const INDEX = '%index%';
@@ -25,7 +25,7 @@ const LOOKUPS = new Set([
 
 function mentions(expression: Expression, variable: string): boolean {
   if (expression.kind !== 'literal') return [...partsOf(expression)].some((part) => mentions(part, variable));
-  return typeof expression.value === 'string' && expression.value.includes(variable);
+  return writtenText(expression)?.includes(variable) ?? false;
 }
 
 function lookupWith(expression: Expression, variable: string): string | undefined {

@@ -1,7 +1,7 @@
 // Finds the calls of CloudFormation's helper scripts that would go to AWS, which knows nothing of the stack.
 import type { Diagnostics, Position } from '../diagnostics.ts';
 import { normalizeText } from '../document.ts';
-import { partsOf, type Expression } from '../expression.ts';
+import { partsOf, writtenText, type Expression } from '../expression.ts';
 import { CFN_URL, RESOLVE } from './names.ts';
 
 /** A stretch of a script, and the part of the template that it comes from. */
@@ -14,16 +14,10 @@ const WRAPPERS = ['Fn::Base64', 'Fn::Sub', RESOLVE];
 /** Stands for whatever another function gives. */
 const COMPUTED = 'value';
 
-function textOf(expression: Expression | undefined): string | undefined {
-  return expression?.kind === 'literal' && typeof expression.value === 'string'
-    ? expression.value
-    : undefined;
-}
-
 /** The text that an expression spells out. Parts that are not of it go to `others`. */
 function fragmentsOf(expression: Expression, others: Expression[]): Fragment[] {
   const { at } = expression;
-  if (expression.kind === 'literal') return [{ text: textOf(expression) ?? COMPUTED, at }];
+  if (expression.kind === 'literal') return [{ text: writtenText(expression) ?? COMPUTED, at }];
   if (expression.kind === 'call') {
     const { name, argument } = expression;
     const [first, second] = argument.kind === 'list' ? argument.items : [argument];
@@ -31,7 +25,7 @@ function fragmentsOf(expression: Expression, others: Expression[]): Fragment[] {
       if (second) others.push(second);
       return fragmentsOf(first, others);
     }
-    const text = textOf(first);
+    const text = writtenText(first);
     if (name === 'Fn::Join' && text !== undefined && second?.kind === 'list')
       return second.items.flatMap((item) => [...fragmentsOf(item, others), { text, at }]);
   }

@@ -1,6 +1,13 @@
 // What can be told of calls from where they stand, which a function's own plugin cannot see.
 import { didYouMean, type Diagnostics, type Position } from '../diagnostics.ts';
-import { literal, partsOf, type CallExpression, type Expression, type MapExpression } from '../expression.ts';
+import {
+  literal,
+  partsOf,
+  writtenText,
+  type CallExpression,
+  type Expression,
+  type MapExpression,
+} from '../expression.ts';
 import { quote } from '../text.ts';
 import { UNKNOWN } from '../values.ts';
 import { CONDITION_FUNCTIONS, FOR_EACH, FUNCTIONS, RESOLVE, RULE_FUNCTIONS } from './names.ts';
@@ -11,9 +18,10 @@ export type Setting = 'value' | 'condition' | 'rule';
 /** The names that a `Ref` or an `Fn::Sub` spells out. */
 function namesRead({ name, argument }: CallExpression): string[] {
   const [first, own] = argument.kind === 'list' ? argument.items : [argument];
-  if (first?.kind !== 'literal' || typeof first.value !== 'string') return [];
-  if (name !== 'Fn::Sub') return name === 'Ref' ? [first.value] : [];
-  const variables = [...variablesOf(substitutionPieces(first.value))];
+  const text = writtenText(first);
+  if (text === undefined) return [];
+  if (name !== 'Fn::Sub') return name === 'Ref' ? [text] : [];
+  const variables = [...variablesOf(substitutionPieces(text))];
   return variables.filter((variable) => own?.kind !== 'map' || !own.entries.has(variable));
 }
 

@@ -1,7 +1,7 @@
 // Resources, outputs and rules.
 import { literal, type Expression } from '../expression.ts';
-import type { MapEntry, SyntaxNode } from '../syntax.ts';
-import type { OutputDefinition, ResourceDefinition, Rule } from '../template.ts';
+import { nodeText, type MapEntry, type SyntaxNode } from '../syntax.ts';
+import { STAND_IN_TYPE, type OutputDefinition, type ResourceDefinition, type Rule } from '../template.ts';
 import type { CfnReader, Keys } from './reader.ts';
 
 const RESOURCE_KEYS: Keys = {
@@ -16,9 +16,6 @@ const CREATION_POLICY = new Map([
   ['ResourceSignal', ['Count', 'Timeout']],
   ['StartFleet', undefined],
 ]);
-
-/** The type of a resource whose own is unusable: it takes any property and has any attribute. */
-const STAND_IN_TYPE = 'OS::Heat::None';
 
 function readType(reader: CfnReader, node: SyntaxNode | undefined, what: string): string {
   const type = reader.text(node, what);
@@ -49,9 +46,8 @@ export function readResource(reader: CfnReader, name: string, { at, node }: MapE
     const written = fields?.entries.get(key)?.node;
     if (!written) return undefined;
     const expression = reader.expression(written);
-    const isText = written.kind === 'scalar' && typeof written.value === 'string';
     const isCall = written.kind === 'map' && expression.kind !== 'map';
-    const fits = wanted === 'text' ? isText : written.kind === 'map';
+    const fits = wanted === 'text' ? nodeText(written) !== undefined : written.kind === 'map';
     return isCall || fits ? expression : reader.wrongKind(written, subject(key), wanted);
   };
   const type = fields?.required('Type');

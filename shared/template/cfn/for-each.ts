@@ -2,7 +2,7 @@
 import { didYouMean, mistake, type Position } from '../diagnostics.ts';
 import type { CompileContext } from '../format.ts';
 import { LIMITS } from '../limits.ts';
-import type { MapEntry, MapNode, SyntaxNode } from '../syntax.ts';
+import { nodeText, type MapEntry, type MapNode, type SyntaxNode } from '../syntax.ts';
 import type { ParameterSchema } from '../template.ts';
 import { quote } from '../text.ts';
 import { follow, isKnown, isList, kindOf, UNKNOWN, type PartialValue, type ValueMap } from '../values.ts';
@@ -18,10 +18,6 @@ function hasLoop(node: SyntaxNode): boolean {
   if (node.kind !== 'map') return node.kind === 'list' && node.items.some(hasLoop);
   for (const [key, entry] of node.entries) if (key.startsWith(FOR_EACH) || hasLoop(entry.node)) return true;
   return false;
-}
-
-function textOf(node: SyntaxNode | undefined): string | undefined {
-  return node?.kind === 'scalar' && typeof node.value === 'string' ? node.value : undefined;
 }
 
 function soleEntry(node: SyntaxNode): [name?: string, argument?: SyntaxNode] {
@@ -75,7 +71,7 @@ export class LoopExpander {
 
   #node(node: SyntaxNode, bindings: Bindings): SyntaxNode {
     const { at } = node;
-    const text = textOf(node);
+    const text = nodeText(node);
     if (text !== undefined) return { kind: 'scalar', at, value: this.#fill(text, bindings, at) };
     this.#count(at);
     if (node.kind === 'scalar') return node;
@@ -88,7 +84,7 @@ export class LoopExpander {
   /** Turns a call that only spelled out an item into text, so that it can serve as a name. */
   #settle(node: MapNode, bindings: Bindings): SyntaxNode {
     const [name, argument] = soleEntry(node);
-    const text = textOf(argument);
+    const text = nodeText(argument);
     if (text === undefined) return node;
     const item = name === 'Ref' ? bindings.get(text) : undefined;
     if (item !== undefined) this.#count(node.at, item.length);
@@ -112,7 +108,7 @@ export class LoopExpander {
 
   #addLoop(into: Map<string, MapEntry>, { at, node }: MapEntry, bindings: Bindings): void {
     const [first, collection, fragment, extra] = node.kind === 'list' ? node.items : [];
-    const identifier = textOf(first);
+    const identifier = nodeText(first);
     if (!identifier || !collection || fragment?.kind !== 'map' || extra) {
       return this.#report(at, 'the argument must be written as [identifier, collection, {key: value}]');
     }
@@ -146,7 +142,7 @@ export class LoopExpander {
       return items.every((item) => item !== undefined) ? items : undefined;
     }
     const [name, argument] = soleEntry(node);
-    if (name === 'Ref' && argument) return this.#parameter(textOf(argument) ?? '', node.at);
+    if (name === 'Ref' && argument) return this.#parameter(nodeText(argument) ?? '', node.at);
     if (name !== 'Fn::FindInMap' || argument?.kind !== 'list' || argument.items.length !== 3) {
       return this.#report(
         node.at,

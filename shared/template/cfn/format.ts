@@ -9,6 +9,7 @@ import { LoopExpander } from './for-each.ts';
 import { withoutMacros } from './macros.ts';
 import { CFN, HEAT_CFN } from './names.ts';
 import { readParameter } from './parameter-section.ts';
+import { partitionOf } from './partitions.ts';
 import { CfnReader } from './reader.ts';
 import { expandShortTags } from './short-tags.ts';
 
@@ -86,13 +87,6 @@ function formatOf(variant: Variant, policies: readonly DeletionPolicy[]): Templa
   };
 }
 
-/** The partitions other than `aws`, by how their regions' names start. */
-const PARTITIONS = [
-  { prefix: 'cn-', partition: 'aws-cn', urlSuffix: 'amazonaws.com.cn' },
-  { prefix: 'us-gov-', partition: 'aws-us-gov', urlSuffix: 'amazonaws.com' },
-  { prefix: 'eusc-', partition: 'aws-eusc', urlSuffix: 'amazonaws.eu' },
-];
-
 /** The CloudFormation-like format that only Heat has. */
 export const heatCfnFormat: TemplateFormat = formatOf(HEAT, ['Delete', 'Retain', 'Snapshot']);
 
@@ -102,8 +96,7 @@ export const cfnFormat: TemplateFormat = {
   recognizes: (root) => root.entries.has('Resources'),
   expandTags: expandShortTags,
   pseudoParameters(stack, location) {
-    const { partition = 'aws', urlSuffix = 'amazonaws.com' } =
-      PARTITIONS.find(({ prefix }) => location.region.startsWith(prefix)) ?? {};
+    const { partition, urlSuffix } = partitionOf(location.region);
     return new Map<string, PartialValue>([
       ...heatCfnFormat.pseudoParameters(stack, location),
       ['AWS::AccountId', location.account],

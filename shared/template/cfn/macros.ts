@@ -1,7 +1,7 @@
 // Macros run code in an AWS account. Only the language extensions are built in.
 import { didYouMean } from '../diagnostics.ts';
 import type { ShapeReader } from '../shape.ts';
-import type { MapNode, SyntaxNode } from '../syntax.ts';
+import { nodeText, type MapNode, type SyntaxNode } from '../syntax.ts';
 import { quote } from '../text.ts';
 
 const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
@@ -15,8 +15,7 @@ const MACRO_SECTIONS = new Map([
 
 /** The name in `Macro` or `{Name: Macro, Parameters: ...}`. */
 function macroName(node: SyntaxNode): string | undefined {
-  const named = node.kind === 'map' ? node.entries.get('Name')?.node : node;
-  return named?.kind === 'scalar' && typeof named.value === 'string' ? named.value : undefined;
+  return nodeText(node.kind === 'map' ? node.entries.get('Name')?.node : node);
 }
 
 /** Reports whatever needs a macro, and gives the template without it. */

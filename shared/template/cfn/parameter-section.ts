@@ -1,6 +1,6 @@
 import { checkConstraintDeclaration } from '../constraints.ts';
 import { didYouMean } from '../diagnostics.ts';
-import { toNumber } from '../parameters.ts';
+import { toNumber } from '../hot/conversions.ts';
 import type { Fields } from '../shape.ts';
 import { nodeValue, type MapEntry, type SyntaxNode } from '../syntax.ts';
 import type { Constraint, ParameterSchema, ParameterType } from '../template.ts';

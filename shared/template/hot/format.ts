@@ -1,9 +1,15 @@
 import { didYouMean, mistake } from '../diagnostics.ts';
-import type { Expression } from '../expression.ts';
+import { literal, type Expression } from '../expression.ts';
 import type { CompileContext, Place, TemplateFormat } from '../format.ts';
 import { kindOfNode } from '../shape.ts';
 import { isNullNode, nodeValue, type MapEntry, type MapNode, type SyntaxNode } from '../syntax.ts';
-import type { DeletionPolicy, OutputDefinition, ResourceDefinition, Template } from '../template.ts';
+import {
+  STAND_IN_TYPE,
+  type DeletionPolicy,
+  type OutputDefinition,
+  type ResourceDefinition,
+  type Template,
+} from '../template.ts';
 import { quote } from '../text.ts';
 import { isFalsy } from './conversions.ts';
 import { PSEUDO_PARAMETERS, readParameter, readParameterGroups } from './parameter-section.ts';
@@ -37,9 +43,6 @@ const RESOURCE_KEYS: VersionedKeys = {
 const OUTPUT_KEYS: VersionedKeys = { value: HOT.icehouse, description: HOT.icehouse, condition: HOT.newton };
 
 const POLICIES: readonly DeletionPolicy[] = ['Delete', 'Retain', 'Snapshot'];
-
-/** The type of a resource whose own is missing: it takes any property and has any attribute. */
-const STAND_IN_TYPE = 'OS::Heat::None';
 
 function readVersion(root: MapNode): string {
   const node = root.entries.get(VERSION_KEY)?.node;
@@ -93,14 +96,14 @@ function readOutput(reader: HotReader, name: string, { at, node }: MapEntry): Ou
   return {
     name,
     at,
-    value: reader.expression(fields?.required('value')) ?? { kind: 'literal', at, value: null },
+    value: reader.expression(fields?.required('value')) ?? literal(null, at),
     description: reader.prose(fields?.optional('description')),
     condition: reader.expression(fields?.optional('condition'), 'condition'),
   };
 }
 
 function readCondition(reader: HotReader, _name: string, { at, node }: MapEntry): Expression {
-  return reader.expression(node, 'condition') ?? { kind: 'literal', at, value: null };
+  return reader.expression(node, 'condition') ?? literal(null, at);
 }
 
 /** Heat takes an empty value of any kind for an absent section, except for the conditions. */

@@ -1,5 +1,5 @@
 // What follows the colon in a field of `format`: Python's format specification.
-import { floatText, quote } from '../../../template/text.ts';
+import { exponentText, floatText, quote } from '../../../template/text.ts';
 import { isNumber } from '../../../template/values.ts';
 import { fail } from '../failure.ts';
 import { kindOfItem, type Item } from '../items.ts';
@@ -33,10 +33,6 @@ function scientific(value: number, places: number): { mantissa: string; exponent
   if (String(scaled(value, places - exponent)).length > places + 1) exponent++;
   const digits = String(scaled(value, places - exponent)).padEnd(places + 1, '0');
   return { mantissa: places > 0 ? `${digits.charAt(0)}.${digits.slice(1)}` : digits, exponent };
-}
-
-function exponentText(exponent: number): string {
-  return `e${exponent < 0 ? '-' : '+'}${String(Math.abs(exponent)).padStart(2, '0')}`;
 }
 
 function floatDigits(value: number, { type = '', precision, alternate }: Specification): string {

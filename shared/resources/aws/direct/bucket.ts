@@ -1,8 +1,8 @@
 import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
 import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import { partitionOf } from '../../../template/cfn/partitions.ts';
 import { ignoring, isError, nameTaken, retryable } from '../errors.ts';
 import { nameFor } from '../names.ts';
-import { partitionOf } from '../partition.ts';
 import { tagList, tagsFromList } from '../tags.ts';
 import { BUCKET_SETTINGS, UNSET, type BucketDocument } from './bucket-settings.ts';
 import { s3 } from './clients.ts';
