@@ -1,0 +1,193 @@
+// Checks one stack of a tree. What only a running stack knows is `UNKNOWN`.
+import type { Reference } from '../definition/evaluator.ts';
+import { StackDefinition, type DefinitionParts } from '../definition/stack-definition.ts';
+import { warnOfBootScripts } from '../template/cfn/boot-scripts.ts';
+import { CFN } from '../template/cfn/names.ts';
+import { Diagnostics, didYouMean, type Diagnostic } from '../template/diagnostics.ts';
+import type { StackIdentifier } from '../template/format.ts';
+import {
+  entriesOf,
+  expressionsOf,
+  type OutputDefinition,
+  type ResourceDefinition,
+} from '../template/template.ts';
+import { UNKNOWN, type Unknown } from '../template/values.ts';
+import { offersAttribute } from './attributes.ts';
+import { checkLookups, exportsOf, surveyLookups } from './cfn/lookups.ts';
+import { checkCreationPolicy, checkUpdatePolicy } from './cfn/policy-checks.ts';
+import { unreachable, type Caller } from './cfn/reach.ts';
+import type { Parent } from './child.ts';
+import { dependenciesOf, soundReferences } from './dependencies.ts';
+import { evaluateInputs } from './inputs.ts';
+import { checkStandIn } from './stand-in.ts';
+import { checkCycles, checkParameters, checkResourceName, checkRules } from './template-checks.ts';
+import type { Blueprint, Tree } from './tree.ts';
+import { implementationOf, type Implementation } from './types.ts';
+
+/** What the check of one stack needs from the walk through its tree. */
+export interface Surroundings {
+  readonly tree: Tree;
+  readonly deploying: boolean;
+  readonly unreachableBase: string | undefined;
+  /** No other stack has had this template checked. */
+  readonly isNewTemplate: boolean;
+  /** Adds the stack's resources to the tree's. False if that is past the limit. */
+  count(resources: readonly ResourceDefinition[]): boolean;
+  /** Checks any stack that is nested in the resource. True if it, or anything in that stack, needs a cloud. */
+  enter(resource: Omit<Parent, 'depth'>, found: Diagnostics): boolean;
+}
+
+export class StackValidator {
+  private readonly parts: DefinitionParts;
+  private readonly stack: StackDefinition;
+  private readonly implementations = new Map<string, Implementation>();
+  private readonly graph = new Map<string, readonly string[]>();
+  private readonly callers: Caller[] = [];
+  private looksUp = false;
+
+  constructor(
+    private readonly walk: Surroundings,
+    private readonly blueprint: Blueprint,
+    identifier: StackIdentifier,
+    private readonly diagnostics: Diagnostics,
+  ) {
+    const { plugins, files } = walk.tree;
+    this.parts = { ...blueprint, identifier, plugins, files };
+    this.stack = new StackDefinition({
+      ...this.parts,
+      warnings: diagnostics,
+      lookUp: () => void (this.looksUp = true),
+    });
+  }
+
+  run(): void {
+    const { stack, diagnostics, walk } = this;
+    const { template } = stack;
+    if (walk.isNewTemplate) checkParameters(stack, walk.tree.plugins, diagnostics);
+    for (const condition of template.conditions.values()) stack.validate(condition, diagnostics);
+    checkRules(stack, diagnostics);
+    const resources = entriesOf(template.resources);
+    for (const resource of resources) checkResourceName(resource, template, diagnostics);
+    if (!walk.count(resources)) return;
+    for (const resource of resources)
+      this.underCondition(resource, (found) => this.findType(resource, found));
+    for (const resource of resources)
+      this.underCondition(resource, (found) => this.checkResource(resource, found));
+    for (const output of entriesOf(template.outputs))
+      this.underCondition(output, (found, sure) => this.checkOutput(output, found, sure));
+    checkCycles(stack, this.graph, diagnostics);
+    this.checkOutside();
+  }
+
+  /** What the stack takes from outside itself, gives to other stacks, and expects to hear from the cloud. */
+  private checkOutside(): void {
+    const { diagnostics, walk } = this;
+    exportsOf(this.stack, diagnostics);
+    const needs = this.looksUp ? surveyLookups(this.parts) : [];
+    checkLookups(needs, walk.tree.refusesCloud === true, diagnostics);
+    const { unreachableBase } = walk;
+    if (unreachableBase === undefined) return;
+    const givenUrl = needs.flatMap(({ lookup, resource = [] }) =>
+      lookup.kind === 'cfn-url' ? resource : [],
+    );
+    diagnostics.add(unreachable(this.callers, givenUrl, unreachableBase));
+  }
+
+  private underCondition(
+    { condition }: ResourceDefinition | OutputDefinition,
+    check: (found: Diagnostics, sure: boolean) => void,
+  ): void {
+    let enabled: boolean | Unknown | undefined = true;
+    if (condition) {
+      this.stack.validate(condition, this.diagnostics);
+      enabled = this.diagnostics.attempt(() => this.stack.condition(condition));
+    }
+    if (enabled === false) return;
+    const found = new Diagnostics();
+    check(found, enabled === true);
+    this.diagnostics.add(enabled === UNKNOWN && this.walk.deploying ? found.list.map(asWarning) : found.list);
+  }
+
+  private findType(resource: ResourceDefinition, found: Diagnostics): void {
+    const implementation = found.attempt(() =>
+      implementationOf(this.walk.tree, this.stack.environment, resource),
+    );
+    if (!implementation) return;
+    this.implementations.set(resource.name, implementation);
+    const attributeNames = Object.keys(implementation.plugin.attributes);
+    this.stack.setResourceData({
+      name: resource.name,
+      action: 'INIT',
+      status: 'COMPLETE',
+      attributeNames,
+      attributes: new Map(),
+    });
+  }
+
+  private checkResource(resource: ResourceDefinition, found: Diagnostics): void {
+    const { stack, walk } = this;
+    for (const expression of expressionsOf(resource)) stack.validate(expression, found);
+    const { references, requires } = dependenciesOf(stack, resource, walk.tree.plugins, found);
+    if (new Diagnostics().attempt(() => stack.isEnabled(resource.name)) === true)
+      this.graph.set(resource.name, requires);
+    this.checkAttributes(references, found);
+    if (resource.externalId && resource.dependsOn.length > 0) {
+      found.error(
+        'bad-external-id',
+        `Resource "${resource.name}" has an external_id, so it cannot depend on others`,
+        resource.at,
+      );
+    }
+    const implementation = this.implementations.get(resource.name);
+    if (!implementation) {
+      for (const expression of expressionsOf(resource)) found.attempt(() => stack.evaluate(expression));
+      return;
+    }
+    const subject = { stack, resource, ...implementation };
+    const inputs = evaluateInputs(subject, walk.tree.plugins, found);
+    checkStandIn(walk.tree, subject, found);
+    checkCreationPolicy(subject, inputs, found);
+    checkUpdatePolicy(subject, inputs, found);
+    const { source = '', template } = this.blueprint;
+    if (template.format === CFN && source.includes('cfn-'))
+      for (const expression of expressionsOf(resource)) warnOfBootScripts(expression, source, found);
+    const inCloud = walk.enter({ ...subject, inputs }, found);
+    const reads = references.map((reference) => reference.resource);
+    this.callers.push({ resource, plugin: implementation.plugin, inputs, reads, inCloud });
+  }
+
+  private checkAttributes(references: readonly Reference[], found: Diagnostics): void {
+    for (const { resource, attribute, at, tentative } of references) {
+      const plugin = this.implementations.get(resource)?.plugin;
+      if (attribute === undefined || !plugin || offersAttribute(plugin, attribute)) continue;
+      const hint = didYouMean(attribute, Object.keys(plugin.attributes));
+      const severity = tentative && this.walk.deploying ? 'warn' : 'error';
+      found[severity](
+        'unknown-attribute',
+        `Resource "${resource}" has no attribute "${attribute}"`,
+        at,
+        hint,
+      );
+    }
+  }
+
+  private checkOutput({ value, exportName }: OutputDefinition, found: Diagnostics, sure: boolean): void {
+    for (const expression of exportName ? [value, exportName] : [value]) {
+      this.stack.validate(expression, found);
+      const references = this.stack
+        .references(expression, found)
+        .map((reference) => (sure ? reference : { ...reference, tentative: true }));
+      this.checkAttributes(soundReferences(this.stack, references, found), found);
+      // An output that cannot be computed spoils only those who read it.
+      const spoiled = new Diagnostics();
+      spoiled.attempt(() => this.stack.evaluate(expression));
+      found.add(
+        spoiled.list.map((diagnostic) => (diagnostic.code === 'limit' ? diagnostic : asWarning(diagnostic))),
+      );
+    }
+  }
+}
+
+function asWarning(diagnostic: Diagnostic): Diagnostic {
+  return { ...diagnostic, severity: 'warning' };
+}
