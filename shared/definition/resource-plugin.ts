@@ -142,6 +142,8 @@ export interface TypeSchema {
   readonly needsCloud?: boolean;
   /** Takes properties that are not declared, and updates them in place. */
   readonly acceptsAnyProperty?: boolean;
+  /** @internal It does nothing, so a change to it is only recorded, and is not shown as an update. */
+  readonly isInert?: boolean;
   readonly attributes: Readonly<Record<string, AttributeSchema>>;
   /** The keys of `update_policy`; without it, none. */
   readonly updatePolicy?: PropertySchemas | 'any';

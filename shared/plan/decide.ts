@@ -4,7 +4,6 @@ import { ifKnown } from '../definition/interruptions.ts';
 import type { Action, Datum, Status } from '../definition/node-data.ts';
 import { Properties } from '../definition/properties.ts';
 import { declared, isNested, type ResourceType } from '../definition/resource-plugin.ts';
-import { none } from '../resources/heat/none.ts';
 import { identical, isKnown, UNKNOWN, type PartialValue, type ValueMap } from '../template/values.ts';
 import type { Inputs, PartialInputs } from './inputs.ts';
 
@@ -127,8 +126,7 @@ export function decide(deployed: Deployed | undefined, desired: Desired): Change
     desired.stale ||
     hasFailed
   ) {
-    // As in Heat, the type that does nothing is never shown as updated.
-    if (plugin === none && !hasFailed) return { kind: 'record' };
+    if (plugin.isInert && !hasFailed) return { kind: 'record' };
     const isSure =
       (hasFailed && !isInDoubt(deployed, plugin)) ||
       changed.some(isCertain) ||

@@ -6,6 +6,7 @@ export const none: ResourcePlugin = {
     'Does nothing. It stands in for any type: every property is accepted and every attribute is null.',
   properties: {},
   acceptsAnyProperty: true,
+  isInert: true,
   attributes: {},
   updatePolicy: 'any',
   hasAttribute: () => true,
