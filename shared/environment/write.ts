@@ -1,4 +1,4 @@
-import type { PartialMap, PartialValue } from '../template/values.ts';
+import { MASK, type PartialMap, type PartialValue } from '../template/values.ts';
 import type { Environment, ResourceRules, Setting } from './environment.ts';
 
 type Entry = readonly [string, PartialValue | undefined];
@@ -48,4 +48,17 @@ export function environmentValue(environment: Environment): PartialMap {
     ['event_sinks', environment.eventSinks],
     ['moved', moved.length > 0 ? moved : undefined],
   ]);
+}
+
+/** The settings with a mask in place of each that is secret, or whose name `isHidden`. */
+export function maskedSettings(
+  settings: ReadonlyMap<string, Setting>,
+  isHidden: (name: string) => boolean,
+): Map<string, Setting> {
+  return new Map(
+    [...settings].map(([name, setting]) => [
+      name,
+      setting.secret || isHidden(name) ? { value: MASK } : setting,
+    ]),
+  );
 }

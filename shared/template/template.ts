@@ -130,6 +130,10 @@ export function expressionsOf(resource: ResourceDefinition): Expression[] {
   ].filter((expression) => expression !== undefined);
 }
 
+export function hiddenParameters({ parameters }: Template): string[] {
+  return [...parameters.values()].filter(({ hidden }) => hidden).map(({ name }) => name);
+}
+
 export function testsOf({ condition, assertions }: Rule): Expression[] {
   return [condition, ...assertions.map(({ test }) => test)].filter((test) => test !== undefined);
 }

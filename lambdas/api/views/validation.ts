@@ -1,10 +1,14 @@
 // The answer to a validation: each template's parameters and the merged environment, with no hidden value.
-import type { Setting } from '../../../shared/environment/environment.ts';
-import { environmentValue } from '../../../shared/environment/write.ts';
+import { environmentValue, maskedSettings } from '../../../shared/environment/write.ts';
 import type { Blueprint } from '../../../shared/plan/tree.ts';
 import { encode } from '../../../shared/template/codec.ts';
 import { isTemplateName } from '../../../shared/template/files.ts';
-import { entriesOf, type ParameterSchema, type Template } from '../../../shared/template/template.ts';
+import {
+  entriesOf,
+  hiddenParameters,
+  type ParameterSchema,
+  type Template,
+} from '../../../shared/template/template.ts';
 import {
   fromJs,
   isKnown,
@@ -52,7 +56,7 @@ export class ValidationReport {
   }
 
   noteHidden(template: Template): void {
-    for (const { name, hidden } of template.parameters.values()) if (hidden) this.#hiddenNames.add(name);
+    for (const name of hiddenParameters(template)) this.#hiddenNames.add(name);
   }
 
   /** Where this stack's children were reported. */
@@ -100,16 +104,16 @@ export class ValidationReport {
   }
 
   #environment({ environment, template }: Blueprint): ReadonlyMap<string, PartialValue> {
-    const masked = (
-      settings: ReadonlyMap<string, Setting>,
-      isHidden: (name: string) => boolean,
-    ): Map<string, Setting> =>
-      new Map([...settings].map(([name, setting]) => [name, isHidden(name) ? { value: MASK } : setting]));
     const written = new Map(
       environmentValue({
         ...environment,
-        parameters: masked(environment.parameters, (name) => template.parameters.get(name)?.hidden === true),
-        parameterDefaults: masked(environment.parameterDefaults, (name) => this.#hiddenNames.has(name)),
+        parameters: maskedSettings(
+          environment.parameters,
+          (name) => template.parameters.get(name)?.hidden === true,
+        ),
+        parameterDefaults: maskedSettings(environment.parameterDefaults, (name) =>
+          this.#hiddenNames.has(name),
+        ),
       }),
     );
     if (environment.encryptedParameterNames.length === 0) written.delete('encrypted_param_names');

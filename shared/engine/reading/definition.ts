@@ -1,7 +1,6 @@
 // A stack's definition as a caller may see it.
 import type { Plugins } from '../../definition/plugins.ts';
-import type { Setting } from '../../environment/environment.ts';
-import { environmentValue } from '../../environment/write.ts';
+import { environmentValue, maskedSettings } from '../../environment/write.ts';
 import { memberDefinition } from '../../plan/child.ts';
 import { compile, type Blueprint } from '../../plan/tree.ts';
 import { Diagnostics } from '../../template/diagnostics.ts';
@@ -10,7 +9,7 @@ import { isTemplateName } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import { parameterText } from '../../template/parameters.ts';
 import { nodeValue } from '../../template/syntax.ts';
-import { entriesOf } from '../../template/template.ts';
+import { entriesOf, hiddenParameters } from '../../template/template.ts';
 import {
   EMPTY_MAP,
   fromJs,
@@ -81,22 +80,12 @@ export async function shownEnvironment({ stored, host }: StoredStack, root: Stor
     root.definition.template,
     ...others.map(([file, text]) => compile(host.setup.plugins, { file, text }).template),
   ];
-  const hidden = new Set(
-    templates.flatMap((one) =>
-      [...(one?.parameters.values() ?? [])].filter((schema) => schema.hidden).map(({ name }) => name),
-    ),
-  );
-  const masked = (settings: ReadonlyMap<string, Setting>): Map<string, Setting> =>
-    new Map(
-      [...settings].map(([name, setting]) => [
-        name,
-        setting.secret || hidden.has(name) ? { value: MASK } : setting,
-      ]),
-    );
+  const hidden = new Set(templates.flatMap((one) => (one ? hiddenParameters(one) : [])));
+  const isHidden = (name: string): boolean => hidden.has(name);
   const value = environmentValue({
     ...environment,
-    parameters: masked(environment.parameters),
-    parameterDefaults: masked(environment.parameterDefaults),
+    parameters: maskedSettings(environment.parameters, isHidden),
+    parameterDefaults: maskedSettings(environment.parameterDefaults, isHidden),
   });
   return isKnown(value) && isMap(value) ? value : EMPTY_MAP;
 }

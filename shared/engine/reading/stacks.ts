@@ -1,6 +1,7 @@
 // Finding stacks, and what they show.
 import pMap from 'p-map';
 import type { Action, Status } from '../../definition/node-data.ts';
+import { isUuid } from '../../resources/common/uuid.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { StackRecord } from '../../store/records.ts';
 import { stackNamed } from '../deploy.ts';
@@ -9,8 +10,6 @@ import { lastOperationOf } from '../operations/begin.ts';
 import { instancesOf } from '../resource-records.ts';
 import { isStackName } from '../submissions.ts';
 import type { StackName, StackView } from '../views.ts';
-
-const ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** Heat updates every nested stack. One that an update passed by as unchanged is shown as if it had not. */
 export function isPassedBy(
@@ -129,7 +128,7 @@ export async function findStack(
   const id = nameOrId.startsWith('arn:openstack:heat:')
     ? nameOrId.slice(nameOrId.lastIndexOf('/') + 1)
     : nameOrId;
-  const byId = ID.test(id) ? await host.store.stack(id) : undefined;
+  const byId = isUuid(id) ? await host.store.stack(id) : undefined;
   if (byId?.project === project) return byId;
   const named = isStackName(nameOrId) ? await stackNamed(host, project, nameOrId) : undefined;
   if (named || !/-[\da-f]{12}$/.test(nameOrId)) return named;

@@ -3,15 +3,10 @@ import type { ActionContext, ResourceContext } from '../../definition/resource-p
 import { pythonJson } from '../../template/text.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../template/values.ts';
 import { physicalName } from '../common/actions.ts';
+import { isUuid } from '../common/uuid.ts';
 import { configsOf } from './records.ts';
 
-const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
-
 export const UNGROUPED = 'Heat::Ungrouped';
-
-export function isConfigId(text: string): boolean {
-  return UUID.test(text);
-}
 
 /** Gives its ID. */
 export async function storeConfig(context: ActionContext, config: Value, group?: string): Promise<string> {
@@ -41,7 +36,7 @@ export async function removeConfig(context: ActionContext): Promise<void> {
 
 /** The text itself, or that of the config whose ID it is; `undefined` for an ID that no config has. */
 export async function textOrConfig(context: ResourceContext, given: string): Promise<string | undefined> {
-  if (!isConfigId(given)) return given;
+  if (!isUuid(given)) return given;
   const config = (await configsOf(context).get(given))?.config;
   if (config === undefined) return undefined;
   return config === null || typeof config === 'string' ? (config ?? '') : pythonJson(config);
