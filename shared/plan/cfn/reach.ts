@@ -2,14 +2,12 @@
 import { ifKnown } from '../../definition/interruptions.ts';
 import { isNested, type ResourceType } from '../../definition/resource-plugin.ts';
 import { pollsForDeployments } from '../../resources/openstack/nova/server.ts';
-import { CFN_HANDLE, NATIVE_HANDLE, UPDATE_HANDLE } from '../../resources/waiting/signals.ts';
+import { HANDLES } from '../../resources/waiting/signals.ts';
 import type { Diagnostic } from '../../template/diagnostics.ts';
 import type { ResourceDefinition } from '../../template/template.ts';
 import { isMap } from '../../template/values.ts';
 import type { PartialInputs } from '../inputs.ts';
 import { quorumOf, rollingOf } from './policies.ts';
-
-const HANDLES = [CFN_HANDLE, NATIVE_HANDLE, UPDATE_HANDLE];
 
 export interface Caller {
   readonly resource: ResourceDefinition;

@@ -1,4 +1,5 @@
 // Reading the AWS SDK's errors, and making the ones that the engine acts on.
+import { messageOf } from '../../template/diagnostics.ts';
 
 /** `names` are error codes, such as `NoSuchBucket`, or patterns for them. */
 export function isError(error: unknown, ...names: readonly (string | RegExp)[]): boolean {
@@ -24,6 +25,13 @@ export async function ignoring<T>(
 /** The engine calls the action again, with the same token, a limited number of times. */
 export function retryable(message: string): Error {
   return Object.assign(new Error(message), { retryable: true });
+}
+
+/** Makes these errors of the call `retryable`. */
+export function retrying<T>(call: Promise<T>, ...names: readonly (string | RegExp)[]): Promise<T> {
+  return call.catch((error: unknown) => {
+    throw isError(error, ...names) ? retryable(messageOf(error)) : error;
+  });
 }
 
 export function nameTaken(kind: string, name: string): Error {

@@ -1,7 +1,7 @@
 // The names of AWS resources: generated where the template gives none.
-import { createHash } from 'node:crypto';
 import type { Properties } from '../../definition/properties.ts';
 import { declared, type ActionContext } from '../../definition/resource-plugin.ts';
+import { hexDigest } from '../common/digest.ts';
 
 export interface NameRule {
   readonly longest: number;
@@ -25,7 +25,7 @@ export function generatedName({ stack, name, token }: ActionContext, rule: NameR
   const room = longest - suffix.length - UNIQUE_LENGTH - 2 * separator.length;
   const firstRoom = Math.max(Math.ceil(room / 2), room - second.length);
   const start = first.slice(0, firstRoom);
-  const unique = createHash('sha256').update(token).digest('hex').slice(0, UNIQUE_LENGTH);
+  const unique = hexDigest(token, UNIQUE_LENGTH);
   const whole = words([start, second.slice(0, room - start.length), unique].join(' '));
   return (lowerCase ? whole.toLowerCase() : whole) + suffix;
 }

@@ -1,8 +1,8 @@
 // Makes up what AWS would have said of a resource, in the shapes that templates take apart.
-import { createHash } from 'node:crypto';
 import { declared, type ActionContext, type Findings } from '../../definition/resource-plugin.ts';
 import { partitionOf } from '../../template/cfn/partitions.ts';
 import { fromJs, type Json, type JsonObject } from '../../template/values.ts';
+import { hexDigest } from '../common/digest.ts';
 import { documentOf, valueAt } from './documents.ts';
 import { arnFrom, refOf, scalarText } from './identity.ts';
 import { nameFor, nameProperty } from './names.ts';
@@ -127,7 +127,7 @@ class Invention {
   }
 
   private hex(purpose: string, length: number): string {
-    return createHash('sha256').update(`${this.seed.token} ${purpose}`).digest('hex').slice(0, length);
+    return hexDigest(`${this.seed.token} ${purpose}`, length);
   }
 }
 

@@ -1,8 +1,9 @@
 import type { ResourceContext, ResourcePlugin } from '../../definition/resource-plugin.ts';
+import { WAIT_CONDITION } from '../../template/cfn/policies.ts';
 import { waitConditionType } from '../waiting/condition.ts';
 
 const withHandle = waitConditionType({
-  type: 'AWS::CloudFormation::WaitCondition',
+  type: WAIT_CONDITION,
   handle: 'Handle',
   timeout: 'Timeout',
   timeoutType: 'integer',

@@ -1,5 +1,5 @@
 import type { ActionContext, Unfinished } from '../../definition/resource-plugin.ts';
-import type { JsonObject } from '../../template/values.ts';
+import { fromJs, type JsonObject, type Value } from '../../template/values.ts';
 
 /** `stack-resource-suffix`, the same on every call for one action. */
 export function physicalName({ stack, name, token }: ActionContext): string {
@@ -14,4 +14,9 @@ export function waitUntil(deadline: number, now: number): Unfinished {
 /** The `state` or `progress` that the calling plugin stored. Every member may be missing. */
 export function stored<T>(json: JsonObject[string]): Partial<T> {
   return (typeof json === 'object' && json !== null ? json : {}) as Partial<T>;
+}
+
+/** Ordinary data as the attributes of an outcome. */
+export function attributesFrom(facts: object): Record<string, Value> {
+  return Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, fromJs(fact)]));
 }

@@ -1,6 +1,6 @@
 // Multipart messages (RFC 2046) with `\n` between lines, as cloud-init expects them.
 import { Buffer } from 'node:buffer';
-import { createHash } from 'node:crypto';
+import { hexDigest } from '../common/digest.ts';
 
 /** Whether text may stand unquoted in a header. */
 export function isToken(text: string): boolean {
@@ -31,7 +31,7 @@ export function textPart(text: string, subtype: string, filename?: string): stri
 
 export function multipart(parts: readonly string[]): string {
   // No text can be made to hold its own digest.
-  const digest = createHash('sha256').update(parts.join('\n')).digest('hex');
+  const digest = hexDigest(parts.join('\n'));
   const boundary = `===============${digest.slice(0, 40)}==`;
   const body = parts.join(`\n--${boundary}\n`);
   return `Content-Type: multipart/mixed; boundary="${boundary}"\nMIME-Version: 1.0\n\n--${boundary}\n${body}\n--${boundary}--\n`;

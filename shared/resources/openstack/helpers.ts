@@ -1,7 +1,7 @@
 // Small types for the provider templates: what a template cannot work out for itself.
 import { generateKeyPairSync } from 'node:crypto';
 import type { ActionContext, Finished, ResourcePlugin } from '../../definition/resource-plugin.ts';
-import { fromJs } from '../../template/values.ts';
+import { attributesFrom } from '../common/actions.ts';
 import { oneOf } from '../common/schemas.ts';
 import { mapped, zoneOf } from './lookup.ts';
 import { vpcCidr } from './neutron/ranges.ts';
@@ -15,9 +15,7 @@ export function computed(
 ): ResourcePlugin {
   const store = (context: ActionContext): Finished => ({
     done: true,
-    attributes: Object.fromEntries(
-      Object.entries(compute(context)).map(([name, value]) => [name, fromJs(value)]),
-    ),
+    attributes: attributesFrom(compute(context)),
   });
   return { ...schema, create: store, update: store, adopt: store };
 }

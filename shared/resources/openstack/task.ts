@@ -11,10 +11,10 @@ import type {
   ValidationContext,
 } from '../../definition/resource-plugin.ts';
 import { encode } from '../../template/codec.ts';
-import { fromJs, isList, isMap, toJs, type Value } from '../../template/values.ts';
+import { isList, isMap, toJs, type Value } from '../../template/values.ts';
 import { action, NotYet, type Job } from '../aws/direct/ec2/job.ts';
 import { ownershipTags, type Tags } from '../aws/ownership.ts';
-import { stored } from '../common/actions.ts';
+import { attributesFrom, stored } from '../common/actions.ts';
 import { checkMembers, type Schemas } from './schema.ts';
 
 export interface Task<P = unknown> extends Job<P> {
@@ -67,9 +67,7 @@ export function tagsFor({ context }: Task, owner: string, name?: string): Tags {
 /** Sets the attributes, and `show` to all of them. */
 export function report({ found, context }: Task, facts: Readonly<Record<string, unknown>>): void {
   const show = { id: found.physicalId ?? context.physicalId, ...facts };
-  found.attributes = Object.fromEntries(
-    Object.entries({ ...facts, show }).map(([name, fact]) => [name, fromJs(fact)]),
-  );
+  found.attributes = attributesFrom({ ...facts, show });
 }
 
 export function idOf({ state, physicalId = '' }: ResourceContext): string {

@@ -9,9 +9,8 @@ import { parseJson } from '../../template/json.ts';
 import { pythonJson } from '../../template/text.ts';
 import { waitUntil } from '../common/actions.ts';
 import { atLeast, between } from '../common/schemas.ts';
-import { CFN_HANDLE, NATIVE_HANDLE, reasonOf, signalsIn, UPDATE_HANDLE, type Signal } from './signals.ts';
+import { HANDLES, reasonOf, signalsIn, type Signal } from './signals.ts';
 
-const HANDLES = [NATIVE_HANDLE, UPDATE_HANDLE, CFN_HANDLE];
 const REASONS_SHOWN = 5;
 
 /** What one dialect calls the type, its properties and its attribute. */

@@ -8,6 +8,7 @@ import { stored } from '../common/actions.ts';
 export const NATIVE_HANDLE = 'OS::Heat::WaitConditionHandle';
 export const UPDATE_HANDLE = 'OS::Heat::UpdateWaitConditionHandle';
 export const CFN_HANDLE = 'AWS::CloudFormation::WaitConditionHandle';
+export const HANDLES: readonly string[] = [NATIVE_HANDLE, UPDATE_HANDLE, CFN_HANDLE];
 
 /** Characters in all of one handle's signals. Whoever has its URL can send them, so they need a bound. */
 const SIGNALS_SIZE = 1024 * 1024;

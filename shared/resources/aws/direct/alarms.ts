@@ -10,18 +10,11 @@ import type { ActionContext } from '../../../definition/resource-plugin.ts';
 import { gone } from '../errors.ts';
 import { generatedName } from '../names.ts';
 import { tagList, tagsFromList, type TagChanges } from '../tags.ts';
+import { cloudWatch, eventBridge } from './clients.ts';
 import type { DirectPlugin } from './direct-plugin.ts';
 import { namedPlugin, type Found, type NamedService } from './named.ts';
 
 const MISSING = ['ResourceNotFoundException'];
-
-async function cloudWatch({ aws }: ActionContext): Promise<CloudWatch> {
-  return aws.client((await import('@aws-sdk/client-cloudwatch')).CloudWatch);
-}
-
-async function events({ aws }: ActionContext): Promise<EventBridge> {
-  return aws.client((await import('@aws-sdk/client-eventbridge')).EventBridge);
-}
 
 async function retag(
   client: CloudWatch | EventBridge,
@@ -106,21 +99,21 @@ const connection = untagged<Omit<CreateConnectionRequest, 'Name'>>({
       ConnectionArn,
       SecretArn = '',
       ConnectionState: state,
-    } = await (await events(context)).describeConnection({ Name });
+    } = await (await eventBridge(context)).describeConnection({ Name });
     const busy = state?.endsWith('ING') ? `It is ${state.toLowerCase()}` : undefined;
     return { id: Name, tags: {}, busy, attributes: { ...arnAttributes(ConnectionArn), SecretArn } };
   },
   async make(context, _, wanted) {
-    await (await events(context)).createConnection({ ...wanted, Name: nameOf(context) });
+    await (await eventBridge(context)).createConnection({ ...wanted, Name: nameOf(context) });
     return nameOf(context);
   },
   async configure(context, { id: Name }, { wanted, previous }) {
-    if (previous.AuthorizationType) await (await events(context)).updateConnection({ ...wanted, Name });
+    if (previous.AuthorizationType) await (await eventBridge(context)).updateConnection({ ...wanted, Name });
   },
   // EventBridge never gives the key back.
   describe: async (_context, _real, wanted) => wanted,
   async remove(context, { id: Name }) {
-    await (await events(context)).deleteConnection({ Name });
+    await (await eventBridge(context)).deleteConnection({ Name });
   },
 });
 
@@ -129,19 +122,19 @@ const destination = untagged<Omit<CreateApiDestinationRequest, 'Name'>>({
   kind: 'API destination',
   handled: ['ConnectionArn', 'HttpMethod', 'InvocationEndpoint'],
   async find(context, Name) {
-    const { ApiDestinationArn } = await (await events(context)).describeApiDestination({ Name });
+    const { ApiDestinationArn } = await (await eventBridge(context)).describeApiDestination({ Name });
     return { id: Name, tags: {}, attributes: arnAttributes(ApiDestinationArn) };
   },
   async make(context, _, wanted) {
-    await (await events(context)).createApiDestination({ ...wanted, Name: nameOf(context) });
+    await (await eventBridge(context)).createApiDestination({ ...wanted, Name: nameOf(context) });
     return nameOf(context);
   },
   async configure(context, { id: Name }, { wanted, previous }) {
-    if (previous.HttpMethod) await (await events(context)).updateApiDestination({ ...wanted, Name });
+    if (previous.HttpMethod) await (await eventBridge(context)).updateApiDestination({ ...wanted, Name });
   },
-  describe: async (context, { id: Name }) => (await events(context)).describeApiDestination({ Name }),
+  describe: async (context, { id: Name }) => (await eventBridge(context)).describeApiDestination({ Name }),
   async remove(context, { id: Name }) {
-    await (await events(context)).deleteApiDestination({ Name });
+    await (await eventBridge(context)).deleteApiDestination({ Name });
   },
 });
 
@@ -155,14 +148,14 @@ function patternOf({ EventPattern }: RuleDocument): string | undefined {
 }
 
 async function targetsOf(context: ActionContext, Rule: string): Promise<Target[]> {
-  return (await (await events(context)).listTargetsByRule({ Rule })).Targets ?? [];
+  return (await (await eventBridge(context)).listTargetsByRule({ Rule })).Targets ?? [];
 }
 
 async function keepOnly(context: ActionContext, Rule: string, kept: readonly Target[]): Promise<void> {
   const Ids = (await targetsOf(context, Rule))
     .map(({ Id = '' }) => Id)
     .filter((id) => !kept.some(({ Id }) => Id === id));
-  if (Ids.length > 0) await (await events(context)).removeTargets({ Rule, Ids });
+  if (Ids.length > 0) await (await eventBridge(context)).removeTargets({ Rule, Ids });
 }
 
 /** Only rules with a pattern, on the default bus. */
@@ -173,17 +166,19 @@ const rule = namedPlugin<RuleDocument, WithArn & { readonly pattern: string }>({
   missing: MISSING,
   taken: [],
   async find(context, Name) {
-    const client = await events(context);
+    const client = await eventBridge(context);
     const { Arn = '', EventPattern: pattern = '{}' } = await client.describeRule({ Name });
     const { Tags } = await client.listTagsForResource({ ResourceARN: Arn });
     return { id: Name, arn: Arn, pattern, tags: tagsFromList(Tags), attributes: { Arn } };
   },
   async make(context, Name, wanted, tags) {
-    await (await events(context)).putRule({ Name, EventPattern: patternOf(wanted), Tags: tagList(tags) });
+    await (
+      await eventBridge(context)
+    ).putRule({ Name, EventPattern: patternOf(wanted), Tags: tagList(tags) });
     return Name;
   },
   async configure(context, { id: Rule }, change) {
-    const [client, { Targets = [] }] = [await events(context), change.wanted];
+    const [client, { Targets = [] }] = [await eventBridge(context), change.wanted];
     if (change.previous.EventPattern && change.has('EventPattern'))
       await client.putRule({ Name: Rule, EventPattern: patternOf(change.wanted) });
     await keepOnly(context, Rule, Targets);
@@ -191,14 +186,14 @@ const rule = namedPlugin<RuleDocument, WithArn & { readonly pattern: string }>({
       (Targets.length > 0 ? (await client.putTargets({ Rule, Targets })).FailedEntries : undefined) ?? [];
     if (failed) throw new Error(`Its target ${failed.TargetId} was refused: ${failed.ErrorMessage}`);
   },
-  retag: async (context, { arn }, changes) => retag(await events(context), arn, changes),
+  retag: async (context, { arn }, changes) => retag(await eventBridge(context), arn, changes),
   describe: async (context, { id, pattern }) => ({
     EventPattern: JSON.parse(pattern) as object,
     Targets: await targetsOf(context, id),
   }),
   async remove(context, { id }) {
     await keepOnly(context, id, []);
-    await (await events(context)).deleteRule({ Name: id });
+    await (await eventBridge(context)).deleteRule({ Name: id });
   },
 });
 

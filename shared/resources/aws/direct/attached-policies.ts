@@ -4,7 +4,7 @@ import type { Properties } from '../../../definition/properties.ts';
 import type { ActionContext, Outcome } from '../../../definition/resource-plugin.ts';
 import { fromJs, toJs, type Json, type JsonObject, type Value } from '../../../template/values.ts';
 import { canonical, digestOf, parsed } from '../compare.ts';
-import { hasOnly, isArray, isObject } from '../documents.ts';
+import { hasOnly, isObject } from '../documents.ts';
 import { ignoring } from '../errors.ts';
 import { generatedName } from '../names.ts';
 import { isOwnedBy, type Tags } from '../ownership.ts';
@@ -71,8 +71,7 @@ export function policyPlugin(service: PolicyService): DirectPlugin {
 
   function heldBy({ state }: ActionContext, otherwise: Properties): Held {
     if (isObject(state) && 'places' in state) return state as Held;
-    const places = isArray(state) ? (state as readonly Place[]) : placesIn(otherwise);
-    return { places, digests: [digestIn(otherwise)] };
+    return { places: placesIn(otherwise), digests: [digestIn(otherwise)] };
   }
 
   /** `undefined` if that cannot be told. */

@@ -1,7 +1,7 @@
 import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
 import type { ActionContext } from '../../../definition/resource-plugin.ts';
 import { partitionOf } from '../../../template/cfn/partitions.ts';
-import { ignoring, isError, nameTaken, retryable } from '../errors.ts';
+import { ignoring, isError, nameTaken, retrying } from '../errors.ts';
 import { nameFor } from '../names.ts';
 import { tagList, tagsFromList } from '../tags.ts';
 import { BUCKET_SETTINGS, UNSET, type BucketDocument } from './bucket-settings.ts';
@@ -27,10 +27,8 @@ function attributesOf({ aws: { region } }: ActionContext, name: string): Record<
 }
 
 /** S3 refuses a change to a bucket while another is spreading. */
-async function inTurn<T>(call: Promise<T>): Promise<T> {
-  return call.catch((error: unknown) => {
-    throw isError(error, 'OperationAborted') ? retryable((error as Error).message) : error;
-  });
+function inTurn<T>(call: Promise<T>): Promise<T> {
+  return retrying(call, 'OperationAborted');
 }
 
 const named = namedPlugin<BucketDocument, Found>({

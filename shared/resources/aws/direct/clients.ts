@@ -1,5 +1,7 @@
 // Each SDK is loaded when a resource first needs it.
+import type { CloudWatch } from '@aws-sdk/client-cloudwatch';
 import type { DynamoDB } from '@aws-sdk/client-dynamodb';
+import type { EventBridge } from '@aws-sdk/client-eventbridge';
 import type { IAM } from '@aws-sdk/client-iam';
 import type { Route53 } from '@aws-sdk/client-route-53';
 import type { S3 } from '@aws-sdk/client-s3';
@@ -9,8 +11,16 @@ import type { SSM } from '@aws-sdk/client-ssm';
 import type { AwsClientConfig } from '../../../definition/aws-access.ts';
 import type { ResourceContext } from '../../../definition/resource-plugin.ts';
 
+export async function cloudWatch({ aws }: ResourceContext): Promise<CloudWatch> {
+  return aws.client((await import('@aws-sdk/client-cloudwatch')).CloudWatch);
+}
+
 export async function dynamodb({ aws }: ResourceContext): Promise<DynamoDB> {
   return aws.client((await import('@aws-sdk/client-dynamodb')).DynamoDB);
+}
+
+export async function eventBridge({ aws }: ResourceContext): Promise<EventBridge> {
+  return aws.client((await import('@aws-sdk/client-eventbridge')).EventBridge);
 }
 
 export async function iam({ aws }: ResourceContext): Promise<IAM> {

@@ -2,7 +2,7 @@
 import type { ChangeAction, ResourceRecordSet, RRType } from '@aws-sdk/client-route-53';
 import type { ActionContext } from '../../../definition/resource-plugin.ts';
 import type { JsonObject } from '../../../template/values.ts';
-import { ignoring, isError, retryable } from '../errors.ts';
+import { ignoring, retrying } from '../errors.ts';
 import { route53 } from './clients.ts';
 
 export interface DnsRecord extends JsonObject {
@@ -118,11 +118,10 @@ export async function submit(context: ActionContext, changes: readonly RecordCha
     const Changes = changes
       .filter(({ zone }) => zone === HostedZoneId)
       .map(({ action, record }) => ({ Action: action, ResourceRecordSet: toApi(record) }));
-    const { ChangeInfo } = await client
-      .changeResourceRecordSets({ HostedZoneId, ChangeBatch: { Comment, Changes } })
-      .catch((error: unknown) => {
-        throw isError(error, 'PriorRequestNotComplete') ? retryable((error as Error).message) : error;
-      });
+    const { ChangeInfo } = await retrying(
+      client.changeResourceRecordSets({ HostedZoneId, ChangeBatch: { Comment, Changes } }),
+      'PriorRequestNotComplete',
+    );
     ids.push(ChangeInfo?.Id ?? '');
   }
   return ids;

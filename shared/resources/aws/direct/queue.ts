@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../template/values.ts';
-import { isError, retryable } from '../errors.ts';
+import { retrying } from '../errors.ts';
 import { sqs } from './clients.ts';
 import { namedPlugin, type Found } from './named.ts';
 import { attributeModel, changedAttributes, type Defaults } from './text-attributes.ts';
@@ -51,9 +51,7 @@ export const queue = namedPlugin<JsonObject, Queue>({
     const client = await sqs(context);
     // SQS refuses the attribute on a standard queue, even as false.
     const Attributes = FifoQueue ? { FifoQueue: 'true' } : undefined;
-    const made = await client.createQueue({ QueueName, Attributes, tags }).catch((error: unknown) => {
-      throw isError(error, 'QueueDeletedRecently') ? retryable((error as Error).message) : error;
-    });
+    const made = await retrying(client.createQueue({ QueueName, Attributes, tags }), 'QueueDeletedRecently');
     return made.QueueUrl ?? '';
   },
   async configure(context, { id }, change) {

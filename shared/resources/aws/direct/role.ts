@@ -1,6 +1,7 @@
 import type { IAM, Role } from '@aws-sdk/client-iam';
 import type { Json } from '../../../template/values.ts';
 import { ignoring } from '../errors.ts';
+import { everyPage } from '../pages.ts';
 import { tagList, tagsFromList } from '../tags.ts';
 import { iam } from './clients.ts';
 import { namedPlugin, type Change, type Found } from './named.ts';
@@ -21,16 +22,8 @@ interface Document {
   readonly Policies?: readonly { readonly PolicyName: string; readonly PolicyDocument: Json }[];
 }
 
-async function everyPage<Page extends { Marker?: string }>(
-  fetch: (Marker?: string) => Promise<Page>,
-): Promise<Page[]> {
-  const pages = [await fetch()];
-  for (let marker = pages[0]?.Marker; marker; marker = pages.at(-1)?.Marker) pages.push(await fetch(marker));
-  return pages;
-}
-
 async function attachedTo(client: IAM, RoleName: string): Promise<string[]> {
-  const pages = await everyPage((Marker) => client.listAttachedRolePolicies({ RoleName, Marker }));
+  const pages = await everyPage('Marker', (Marker) => client.listAttachedRolePolicies({ RoleName, Marker }));
   return pages.flatMap((page) => page.AttachedPolicies ?? []).flatMap(({ PolicyArn }) => PolicyArn ?? []);
 }
 
@@ -139,7 +132,7 @@ export const role = namedPlugin<Document, Found & { readonly role: Partial<Role>
     const client = await iam(context);
     for (const PolicyArn of await attachedTo(client, RoleName))
       await ignoring(client.detachRolePolicy({ RoleName, PolicyArn }), NO_ENTITY);
-    const pages = await everyPage((Marker) => client.listRolePolicies({ RoleName, Marker }));
+    const pages = await everyPage('Marker', (Marker) => client.listRolePolicies({ RoleName, Marker }));
     for (const PolicyName of pages.flatMap((page) => page.PolicyNames ?? []))
       await ignoring(client.deleteRolePolicy({ RoleName, PolicyName }), NO_ENTITY);
     await client.deleteRole({ RoleName });

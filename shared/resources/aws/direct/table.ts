@@ -3,6 +3,7 @@ import type { Properties } from '../../../definition/properties.ts';
 import { toJs } from '../../../template/values.ts';
 import { ignoring } from '../errors.ts';
 import type { Tags } from '../ownership.ts';
+import { everyPage } from '../pages.ts';
 import { tagList, tagsFromList } from '../tags.ts';
 import { dynamodb } from './clients.ts';
 import type { DirectPlugin } from './direct-plugin.ts';
@@ -30,13 +31,10 @@ function busyWith(table: TableDescription): string | undefined {
 }
 
 async function tagsOn(client: DynamoDB, ResourceArn: string | undefined): Promise<Tags> {
-  let page = await client.listTagsOfResource({ ResourceArn });
-  const tags = [...(page.Tags ?? [])];
-  while (page.NextToken) {
-    page = await client.listTagsOfResource({ ResourceArn, NextToken: page.NextToken });
-    tags.push(...(page.Tags ?? []));
-  }
-  return tagsFromList(tags);
+  const pages = await everyPage('NextToken', (NextToken) =>
+    client.listTagsOfResource({ ResourceArn, NextToken }),
+  );
+  return tagsFromList(pages.flatMap((page) => page.Tags ?? []));
 }
 
 /** The attribute by which items expire, if they do. */

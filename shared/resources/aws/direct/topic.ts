@@ -2,6 +2,7 @@ import type { Subscription } from '@aws-sdk/client-sns';
 import type { ActionContext } from '../../../definition/resource-plugin.ts';
 import type { JsonObject } from '../../../template/values.ts';
 import { ignoring } from '../errors.ts';
+import { everyPage } from '../pages.ts';
 import { tagList, tagsFromList } from '../tags.ts';
 import { sns } from './clients.ts';
 import { namedPlugin, type Change, type Found } from './named.ts';
@@ -38,14 +39,10 @@ function isAmong(all: readonly Subscription[], { Protocol, Endpoint }: Subscript
 
 async function subscriptionsTo(context: ActionContext, TopicArn: string): Promise<Subscription[]> {
   const client = await sns(context);
-  const all: Subscription[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await client.listSubscriptionsByTopic({ TopicArn, NextToken });
-    all.push(...(page.Subscriptions ?? []));
-    ({ NextToken } = page);
-  } while (NextToken);
-  return all;
+  const pages = await everyPage('NextToken', (NextToken) =>
+    client.listSubscriptionsByTopic({ TopicArn, NextToken }),
+  );
+  return pages.flatMap((page) => page.Subscriptions ?? []);
 }
 
 /** Subscriptions that the template never named are someone else's, such as an AWS::SNS::Subscription's. */

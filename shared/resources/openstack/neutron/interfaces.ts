@@ -1,5 +1,4 @@
 // A port as a network interface, whether it is a resource or a server made it.
-import { createHash } from 'node:crypto';
 import type { NetworkInterface } from '@aws-sdk/client-ec2';
 import type { Collection } from '../../../definition/collection.ts';
 import type { ResourceContext } from '../../../definition/resource-plugin.ts';
@@ -7,6 +6,7 @@ import { given, NotYet, where } from '../../aws/direct/ec2/job.ts';
 import { idFrom } from '../../aws/direct/ec2/made-up.ts';
 import { gone, ignoring } from '../../aws/errors.ts';
 import { tagList } from '../../aws/tags.ts';
+import { hexDigest } from '../../common/digest.ts';
 import { resolved } from '../lookup.ts';
 import { OWNER_TAG, recordsOf, settle, tagsFor, type Task } from '../task.ts';
 import { groupsOf, putGroup, removeGroup, useGroup } from './group-copies.ts';
@@ -107,9 +107,7 @@ async function make(
     owner,
     fixed.length > 0 ? fixed.map(({ address }) => address) : [undefined],
   );
-  const digest = createHash('sha256')
-    .update([owner, ...addresses].join(' '))
-    .digest('hex');
+  const digest = hexDigest([owner, ...addresses].join(' '));
   if (task.simulated)
     return { id: idFrom('eni', owner), mac: `02${digest.slice(0, 10).replace(/../g, ':$&')}`, addresses };
   const { NetworkInterface: real } = await task.ec2.createNetworkInterface({

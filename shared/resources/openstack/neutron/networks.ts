@@ -14,7 +14,7 @@ import {
 import { OTHER_PROJECT, refused, REQUIRED, text, VALUE_SPECS } from '../schema.ts';
 import { idOf, mappedType, recorded, report, type MappedType } from '../task.ts';
 import { removeCopiesIn } from './group-copies.ts';
-import { addressOf, numberOf, rangeOf } from './ranges.ts';
+import { gatewayOf, numberOf } from './ranges.ts';
 import { routersOf } from './routing.ts';
 import { networksOf, subnetsOf } from './sites.ts';
 import { wire } from './wiring.ts';
@@ -142,7 +142,7 @@ export const segment = mappedType<SegmentProperties>({
       ...facts,
       createdAt: before?.createdAt ?? context.startedAt,
     }));
-    report(task, { network_id: networkId, gateway_ip: addressOf(rangeOf(cidr)[0] + 1) });
+    report(task, { network_id: networkId, gateway_ip: gatewayOf(cidr) });
   },
   async remove(task) {
     const { context, wanted } = task;

@@ -26,7 +26,7 @@ import {
   type Port,
   type PortRequest,
 } from './interfaces.ts';
-import { addressOf, rangeOf } from './ranges.ts';
+import { gatewayOf } from './ranges.ts';
 import { ANYWHERE } from './rules.ts';
 import { siteFor } from './sites.ts';
 
@@ -116,7 +116,7 @@ function reportPort(task: Task<PortProperties>, { site, made, networkNames, grou
       {
         id: site.id,
         cidr: site.cidr,
-        gateway_ip: addressOf(rangeOf(site.cidr)[0] + 1),
+        gateway_ip: gatewayOf(site.cidr),
         ip_version: 4,
         network_id: networkId,
       },

@@ -44,6 +44,11 @@ export function usableRange(cidr: string): Range {
   return [first + RESERVED_AT_START, last - 1];
 }
 
+/** Where AWS puts a subnet's router. */
+export function gatewayOf(cidr: string): string {
+  return addressOf(rangeOf(cidr)[0] + 1);
+}
+
 /** The range as a VPC can have it. One that is too wide is narrowed around `near`. */
 export function vpcCidr(cidr: string, near?: string): string {
   const length = Math.max(lengthOf(cidr), WIDEST);

@@ -14,6 +14,7 @@ import { OTHER_PROJECT, refused, REQUIRED, text, VALUE_SPECS } from '../schema.t
 import { EXTERNAL } from '../table.ts';
 import { mappedType, recorded, report, type Task } from '../task.ts';
 import { portWithId } from './interfaces.ts';
+import { SUBNET } from './ports.ts';
 import { holds } from './ranges.ts';
 import { routersOf, type Router } from './routing.ts';
 import { siteFor, subnetsOf } from './sites.ts';
@@ -182,7 +183,6 @@ async function checkOverlap({ context }: Task, { interfaces }: Router, subnetId:
   }
 }
 
-const SUBNET = text('The subnet.', { lookUp: 'subnet' });
 const PORT = text('A port, which stands for its subnet.');
 
 export const routerInterface = mappedType<InterfaceProperties>({

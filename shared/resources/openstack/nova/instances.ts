@@ -2,6 +2,7 @@
 import type { _InstanceType, BlockDeviceMapping, Instance } from '@aws-sdk/client-ec2';
 import { follow, toJs } from '../../../template/values.ts';
 import { given, NotYet, SETTLING_SECONDS, where } from '../../aws/direct/ec2/job.ts';
+import { changeTags } from '../../aws/direct/ec2/tags.ts';
 import { gone } from '../../aws/errors.ts';
 import type { Tags } from '../../aws/ownership.ts';
 import { tagChanges, tagList, tagsFromList } from '../../aws/tags.ts';
@@ -118,12 +119,11 @@ export async function attachVolumes(
   task: ServerTask,
   { InstanceId = '', BlockDeviceMappings = [] }: Instance,
 ): Promise<void> {
-  for (const [index, { volume_id: volume, device_name: wish }] of disksOf(task.wanted).entries()) {
+  for (const [index, disk] of disksOf(task.wanted).entries()) {
+    const { volume_id: volume, device_name: wish } = disk;
     const holder = `${task.id}/${index}`;
     // Now under the ID by which attachments know the server.
-    const own = isBootDisk(disksOf(task.wanted)[index] ?? {})
-      ? undefined
-      : await claimDevice(task, task.id, holder, wish);
+    const own = isBootDisk(disk) ? undefined : await claimDevice(task, task.id, holder, wish);
     const Device = own && (await claimDevice(task, InstanceId, holder, own));
     const VolumeId = volume && mapped(task.context, 'volume', volume);
     if (VolumeId && !BlockDeviceMappings.some(({ Ebs }) => Ebs?.VolumeId === VolumeId))
@@ -136,13 +136,10 @@ export async function retag(
   { InstanceId = '', Tags: real }: Instance,
 ): Promise<void> {
   const tags = { ...userTagsOf(wanted), Name: serverName(context).slice(0, 255) };
-  const [{ set }, { remove }] = [
-    tagChanges(tagsFromList(real), tags),
-    tagChanges(userTagsOf(previous), tags),
-  ];
-  if (remove.length > 0)
-    await ec2.deleteTags({ Resources: [InstanceId], Tags: remove.map((Key) => ({ Key })) });
-  if (Object.keys(set).length > 0) await ec2.createTags({ Resources: [InstanceId], Tags: tagList(set) });
+  await changeTags(ec2, InstanceId, {
+    set: tagChanges(tagsFromList(real), tags).set,
+    remove: tagChanges(userTagsOf(previous), tags).remove,
+  });
 }
 
 export async function bringTo({ ec2 }: Task, instance: Instance, goal: 'running' | 'stopped'): Promise<void> {

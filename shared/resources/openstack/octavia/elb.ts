@@ -6,7 +6,8 @@ import type {
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { compareText } from '../../../template/text.ts';
 import { given, NotYet } from '../../aws/direct/ec2/job.ts';
-import { ignoring, isError, retryable } from '../../aws/errors.ts';
+import { ignoring, retrying } from '../../aws/errors.ts';
+import { everyPage } from '../../aws/pages.ts';
 import { tagList } from '../../aws/tags.ts';
 import { putGroup, useGroup } from '../neutron/group-copies.ts';
 import { holds } from '../neutron/ranges.ts';
@@ -45,22 +46,13 @@ const NO_MONITOR: Omit<Monitor, 'kind' | 'pool'> = {
   codes: '',
 };
 
-async function everyPage<Page extends { NextMarker?: string }>(
-  get: (Marker?: string) => Promise<Page>,
-): Promise<Page[]> {
-  const pages = [await get()];
-  for (let marker = pages[0]?.NextMarker; marker; marker = pages.at(-1)?.NextMarker)
-    pages.push(await get(marker));
-  return pages;
-}
-
 async function look(task: Task, balancer: Balancer): Promise<Work> {
   const elb = task.context.aws.client(
     (await import('@aws-sdk/client-elastic-load-balancing-v2')).ElasticLoadBalancingV2,
   );
   const isOurs = (name = ''): boolean => name.startsWith(prefixOf(balancer.id));
-  const faces = await everyPage((Marker) => elb.describeLoadBalancers({ Marker }));
-  const groups = await everyPage((Marker) => elb.describeTargetGroups({ Marker }));
+  const faces = await everyPage('NextMarker', (Marker) => elb.describeLoadBalancers({ Marker }));
+  const groups = await everyPage('NextMarker', (Marker) => elb.describeTargetGroups({ Marker }));
   return {
     task,
     elb,
@@ -193,10 +185,6 @@ async function removeAllBut({ elb, faces, groups }: Work, kept: readonly string[
     if (!kept.includes(TargetGroupName)) await elb.deleteTargetGroup({ TargetGroupArn });
 }
 
-function again(error: unknown): never {
-  throw isError(error, ...RACES) ? retryable((error as Error).message) : error;
-}
-
 async function buildFaces(work: Work, isLeaving: boolean): Promise<void> {
   const { task, balancer } = work;
   await putGroup(task, balancer.id, rulesOf(balancer));
@@ -220,11 +208,11 @@ async function buildFaces(work: Work, isLeaving: boolean): Promise<void> {
 
 /** A part that `isLeaving` makes no load balancer and waits for none, so that a broken one can be deleted. */
 export async function build(task: Task, balancer: Balancer, isLeaving: boolean): Promise<void> {
-  await buildFaces(await look(task, balancer), isLeaving).catch(again);
+  await retrying(buildFaces(await look(task, balancer), isLeaving), ...RACES);
 }
 
 export async function demolish(task: Task, balancer: Balancer): Promise<void> {
-  await removeAllBut(await look(task, balancer), []).catch(again);
+  await retrying(removeAllBut(await look(task, balancer), []), ...RACES);
 }
 
 export async function exists(task: Task, balancer: Balancer): Promise<boolean> {

@@ -1,5 +1,5 @@
 // From Octavia's parts to what a Network Load Balancer needs.
-import { createHash } from 'node:crypto';
+import { hexDigest } from '../../common/digest.ts';
 import { ALL_OUT, ANYWHERE, ruleOf, type Rule } from '../neutron/rules.ts';
 import type { Site } from '../neutron/sites.ts';
 
@@ -113,13 +113,11 @@ export function rulesOf(balancer: Balancer): Rule[] {
   return [ALL_OUT, ...inbound];
 }
 
-const short = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 12);
-
 /** Starts the name of all that a load balancer has on AWS, where names have at most 32 characters. */
 export function prefixOf(id: string): string {
-  return `calor-${short(id)}-`;
+  return `calor-${hexDigest(id, 12)}-`;
 }
 
 export function nameOf({ id }: Balancer, ...what: (string | number)[]): string {
-  return prefixOf(id) + short(what.join(' '));
+  return prefixOf(id) + hexDigest(what.join(' '), 12);
 }

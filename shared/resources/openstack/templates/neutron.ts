@@ -1,6 +1,6 @@
 import type { Properties } from '../../../definition/properties.ts';
 import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { addressOf, isCidr, lengthOf, NARROWEST, rangeOf, vpcCidr, WIDEST } from '../neutron/ranges.ts';
+import { gatewayOf, isCidr, lengthOf, NARROWEST, vpcCidr, WIDEST } from '../neutron/ranges.ts';
 import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import { isPrivate } from '../neutron/rules.ts';
 import { afterNetwork, afterRouters } from '../ordering.ts';
@@ -42,7 +42,7 @@ function checkRange(context: ValidationContext): void {
       'On AWS, ports in other subnets admit this range only while they have a floating IP, since it is not private',
       'cidr',
     );
-  const [gateway, real] = [properties.string('gateway_ip'), addressOf(rangeOf(cidr)[0] + 1)];
+  const [gateway, real] = [properties.string('gateway_ip'), gatewayOf(cidr)];
   if (gateway !== undefined && gateway !== real)
     context.warn('differs-on-aws', `On AWS, gateway_ip is ${real}`, 'gateway_ip');
 }

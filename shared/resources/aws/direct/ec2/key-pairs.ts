@@ -1,8 +1,8 @@
 // Key pairs. As in CloudFormation, a private key that EC2 makes is kept in Parameter Store.
 import { createHash } from 'node:crypto';
 import type { KeyFormat, KeyPairInfo, KeyType } from '@aws-sdk/client-ec2';
-import type { SSM } from '@aws-sdk/client-ssm';
 import { ignoring } from '../../errors.ts';
+import { ssm } from '../clients.ts';
 import type { DirectPlugin } from '../direct-plugin.ts';
 import { given, type Job } from './job.ts';
 import { idFrom } from './made-up.ts';
@@ -16,17 +16,13 @@ interface KeyProperties extends Tagged {
   readonly PublicKeyMaterial?: string;
 }
 
-async function ssmOf({ context }: Job<unknown>): Promise<SSM> {
-  return context.aws.client((await import('@aws-sdk/client-ssm')).SSM);
-}
-
 function parameterOf(keyPairId: string | undefined): { Name: string } {
   return { Name: `/ec2/keypair/${given(keyPairId)}` };
 }
 
 async function forgetPrivateKey(id: string | undefined, job: Job<KeyProperties>): Promise<void> {
   if (job.wanted.PublicKeyMaterial !== undefined) return;
-  await ignoring((await ssmOf(job)).deleteParameter(parameterOf(id)), 'ParameterNotFound');
+  await ignoring((await ssm(job.context)).deleteParameter(parameterOf(id)), 'ParameterNotFound');
 }
 
 export const keyPair: DirectPlugin = resourcePlugin<KeyPairInfo, KeyProperties>({
@@ -48,7 +44,7 @@ export const keyPair: DirectPlugin = resourcePlugin<KeyPairInfo, KeyProperties>(
         PublicKeyMaterial: Buffer.from(PublicKeyMaterial),
         TagSpecifications,
       });
-    const ssm = await ssmOf(job);
+    const store = await ssm(job.context);
     const { KeyPairId, KeyMaterial } = await ec2.createKeyPair({
       KeyName,
       KeyType,
@@ -56,7 +52,7 @@ export const keyPair: DirectPlugin = resourcePlugin<KeyPairInfo, KeyProperties>(
       TagSpecifications,
     });
     try {
-      await ssm.putParameter({
+      await store.putParameter({
         ...parameterOf(KeyPairId),
         Type: 'SecureString',
         Value: KeyMaterial,
@@ -73,7 +69,7 @@ export const keyPair: DirectPlugin = resourcePlugin<KeyPairInfo, KeyProperties>(
   async isUsable({ KeyPairId }, job) {
     if (job.wanted.PublicKeyMaterial !== undefined) return true;
     const saved = await ignoring(
-      (await ssmOf(job)).getParameter(parameterOf(KeyPairId)),
+      (await ssm(job.context)).getParameter(parameterOf(KeyPairId)),
       'ParameterNotFound',
     );
     return saved !== undefined;

@@ -1,6 +1,6 @@
 // A link has no tags of its own, so a tag on one of its ends says which resource made it.
-import { createHash } from 'node:crypto';
 import type { Tag } from '@aws-sdk/client-ec2';
+import { hexDigest } from '../../../common/digest.ts';
 import { ignoring } from '../../errors.ts';
 import { tagsFromList } from '../../tags.ts';
 import { given, type Job } from './job.ts';
@@ -39,10 +39,7 @@ function keyOf<P>(kind: Marking<P>, link: Partial<P>): string {
 }
 
 function ownerOf({ context: { stack, name } }: Job<unknown>): string {
-  return createHash('sha256')
-    .update(`${String(stack.identifier.id)}/${name}`)
-    .digest('hex')
-    .slice(0, 16);
+  return hexDigest(`${String(stack.identifier.id)}/${name}`, 16);
 }
 
 /** Who made it. A mark that was left by an earlier link in the same place does not count. */

@@ -1,8 +1,7 @@
 // The life of a route, attachment or association. These have no tags and take no client token, and most
 // cannot exist beside their own replacement, so a replacement takes the old one's place and gives it back
 // if the update is rolled back.
-import { fromJs } from '../../../../template/values.ts';
-import { stored } from '../../../common/actions.ts';
+import { attributesFrom, stored } from '../../../common/actions.ts';
 import { gone } from '../../errors.ts';
 import { takesFrom } from '../../importing.ts';
 import type { DirectPlugin } from '../direct-plugin.ts';
@@ -97,8 +96,7 @@ async function joined<P>(
 }
 
 function keepAttributes<P>(kind: LinkKind<P>, { id }: Link<P>, { found, wanted }: Job<P>): void {
-  const attributes = Object.entries(kind.attributes?.(id, wanted) ?? {});
-  found.attributes = Object.fromEntries(attributes.map(([name, value]) => [name, fromJs(value)]));
+  found.attributes = attributesFrom(kind.attributes?.(id, wanted) ?? {});
 }
 
 async function create<P>(kind: LinkKind<P>, job: Job<P>): Promise<void> {
@@ -121,7 +119,7 @@ async function create<P>(kind: LinkKind<P>, job: Job<P>): Promise<void> {
   for (const link of links) if (!isWanted(kind, link, wanted)) await takeApart(kind, link, job);
   const link = await joined(kind, job, links, (id) => (found.physicalId = id));
   await kind.configure?.(link, job);
-  await mark(kind, link, job, { token: job.context.token, physicalId: link.id });
+  await mark(kind, link, job, { token: context.token, physicalId: link.id });
   keepAttributes(kind, link, job);
 }
 

@@ -1,8 +1,8 @@
 // IDs and addresses for a simulated stack. A made-up subnet or interface spells its addresses in its ID, so
 // that whatever is put there can tell them, even from another stack.
-import { createHash } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import type { ActionContext, Findings } from '../../../../definition/resource-plugin.ts';
+import { hexDigest } from '../../../common/digest.ts';
 
 /** EC2's own long IDs start with 0. */
 const SPELLED_OUT = /^\w+-f([\da-f]{8})([\da-f]{2})[\da-f]{6}$/;
@@ -10,12 +10,8 @@ const DEFAULT_SUBNET = '172.31.0.0/20';
 /** EC2 keeps the first four addresses of a subnet, and the last. */
 const [RESERVED_FIRST, RESERVED] = [4, 5];
 
-function digest(seed: string): string {
-  return createHash('sha256').update(seed).digest('hex');
-}
-
 export function idFrom(prefix: string, seed: string): string {
-  return `${prefix}-0${digest(prefix + seed).slice(0, 16)}`;
+  return `${prefix}-0${hexDigest(prefix + seed, 16)}`;
 }
 
 function rangeOf(cidr: string | undefined): [first: number, length: number] | undefined {
@@ -30,13 +26,13 @@ export function madeUpId(prefix: string, { physicalId, token }: ActionContext, c
   if (physicalId !== undefined) return physicalId;
   if (first === undefined || length === undefined) return idFrom(prefix, token);
   const range = first.toString(16).padStart(8, '0') + length.toString(16).padStart(2, '0');
-  return `${prefix}-f${range}${digest(token).slice(0, 6)}`;
+  return `${prefix}-f${range}${hexDigest(token, 6)}`;
 }
 
 export function addressIn(cidr: string, seed: string): string {
   const [first = 0, length = 32] = rangeOf(cidr) ?? [];
   const free = 2 ** (32 - length) - RESERVED;
-  const offset = free > 0 ? RESERVED_FIRST + (parseInt(digest(seed).slice(0, 8), 16) % free) : 0;
+  const offset = free > 0 ? RESERVED_FIRST + (parseInt(hexDigest(seed, 8), 16) % free) : 0;
   return ipaddr.IPv4.parse(String(first + offset)).toString();
 }
 

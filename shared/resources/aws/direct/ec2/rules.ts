@@ -1,6 +1,7 @@
 // Security group rules, in the template's terms and in EC2's.
 import type { EC2, IpPermission, SecurityGroupRule, TagSpecification } from '@aws-sdk/client-ec2';
 import { TOKEN_TAG } from '../../ownership.ts';
+import { everyPage } from '../../pages.ts';
 import { tagsFromList } from '../../tags.ts';
 import { canonicalCidr } from './cidr.ts';
 import { given, where } from './job.ts';
@@ -126,14 +127,12 @@ export function templateRule(real: SecurityGroupRule): Rule {
 }
 
 export async function rulesOf(ec2: EC2, groupId: string, direction: Direction): Promise<SecurityGroupRule[]> {
-  const rules: SecurityGroupRule[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await ec2.describeSecurityGroupRules({ ...where({ 'group-id': groupId }), NextToken });
-    rules.push(...(page.SecurityGroupRules ?? []));
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return rules.filter(({ IsEgress }) => IsEgress === (direction === 'Egress'));
+  const pages = await everyPage('NextToken', (NextToken) =>
+    ec2.describeSecurityGroupRules({ ...where({ 'group-id': groupId }), NextToken }),
+  );
+  return pages
+    .flatMap((page) => page.SecurityGroupRules ?? [])
+    .filter(({ IsEgress }) => IsEgress === (direction === 'Egress'));
 }
 
 /** Whether it is a resource of its own, in this stack or another. */

@@ -1,6 +1,6 @@
-import type { ResourceType, Tag, TagSpecification } from '@aws-sdk/client-ec2';
+import type { EC2, ResourceType, Tag, TagSpecification } from '@aws-sdk/client-ec2';
 import { ownershipTags } from '../../ownership.ts';
-import { tagChanges, tagList, tagsFromList, userTags } from '../../tags.ts';
+import { tagChanges, tagList, tagsFromList, userTags, type TagChanges } from '../../tags.ts';
 import type { Job } from './job.ts';
 import { same, type Setting } from './settings.ts';
 
@@ -11,6 +11,12 @@ export interface Tagged {
 /** The user's tags and the owner's, for the call that makes a resource. */
 export function tagSpecification({ wanted, context }: Job<Tagged>, type: ResourceType): TagSpecification {
   return { ResourceType: type, Tags: tagList({ ...tagsFromList(wanted.Tags), ...ownershipTags(context) }) };
+}
+
+export async function changeTags(ec2: EC2, id: string, { set, remove }: TagChanges): Promise<void> {
+  // With no tags named, DeleteTags would delete them all.
+  if (remove.length > 0) await ec2.deleteTags({ Resources: [id], Tags: remove.map((Key) => ({ Key })) });
+  if (Object.keys(set).length > 0) await ec2.createTags({ Resources: [id], Tags: tagList(set) });
 }
 
 export function tagsSetting<Item>(
@@ -24,11 +30,11 @@ export function tagsSetting<Item>(
       return same(real, userTags(tagsFromList(wanted))) ? wanted : tagList(real);
     },
     async write(item, { ec2, previous }, wanted) {
-      const Resources = [idOf(item)];
-      const { set, remove } = tagChanges(tagsFromList(previous.Tags), userTags(tagsFromList(wanted)));
-      // With no tags named, DeleteTags would delete them all.
-      if (remove.length > 0) await ec2.deleteTags({ Resources, Tags: remove.map((Key) => ({ Key })) });
-      if (Object.keys(set).length > 0) await ec2.createTags({ Resources, Tags: tagList(set) });
+      await changeTags(
+        ec2,
+        idOf(item),
+        tagChanges(tagsFromList(previous.Tags), userTags(tagsFromList(wanted))),
+      );
     },
   };
 }
