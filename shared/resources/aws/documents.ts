@@ -44,3 +44,7 @@ export function hasOnly(properties: Properties, paths: readonly string[]): boole
   };
   return fits(documentOf(properties), '');
 }
+
+export function textOfScalar(json: Json | undefined): string | undefined {
+  return typeof json === 'object' || json === undefined ? undefined : String(json);
+}

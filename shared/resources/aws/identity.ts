@@ -4,13 +4,9 @@ import type { Properties } from '../../definition/properties.ts';
 import type { ResourceContext } from '../../definition/resource-plugin.ts';
 import { partitionOf } from '../../template/cfn/partitions.ts';
 import { toJs, type Json, type JsonObject } from '../../template/values.ts';
-import { valueAt } from './documents.ts';
+import { textOfScalar, valueAt } from './documents.ts';
 import { nameProperty } from './names.ts';
 import type { AwsSchema } from './schemas/schema.ts';
-
-export function scalarText(json: Json | undefined): string | undefined {
-  return typeof json === 'object' || json === undefined ? undefined : String(json);
-}
 
 /** Fills an ARN's template. `part` gives the values other than the partition, region and account. */
 export function arnFrom(
@@ -33,7 +29,7 @@ export function refOf(schema: AwsSchema, identifier: string, model: JsonObject):
   if (!schema.ref) return identifier;
   const known = identifier.split('|');
   const parts = schema.ref.map(
-    (path) => scalarText(valueAt(model, path)) ?? known[schema.identifier.indexOf(path)],
+    (path) => textOfScalar(valueAt(model, path)) ?? known[schema.identifier.indexOf(path)],
   );
   // A rule on the default bus is known by its name alone.
   if (schema.type === 'AWS::Events::Rule' && (parts[0] ?? 'default') === 'default') parts.shift();
@@ -50,7 +46,7 @@ export function fixedNameOf(schema: AwsSchema, properties: Properties): string |
   const name = nameProperty(schema.type) ?? `${schema.type.split('::').at(-1)}Name`;
   const isUnique = nameProperty(schema.type) !== undefined || schema.arn?.includes(`\${${name}}`);
   const keys = isChosen ? schema.identifier : isUnique && schema.createOnly.includes(name) ? [name] : [];
-  const textOf = (key: string): string | undefined => scalarText(toJs(properties.get(key) ?? null));
+  const textOf = (key: string): string | undefined => textOfScalar(toJs(properties.get(key) ?? null));
   if (keys.length === 0 || !keys.every(textOf)) return undefined;
   const parents = schema.createOnly.filter(
     (key) => SCOPES.includes(key) || (schema.properties[key]?.required && /(?:Id|Arn|Name)$/.test(key)),

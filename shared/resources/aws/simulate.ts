@@ -3,8 +3,8 @@ import { declared, type ActionContext, type Findings } from '../../definition/re
 import { partitionOf } from '../../template/cfn/partitions.ts';
 import { fromJs, type Json, type JsonObject } from '../../template/values.ts';
 import { hexDigest } from '../common/digest.ts';
-import { documentOf, valueAt } from './documents.ts';
-import { arnFrom, refOf, scalarText } from './identity.ts';
+import { documentOf, textOfScalar, valueAt } from './documents.ts';
+import { arnFrom, refOf } from './identity.ts';
 import { nameFor, nameProperty } from './names.ts';
 import type { AwsSchema, Shape } from './schemas/schema.ts';
 
@@ -88,7 +88,7 @@ class Invention {
     if (name === 'QueueUrl') return `https://${host}/${account}/${this.seed.name}`;
     if (/Ur[li]$/i.test(name)) return `https://${this.seed.name.toLowerCase()}.${host}`;
     if (/Ipv6/i.test(name)) return name.includes('Cidr') ? '2001:db8::/56' : `2001:db8::${byte}`;
-    if (/Cidr(?:Block)?$/.test(name)) return scalarText(this.given.DestinationCidrBlock) ?? '10.0.0.0/16';
+    if (/Cidr(?:Block)?$/.test(name)) return textOfScalar(this.given.DestinationCidrBlock) ?? '10.0.0.0/16';
     if (/Ip(?:Address)?$/.test(name)) return `${name.includes('Public') ? '203.0.113' : '10.0.0'}.${byte}`;
     if (name === nameProperty(this.schema.type)) return this.seed.name;
     if (/(?:Dns|Domain|Host)Name$|Address$|Endpoint$/i.test(name))
@@ -118,9 +118,9 @@ class Invention {
       this.schema.arn ?? `arn:\${Partition}:${this.service}:\${Region}:\${Account}:${resource}`;
     const isLast = (part: string): boolean => template.endsWith(`\${${part}}`);
     return arnFrom(template, this.context, (part) => {
-      const given = scalarText(declared(this.given, part));
+      const given = textOfScalar(declared(this.given, part));
       if (given !== undefined) return given;
-      if (part.endsWith('WithPath')) return (scalarText(this.given.Path) ?? '/').slice(1) + this.seed.name;
+      if (part.endsWith('WithPath')) return (textOfScalar(this.given.Path) ?? '/').slice(1) + this.seed.name;
       const isNamed = isLast(part) && this.schema.arn && nameProperty(this.schema.type);
       return part.endsWith('Id') && !isNamed ? this.text(part) : this.seed.name.replace(/^\//, '');
     });
@@ -139,7 +139,7 @@ export function simulate(schema: AwsSchema, context: ActionContext): Findings {
   const seed = (context.state as Seed | undefined) ?? { name, token: context.token };
   const invention = new Invention(schema, context, seed);
   const paths = schema.identifier.length > 0 ? schema.identifier : ['Id'];
-  const identifier = paths.map((path) => scalarText(invention.value(path))).join('|');
+  const identifier = paths.map((path) => textOfScalar(invention.value(path))).join('|');
   const refParts = (schema.ref ?? []).map((path) => [
     path,
     path === 'EventBusName' ? (context.properties.string(path) ?? 'default') : invention.value(path),

@@ -9,13 +9,13 @@ const TOKEN_SIGNAL = 'TOKEN_SIGNAL';
 /** The URL is the credential. Scripts still put `token` in a header, so it must not be empty. */
 const TOKEN = 'unused';
 
-function shellWord(text: string): string {
+function singleQuoted(text: string): string {
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 /** A URL of ordinary characters is left bare, since scripts also run the command from a variable. */
 function curlCommand(url: string): string {
-  const word = /^https?:\/\/[\w.:/%-]+$/.test(url) ? url : `--globoff ${shellWord(url)}`;
+  const word = /^https?:\/\/[\w.:/%-]+$/.test(url) ? url : `--globoff ${singleQuoted(url)}`;
   return `curl -i -X POST -H Content-Type:application/json -H Accept:application/json ${word}`;
 }
 

@@ -5,9 +5,9 @@ import { fromJs, toJs, type JsonObject, type Value } from '../../../template/val
 import { isStillOurs } from '../claims.ts';
 import { differences, digestOf } from '../compare.ts';
 import type { DirectPlugin } from '../direct/direct-plugin.ts';
-import { documentOf, isArray, isObject, valueAt } from '../documents.ts';
+import { documentOf, isArray, isObject, textOfScalar, valueAt } from '../documents.ts';
 import { ignoring } from '../errors.ts';
-import { arnFrom, refOf, scalarText } from '../identity.ts';
+import { arnFrom, refOf } from '../identity.ts';
 import { nameProperty } from '../names.ts';
 import { isOwnedBy, ownershipTags, type Tags } from '../ownership.ts';
 import type { AwsSchema } from '../schemas/schema.ts';
@@ -42,7 +42,7 @@ export class Resource {
     if (form === 'map' && !isArray(given))
       return { ...document, [property]: { ...tagsFromJson(given), ...ours } };
     const theirs = isArray(given)
-      ? given.filter((tag) => !Object.hasOwn(ours, scalarText(valueAt(tag, 'Key')) ?? ''))
+      ? given.filter((tag) => !Object.hasOwn(ours, textOfScalar(valueAt(tag, 'Key')) ?? ''))
       : [];
     const added = tagList(ours).map((tag) => (form === 'asg' ? { ...tag, PropagateAtLaunch: false } : tag));
     return { ...document, [property]: [...theirs, ...added] };
@@ -88,7 +88,7 @@ export class Resource {
       if (refPaths.includes(path))
         return refPaths.length === 1 ? ref : ref.split('|')[refPaths.indexOf(path)];
       if (path === 'Arn' && schema.arn) return arnFrom(schema.arn, context, () => ref.replace('|', '/'));
-      return scalarText(valueAt(given, path));
+      return textOfScalar(valueAt(given, path));
     });
     return parts.includes(undefined) ? this.search(ref) : parts.join('|');
   }

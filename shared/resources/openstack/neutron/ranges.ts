@@ -20,16 +20,16 @@ export function addressOf(number: number): string {
   return ipaddr.IPv4.parse(String(number)).toString();
 }
 
-export function lengthOf(cidr: string): number {
+export function prefixLength(cidr: string): number {
   return Number(cidr.split('/')[1] ?? 32);
 }
 
-export function isCidr(text: string): boolean {
+export function isIpv4Cidr(text: string): boolean {
   return isAddress(text.split('/')[0] ?? '') && ipaddr.IPv4.isValidCIDR(text);
 }
 
 export function rangeOf(cidr: string): Range {
-  const size = 2 ** (32 - lengthOf(cidr));
+  const size = 2 ** (32 - prefixLength(cidr));
   const first = Math.floor(numberOf(cidr.split('/')[0] ?? '') / size) * size;
   return [first, first + size - 1];
 }
@@ -51,7 +51,7 @@ export function gatewayOf(cidr: string): string {
 
 /** The range as a VPC can have it. One that is too wide is narrowed around `near`. */
 export function vpcCidr(cidr: string, near?: string): string {
-  const length = Math.max(lengthOf(cidr), WIDEST);
+  const length = Math.max(prefixLength(cidr), WIDEST);
   const anchor = near !== undefined && isAddress(near) && holds(cidr, near) ? near : cidr.split('/')[0];
   return `${addressOf(rangeOf(`${anchor}/${length}`)[0])}/${length}`;
 }

@@ -3,13 +3,13 @@ import ipaddr from 'ipaddr.js';
 import type { ValidationContext } from '../../../definition/resource-plugin.ts';
 import { isList, UNKNOWN } from '../../../template/values.ts';
 import { referredResource, writtenProperty } from '../../common/definitions.ts';
-import { isCidr } from '../neutron/ranges.ts';
+import { isIpv4Cidr } from '../neutron/ranges.ts';
 
 /** A blank one counts too: were it dropped, an empty list would let everyone in. */
 export function checkSources(context: ValidationContext): void {
   const sources = context.properties.partial.get('allowed_cidrs');
   for (const [index, source] of (isList(sources) ? sources : []).entries()) {
-    const isRange = typeof source === 'string' && (isCidr(source) || ipaddr.IPv6.isValidCIDR(source));
+    const isRange = typeof source === 'string' && (isIpv4Cidr(source) || ipaddr.IPv6.isValidCIDR(source));
     if (!isRange && source !== UNKNOWN)
       context.error('Each of allowed_cidrs must be a range, such as 192.0.2.0/24', 'allowed_cidrs', index);
   }

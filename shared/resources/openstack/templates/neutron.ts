@@ -1,6 +1,6 @@
 import type { Properties } from '../../../definition/properties.ts';
 import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { gatewayOf, isCidr, lengthOf, NARROWEST, vpcCidr, WIDEST } from '../neutron/ranges.ts';
+import { gatewayOf, isIpv4Cidr, prefixLength, NARROWEST, vpcCidr, WIDEST } from '../neutron/ranges.ts';
 import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import { isPrivate } from '../neutron/rules.ts';
 import { afterNetwork, afterRouters } from '../ordering.ts';
@@ -23,7 +23,7 @@ const NEEDS_CIDR = refused('there are no subnet pools, so give a cidr');
 
 function cidrOf(properties: Properties): string | undefined {
   const cidr = properties.string('cidr') ?? '';
-  return isCidr(cidr)
+  return isIpv4Cidr(cidr)
     ? vpcCidr(cidr, properties.sections('allocation_pools')[0]?.string('start'))
     : undefined;
 }
@@ -32,9 +32,9 @@ function checkRange(context: ValidationContext): void {
   const { properties } = context;
   const [given = '', cidr] = [properties.string('cidr'), cidrOf(properties)];
   if (cidr === undefined) return context.error('It needs a cidr that is an IPv4 range', 'cidr');
-  if (lengthOf(given) > NARROWEST)
+  if (prefixLength(given) > NARROWEST)
     context.error(`cidr cannot be mapped to AWS: the smallest subnet is a /${NARROWEST}`, 'cidr');
-  if (lengthOf(given) < WIDEST)
+  if (prefixLength(given) < WIDEST)
     context.warn('differs-on-aws', `On AWS, cidr is ${cidr}: the largest subnet is a /${WIDEST}`, 'cidr');
   if (!isPrivate(cidr) && hasSeveralSubnets(context.stack))
     context.warn(
