@@ -2,7 +2,7 @@
 import type { Properties } from '../../definition/properties.ts';
 import { parseJson } from '../../template/json.ts';
 import { isList, isMap, type Value } from '../../template/values.ts';
-import { computed } from './helpers.ts';
+import { computed } from './computed.ts';
 import { attributes, IN_PLACE } from './schema.ts';
 
 export const STATISTICS: Readonly<Record<string, string>> = {

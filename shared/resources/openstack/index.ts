@@ -1,10 +1,11 @@
 import type { ResourcePlugin, ResourceType, TypeSchema } from '../../definition/resource-plugin.ts';
 import type { TypeCatalog } from '../../definition/type-catalog.ts';
 import { alarmSettings } from './alarm-settings.ts';
+import { lookup, range } from './computed.ts';
 import { ENVIRONMENT, PLUGINS, TEMPLATES, typesOf } from './environment.ts';
-import { keyMaterial, lookup, range } from './helpers.ts';
 import { segment } from './neutron/networks.ts';
 import { device } from './nova/devices.ts';
+import { keyMaterial } from './nova/key-material.ts';
 
 /** An OpenStack type by its own name makes nothing. It keeps Heat's order, whatever the type is mapped to. */
 function unmappedType(type: string, { dependencies }: Pick<TypeSchema, 'dependencies'>): ResourcePlugin {

@@ -2,7 +2,7 @@
 import type { StackDefinition } from '../../definition/stack-definition.ts';
 import { isList, isMap, type PartialValue } from '../../template/values.ts';
 import { referredResources, writtenProperty } from '../common/definitions.ts';
-import { makersOf } from './schema.ts';
+import { makersOf } from './checks.ts';
 import { needsNoEntry, type Kind } from './table.ts';
 
 interface Subject {

@@ -15,7 +15,8 @@ import { isList, isMap, toJs, type Value } from '../../template/values.ts';
 import { action, NotYet, type Job } from '../aws/direct/ec2/job.ts';
 import { ownershipTags, type Tags } from '../aws/ownership.ts';
 import { attributesFrom, stored } from '../common/actions.ts';
-import { checkMembers, type Schemas } from './schema.ts';
+import { checkMembers } from './checks.ts';
+import type { Schemas } from './schema.ts';
 
 export interface Task<P = unknown> extends Job<P> {
   /** Calor's own ID for the resource, which is its physical ID until AWS gives a better one. */

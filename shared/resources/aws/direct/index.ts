@@ -1,8 +1,9 @@
-import { alarmPlugins } from './alarms.ts';
+import { alarm } from './alarm.ts';
 import { bucket } from './bucket.ts';
-import { dhcpPlugins } from './dhcp-options.ts';
 import type { DirectPlugin } from './direct-plugin.ts';
+import { dhcpPlugins } from './ec2/dhcp-options.ts';
 import { ec2Plugins } from './ec2/index.ts';
+import { eventPlugins } from './events.ts';
 import { instanceProfile } from './instance-profile.ts';
 import { parameter } from './parameter.ts';
 import { bucketPolicy, inlinePolicy, queuePolicy, topicPolicy } from './policies.ts';
@@ -13,6 +14,7 @@ import { table } from './table.ts';
 import { topic } from './topic.ts';
 
 export const directPlugins: readonly DirectPlugin[] = [
+  alarm,
   bucket,
   bucketPolicy,
   inlinePolicy,
@@ -28,5 +30,5 @@ export const directPlugins: readonly DirectPlugin[] = [
   topicPolicy,
   ...ec2Plugins,
   ...dhcpPlugins,
-  ...alarmPlugins,
+  ...eventPlugins,
 ];

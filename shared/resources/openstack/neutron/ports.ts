@@ -3,18 +3,9 @@ import type { ValidationContext } from '../../../definition/resource-plugin.ts';
 import { gone } from '../../aws/errors.ts';
 import { physicalName } from '../../common/actions.ts';
 import { oneOf } from '../../common/schemas.ts';
+import { checkOneOf } from '../checks.ts';
 import { afterSubnets } from '../ordering.ts';
-import {
-  ALWAYS_UP,
-  attributes,
-  checkOneOf,
-  flag,
-  IN_PLACE,
-  listOf,
-  NO_DNS,
-  NO_QOS,
-  noEffect,
-} from '../schema.ts';
+import { ALWAYS_UP, attributes, flag, IN_PLACE, listOf, NO_DNS, NO_QOS, noEffect } from '../schema.ts';
 import { OTHER_PROJECT, refused, REQUIRED, text, VALUE_SPECS, type Schemas } from '../schema.ts';
 import { setting } from '../table.ts';
 import { mappedType, report, type Task } from '../task.ts';

@@ -1,15 +1,7 @@
 import { noteFirst } from '../../aws/direct/ec2/job.ts';
 import { physicalName } from '../../common/actions.ts';
-import {
-  ALWAYS_UP,
-  attributes,
-  checkMadeByCalor,
-  checkOneOf,
-  flag,
-  IN_PLACE,
-  noEffect,
-  NOTHING_TO_TAG,
-} from '../schema.ts';
+import { checkMadeByCalor, checkOneOf } from '../checks.ts';
+import { ALWAYS_UP, attributes, flag, IN_PLACE, noEffect, NOTHING_TO_TAG } from '../schema.ts';
 import { OTHER_PROJECT, refused, REQUIRED, text, VALUE_SPECS } from '../schema.ts';
 import { EXTERNAL } from '../table.ts';
 import { mappedType, recorded, report, type Task } from '../task.ts';

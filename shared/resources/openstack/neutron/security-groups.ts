@@ -5,18 +5,9 @@ import type { StackDefinition } from '../../../definition/stack-definition.ts';
 import { Diagnostics, messageOf } from '../../../template/diagnostics.ts';
 import { where } from '../../aws/direct/ec2/job.ts';
 import { between, oneOf } from '../../common/schemas.ts';
+import { hasSeveralSubnets, isSet } from '../checks.ts';
 import { resolved } from '../lookup.ts';
-import {
-  hasSeveralSubnets,
-  IN_PLACE,
-  integer,
-  isSet,
-  listOf,
-  noEffect,
-  REQUIRED,
-  text,
-  type Schemas,
-} from '../schema.ts';
+import { IN_PLACE, integer, listOf, noEffect, REQUIRED, text, type Schemas } from '../schema.ts';
 import { dataOf, mappedType, recorded, report, type Task } from '../task.ts';
 import { groupsOf, putGroup, removeGroup, settleGroup, useGroup } from './group-copies.ts';
 import { ALL_OUT, ruleOf, type NeutronRule, type Rule } from './rules.ts';

@@ -21,6 +21,7 @@ import { afterSubnets } from '../ordering.ts';
 import { attributes } from '../schema.ts';
 import { defaultNetwork } from '../table.ts';
 import { mappedType, report, taskAction, type MappedType, type Task } from '../task.ts';
+import { CHECKS } from './checks.ts';
 import { releaseDevices } from './devices.ts';
 import {
   attachVolumes,
@@ -34,7 +35,7 @@ import {
   terminate,
   type ServerTask,
 } from './instances.ts';
-import { CHECKS, PROPERTIES, type NetworkChoice, type ServerProperties } from './schema.ts';
+import { PROPERTIES, type NetworkChoice, type ServerProperties } from './schema.ts';
 import { collectorSettings, resourceMetadata, serve, serverName, userData } from './user-data.ts';
 
 type Nic = Pick<Required<Port>, 'site' | 'made' | 'networkNames'> & { readonly owner?: string };

@@ -1,8 +1,9 @@
 // Listeners, pools, members and monitors. A part's physical ID ends in that of its load balancer.
 import { oneOf, between } from '../../common/schemas.ts';
+import { checkOneOf } from '../checks.ts';
 import { mapped } from '../lookup.ts';
 import { FIXED_IP } from '../neutron/ports.ts';
-import { ALWAYS_UP, attributes, checkOneOf, flag, IN_PLACE, integer, listOf, noEffect } from '../schema.ts';
+import { ALWAYS_UP, attributes, flag, IN_PLACE, integer, listOf, noEffect } from '../schema.ts';
 import { OTHER_PROJECT, refused, REQUIRED, text } from '../schema.ts';
 import { mappedType, recorded, report, type MappedKind, type MappedType, type Task } from '../task.ts';
 import { balancersOf, setPart } from './balancers.ts';

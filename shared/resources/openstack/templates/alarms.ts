@@ -1,7 +1,8 @@
 import type { ValidationContext } from '../../../definition/resource-plugin.ts';
 import { messageOf } from '../../../template/diagnostics.ts';
 import { ACTION_LISTS, OPERATORS, periodOf, STATISTICS, urlOf, whereClause } from '../alarm-settings.ts';
-import { checkOneOf, noEffect, refused } from '../schema.ts';
+import { checkOneOf } from '../checks.ts';
+import { noEffect, refused } from '../schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';
 
 const NO_QUEUES = refused('there are no Zaqar queues');

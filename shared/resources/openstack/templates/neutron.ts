@@ -1,20 +1,11 @@
 import type { Properties } from '../../../definition/properties.ts';
 import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import { checkMadeByCalor, checkOneOf, hasSeveralSubnets } from '../checks.ts';
 import { gatewayOf, isIpv4Cidr, prefixLength, NARROWEST, vpcCidr, WIDEST } from '../neutron/ranges.ts';
 import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import { isPrivate } from '../neutron/rules.ts';
 import { afterNetwork, afterRouters } from '../ordering.ts';
-import {
-  checkMadeByCalor,
-  checkOneOf,
-  hasSeveralSubnets,
-  NO_DNS,
-  noEffect,
-  OTHER_PROJECT,
-  refused,
-  text,
-  VALUE_SPECS,
-} from '../schema.ts';
+import { NO_DNS, noEffect, OTHER_PROJECT, refused, text, VALUE_SPECS } from '../schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';
 
 const MOST_NAME_SERVERS = 4;

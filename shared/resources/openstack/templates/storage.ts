@@ -1,4 +1,5 @@
-import { checkOneOf, noEffect, refused, text } from '../schema.ts';
+import { checkOneOf } from '../checks.ts';
+import { noEffect, refused, text } from '../schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';
 
 const NO_SOURCE = refused('an EBS volume starts empty, or from an EBS snapshot');

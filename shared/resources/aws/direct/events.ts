@@ -1,72 +1,17 @@
-// CloudWatch alarms, and the EventBridge types that carry an alarm to a URL.
-import type { CloudWatch, MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
+// The EventBridge types that carry an alarm to a URL.
 import type {
   CreateApiDestinationRequest,
   CreateConnectionRequest,
-  EventBridge,
   Target,
 } from '@aws-sdk/client-eventbridge';
 import type { ActionContext } from '../../../definition/resource-plugin.ts';
-import { gone } from '../errors.ts';
 import { generatedName } from '../names.ts';
-import { tagList, tagsFromList, type TagChanges } from '../tags.ts';
-import { cloudWatch, eventBridge } from './clients.ts';
+import { tagList, tagsFromList } from '../tags.ts';
+import { eventBridge } from './clients.ts';
 import type { DirectPlugin } from './direct-plugin.ts';
 import { namedPlugin, type Found, type NamedService } from './named.ts';
 
 const MISSING = ['ResourceNotFoundException'];
-
-async function retag(
-  client: CloudWatch | EventBridge,
-  ResourceARN: string,
-  { set, remove }: TagChanges,
-): Promise<void> {
-  const tagger = client as Pick<EventBridge, 'tagResource' | 'untagResource'>;
-  if (remove.length > 0) await tagger.untagResource({ ResourceARN, TagKeys: remove });
-  if (Object.keys(set).length > 0) await tagger.tagResource({ ResourceARN, Tags: tagList(set) });
-}
-
-type WithArn = Found & { readonly arn: string };
-
-const QUERY = ['Metrics/Id', 'Metrics/Expression', 'Metrics/Period', 'Metrics/ReturnData'];
-
-/** Only alarms on a query. */
-const alarm = namedPlugin<
-  Omit<PutMetricAlarmInput, 'AlarmName' | 'Tags'>,
-  WithArn & { readonly alarm: MetricAlarm }
->({
-  type: 'AWS::CloudWatch::Alarm',
-  kind: 'alarm',
-  handled: ['AlarmDescription', 'ComparisonOperator', 'Threshold', 'EvaluationPeriods', ...QUERY],
-  missing: MISSING,
-  taken: [],
-  async find(context, id) {
-    const client = await cloudWatch(context);
-    const [real] = (await client.describeAlarms({ AlarmNames: [id] })).MetricAlarms ?? [];
-    if (!real?.AlarmArn) throw Object.assign(gone('alarm', id), { name: MISSING[0] });
-    const { Tags } = await client.listTagsForResource({ ResourceARN: real.AlarmArn });
-    return {
-      id,
-      arn: real.AlarmArn,
-      alarm: real,
-      tags: tagsFromList(Tags),
-      attributes: { Arn: real.AlarmArn },
-    };
-  },
-  async make(context, AlarmName, wanted, tags) {
-    await (await cloudWatch(context)).putMetricAlarm({ ...wanted, AlarmName, Tags: tagList(tags) });
-    return AlarmName;
-  },
-  async configure(context, { id }, { wanted, previous }) {
-    if (previous.EvaluationPeriods !== undefined)
-      await (await cloudWatch(context)).putMetricAlarm({ ...wanted, AlarmName: id });
-  },
-  retag: async (context, { arn }, changes) => retag(await cloudWatch(context), arn, changes),
-  describe: async (_, real) => real.alarm,
-  async remove(context, { id }) {
-    await (await cloudWatch(context)).deleteAlarms({ AlarmNames: [id] });
-  },
-});
 
 /** For a type with no tags, whose name is therefore always generated: nobody else's can have it. */
 function untagged<Document extends object>(
@@ -159,7 +104,7 @@ async function keepOnly(context: ActionContext, Rule: string, kept: readonly Tar
 }
 
 /** Only rules with a pattern, on the default bus. */
-const rule = namedPlugin<RuleDocument, WithArn & { readonly pattern: string }>({
+const rule = namedPlugin<RuleDocument, Found & { readonly arn: string; readonly pattern: string }>({
   type: 'AWS::Events::Rule',
   kind: 'rule',
   handled: ['EventPattern', 'Targets/Id', 'Targets/Arn', 'Targets/RoleArn', 'Targets/Input'],
@@ -186,7 +131,11 @@ const rule = namedPlugin<RuleDocument, WithArn & { readonly pattern: string }>({
       (Targets.length > 0 ? (await client.putTargets({ Rule, Targets })).FailedEntries : undefined) ?? [];
     if (failed) throw new Error(`Its target ${failed.TargetId} was refused: ${failed.ErrorMessage}`);
   },
-  retag: async (context, { arn }, changes) => retag(await eventBridge(context), arn, changes),
+  async retag(context, { arn: ResourceARN }, { set, remove }) {
+    const client = await eventBridge(context);
+    if (remove.length > 0) await client.untagResource({ ResourceARN, TagKeys: remove });
+    if (Object.keys(set).length > 0) await client.tagResource({ ResourceARN, Tags: tagList(set) });
+  },
   describe: async (context, { id, pattern }) => ({
     EventPattern: JSON.parse(pattern) as object,
     Targets: await targetsOf(context, id),
@@ -197,4 +146,4 @@ const rule = namedPlugin<RuleDocument, WithArn & { readonly pattern: string }>({
   },
 });
 
-export const alarmPlugins: readonly DirectPlugin[] = [alarm, connection, destination, rule];
+export const eventPlugins: readonly DirectPlugin[] = [connection, destination, rule];

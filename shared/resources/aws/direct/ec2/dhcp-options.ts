@@ -1,12 +1,12 @@
 // A VPC's DHCP options.
 import type { DhcpOptions } from '@aws-sdk/client-ec2';
-import type { DirectPlugin } from './direct-plugin.ts';
-import { where } from './ec2/job.ts';
-import { holderOf } from './ec2/link-marks.ts';
-import { linkPlugin } from './ec2/link.ts';
-import { onlyId } from './ec2/made-up.ts';
-import { resourcePlugin } from './ec2/resource.ts';
-import type { Tagged } from './ec2/tags.ts';
+import type { DirectPlugin } from '../direct-plugin.ts';
+import { where } from './job.ts';
+import { holderOf } from './link-marks.ts';
+import { linkPlugin } from './link.ts';
+import { onlyId } from './made-up.ts';
+import { resourcePlugin } from './resource.ts';
+import type { Tagged } from './tags.ts';
 
 const OPTIONS = {
   DomainName: 'domain-name',
