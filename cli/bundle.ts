@@ -7,7 +7,7 @@ import { loadSettings } from '../infra/config/settings.ts';
 import { cloudFiles } from '../infra/local/cloud-files.ts';
 import { gatherFiles } from '../shared/engine/gather.ts';
 import { setupFrom } from '../shared/engine/setup.ts';
-import { checkSubmission, type Setup, type Submission } from '../shared/plan/submission.ts';
+import { checkSubmission, UNNAMED_TEMPLATE, type Setup, type Submission } from '../shared/plan/submission.ts';
 import type { Blueprint } from '../shared/plan/tree.ts';
 import { builtInFile } from '../shared/resources/openstack/environment.ts';
 import { mistake, positionText, TemplateError, type Diagnostic } from '../shared/template/diagnostics.ts';
@@ -16,19 +16,13 @@ import type { StackIdentifier } from '../shared/template/format.ts';
 import { UNKNOWN } from '../shared/template/values.ts';
 import { errorCount, renameFiles } from './diagnostics.ts';
 import { readArgument, readIfThere } from './files.ts';
+import type { InputOptions } from './options.ts';
 import type { Session } from './session.ts';
 
-export interface Inputs {
-  /** A path or a URL. */
-  readonly template: string | undefined;
-  readonly environments: readonly string[];
-  readonly parameters: ReadonlyMap<string, string>;
-}
-
-export const CLOUD_HINT = "Of URLs, only S3's are fetched, and only with --cloud aws";
+export const URL_HINT = "Of URLs, only S3's are fetched, and only with --cloud aws";
 
 /** Lets the files of an environment be gathered when the template is not at hand. */
-const NO_TEMPLATE = { file: '<template>', text: 'heat_template_version: 2021-04-16' };
+const NO_TEMPLATE = { file: UNNAMED_TEMPLATE, text: 'heat_template_version: 2021-04-16' };
 
 /** A tree of stacks that has been checked here. */
 export interface Outline {
@@ -44,11 +38,13 @@ export class Bundle {
 
   #foundHere: readonly Diagnostic[] = [];
 
+  /** `template` is a path or a URL. */
   constructor(
     private readonly session: Session,
-    private readonly inputs: Inputs,
+    private readonly template: string | undefined,
+    private readonly inputs: InputOptions,
   ) {
-    const first = [inputs.template, ...inputs.environments].find(
+    const first = [template, ...(inputs.environment ?? [])].find(
       (file) => file && !isUrl(file) && !builtInFile(file),
     );
     this.#folder = first === undefined ? process.cwd() : dirname(resolve(first));
@@ -83,7 +79,7 @@ export class Bundle {
     const isSent = template !== NO_TEMPLATE;
     const source = isSent
       ? { template: template.text, template_name: template.file }
-      : { template_url: this.inputs.template };
+      : { template_url: this.template };
     return {
       body: { ...source, files, relative_files: true, environment_files: environmentFiles, parameters },
       warnings: isSent ? this.#located(diagnostics.filter(({ severity }) => severity === 'warning')) : [],
@@ -100,7 +96,7 @@ export class Bundle {
   /** Names each file as it is reached from the working directory. */
   #located(diagnostics: readonly Diagnostic[]): Diagnostic[] {
     const isOnDisk = (name: string): boolean => !isUrl(name) && !isAbsolute(name) && !name.startsWith('<');
-    const wasAbsolute = isAbsolute(this.inputs.template ?? '');
+    const wasAbsolute = isAbsolute(this.template ?? '');
     return renameFiles(diagnostics, (name) => {
       const path = resolve(this.#folder, name);
       const nearby = relative('', path);
@@ -114,7 +110,8 @@ export class Bundle {
     fetchesUrls: boolean;
   }): Promise<Omit<Outline, 'stacks'> & { diagnostics: readonly Diagnostic[] }> {
     const { project, cloud } = this.session.options;
-    const { template, environments, parameters } = this.inputs;
+    const { template } = this;
+    const { environment: environments = [], parameter: parameters = new Map<string, string>() } = this.inputs;
     const settings = await loadSettings(readConfig(await this.session.configFile()));
     const remote = fetchesUrls ? await cloudFiles(cloud, settings.region) : undefined;
     const fetch = async (name: string): Promise<string | undefined> =>
@@ -123,7 +120,7 @@ export class Bundle {
       if (!isUrl(argument)) return [this.#nameOf(argument), await readArgument(argument)];
       const text = await fetch(argument);
       if (text !== undefined) return [argument, text];
-      throw mistake('missing-file', `"${argument}" could not be read`, undefined, CLOUD_HINT);
+      throw mistake('missing-file', `"${argument}" could not be read`, undefined, URL_HINT);
     };
     const isHere = (argument: string): boolean => fetchesUrls || !isRemote(argument);
     const top = template !== undefined && isHere(template) ? await given(template) : undefined;

@@ -1,6 +1,7 @@
 // Diagnostics for people: the place, the source line with a caret, the way down to it, and a hint.
 import { positionText, type Diagnostic, type Position } from '../shared/template/diagnostics.ts';
-import { counted, escaped } from './terminal.ts';
+import { counted } from './format.ts';
+import { escaped } from './terminal.ts';
 
 export function diagnosticLines(diagnostics: readonly Diagnostic[]): string[] {
   return diagnostics.flatMap((diagnostic) => {

@@ -28,8 +28,12 @@ export function section(title: string, values: ValueMap): string[] {
   return values.size === 0 ? [] : [`${title}:`, ...valueLines(values).map((line) => `  ${line}`)];
 }
 
+export function markedIf(simulated: boolean, text: string): string {
+  return simulated ? `${text} (simulated)` : text;
+}
+
 export function statusText({ stack_status, simulated }: StackReply): string {
-  return simulated ? `${stack_status} (simulated)` : stack_status;
+  return markedIf(simulated, stack_status);
 }
 
 /** The longest status. */
@@ -64,4 +68,13 @@ export function durationText(milliseconds: number): string {
   const minutes = Math.floor(seconds / 60);
   if (minutes >= 60) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
   return minutes > 0 ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** An argument in a command that is suggested to the user. */
+export function shellWord(text: string): string {
+  return /^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -86,6 +86,11 @@ export function readAll<T extends object>(
   return isList(raw) ? raw.map((item) => read(schema, item)) : [];
 }
 
+/** The resources that lead to it, and then itself. Heat's own API gives only the name. */
+export function stepsTo({ resource_path, resource_name }: ResourceReply | EventReply): string[] {
+  return resource_path ?? [resource_name];
+}
+
 /** `parent/child`, from the stack that was asked. */
 export function pathOf({ resource_path, resource_name }: ResourceReply | EventReply): string {
   return resource_path?.join('/') || resource_name;

@@ -2,11 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findConfig } from '../infra/config/config.ts';
 import type { Cloud } from '../infra/local/cloud-files.ts';
-import { Api } from './api.ts';
+import { Api, type StackApi } from './api.ts';
+import { shellWord } from './format.ts';
 import { exchangeFor } from './gateway.ts';
 import { HomeConnection } from './home-connection.ts';
 import { endpointTransport, projectUrl } from './http.ts';
-import { note, print, printJson, shellWord, type Line } from './terminal.ts';
+import { note, print, printJson, type Line } from './terminal.ts';
 
 export const DEFAULT_HOME = '.calor';
 export const DEFAULT_PROJECT = 'default';
@@ -62,6 +63,10 @@ export class Session {
     await this.home?.connect();
     await this.home?.finishActiveWork();
     return this.api;
+  }
+
+  async stackToRead(name: string): Promise<StackApi> {
+    return (await this.caughtUp()).stack(name);
   }
 
   async configFile(): Promise<string | undefined> {

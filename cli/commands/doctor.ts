@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { messageOf } from '../../shared/template/diagnostics.ts';
-import { durationText } from '../format.ts';
+import { counted, durationText } from '../format.ts';
 import type { Session, WithSession } from '../session.ts';
-import { counted, print } from '../terminal.ts';
+import { print } from '../terminal.ts';
 
 async function doctor(session: Session): Promise<void> {
   const { endpoint, json } = session.options;

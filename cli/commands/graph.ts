@@ -2,8 +2,10 @@ import { statSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { isUrl } from '../../shared/template/files.ts';
 import { EVERY_LEVEL } from '../api.ts';
+import { markedIf } from '../format.ts';
 import { dotLines, mermaidLines, type GraphNode } from '../graph/graph.ts';
 import { withInputs, type InputOptions } from '../options.ts';
+import { stepsTo } from '../replies.ts';
 import type { Session, WithSession } from '../session.ts';
 import { pathKey } from '../tree.ts';
 
@@ -19,12 +21,11 @@ function isTemplate(subject: string): boolean {
 }
 
 async function ofTemplate(session: Session, template: string, options: Options): Promise<GraphNode[]> {
-  const { environment: environments = [], parameter: parameters = new Map() } = options;
   const [{ Bundle }, { templateGraph }] = await Promise.all([
     import('../bundle.ts'),
     import('../graph/template.ts'),
   ]);
-  return templateGraph(await new Bundle(session, { template, environments, parameters }).outline());
+  return templateGraph(await new Bundle(session, template, options).outline());
 }
 
 async function ofStack(
@@ -34,11 +35,11 @@ async function ofStack(
 ): Promise<GraphNode[]> {
   if (environment || parameter)
     throw new Error(`-e and -P are for a template, and there is no file "${name}"`);
-  const listed = await (await (await session.caughtUp()).stack(name)).resources(EVERY_LEVEL);
-  const nodes = listed.map(({ resource_path, resource_name, resource_type, resource_status }) => ({
-    resource_path: resource_path ?? [resource_name],
-    type: resource_type,
-    status: resource_status,
+  const listed = await (await session.stackToRead(name)).resources(EVERY_LEVEL);
+  const nodes = listed.map((resource) => ({
+    resource_path: stepsTo(resource),
+    type: resource.resource_type,
+    status: resource.resource_status,
     requires: [] as string[],
   }));
   const byPath = new Map(nodes.map((node) => [pathKey(node.resource_path), node]));
@@ -51,7 +52,7 @@ async function ofStack(
 
 async function graph(session: Session, subject: string, options: Options): Promise<void> {
   const nodes = await (isTemplate(subject) ? ofTemplate : ofStack)(session, subject, options);
-  const title = session.isSimulated ? `${subject} (simulated)` : subject;
+  const title = markedIf(session.isSimulated, subject);
   session.report(nodes, FORMATS[options.format](title, nodes));
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Diagnostics, isTemplateError, type Position } from '../../shared/template/diagnostics.ts';
 import { normalizeText, readDocument } from '../../shared/template/document.ts';
 import { nodeValue, type SyntaxNode } from '../../shared/template/syntax.ts';
-import { shellWord } from '../terminal.ts';
+import { shellWord } from '../format.ts';
 import { stacksIn, type SourceStack } from './import-source.ts';
 
 const POLICY = 'DeletionPolicy';

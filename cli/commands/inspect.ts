@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { didYouMean } from '../../shared/template/diagnostics.ts';
 import { compareText } from '../../shared/template/text.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../shared/template/values.ts';
-import { EVERY_LEVEL, type StackApi } from '../api.ts';
+import { EVERY_LEVEL } from '../api.ts';
 import {
   eventLine,
   outputErrors,
@@ -19,10 +19,6 @@ import { EventFeed, isAtRest, poll } from '../progress/feed.ts';
 import { member, pathOf } from '../replies.ts';
 import type { Session, WithSession } from '../session.ts';
 import { columns, note, print, printJson, printVerbatim } from '../terminal.ts';
-
-async function lookUp(session: Session, name: string): Promise<StackApi> {
-  return (await session.caughtUp()).stack(name);
-}
 
 function mapOf(value: Value): ValueMap {
   return isMap(value) ? value : EMPTY_MAP;
@@ -46,7 +42,7 @@ async function list(session: Session, options: { deleted?: boolean; nested?: boo
 }
 
 async function show(session: Session, name: string): Promise<void> {
-  const stack = await (await lookUp(session, name)).show();
+  const stack = await (await session.stackToRead(name)).show();
   const values = outputValues(stack.outputs, { masked: true });
   const facts = Object.entries({
     Name: stack.stack_name,
@@ -70,7 +66,7 @@ async function show(session: Session, name: string): Promise<void> {
 }
 
 async function outputs(session: Session, name: string, key: string | undefined): Promise<void> {
-  const all = (await (await lookUp(session, name)).show()).outputs;
+  const all = (await (await session.stackToRead(name)).show()).outputs;
   const chosen = all.filter(({ output_key }) => key === undefined || output_key === key);
   const values = outputValues(chosen, { masked: false });
   const errors = outputErrors(chosen);
@@ -92,7 +88,7 @@ async function outputs(session: Session, name: string, key: string | undefined):
 }
 
 async function resources(session: Session, name: string, { depth }: { depth?: number }): Promise<void> {
-  const found = await (await lookUp(session, name)).resources(depth ?? EVERY_LEVEL);
+  const found = await (await session.stackToRead(name)).resources(depth ?? EVERY_LEVEL);
   found.sort((a, b) => compareText(pathOf(a), pathOf(b)));
   const rows = found.map((resource) => [
     pathOf(resource),
@@ -108,7 +104,7 @@ async function resources(session: Session, name: string, { depth }: { depth?: nu
 
 async function events(session: Session, name: string, { follow }: { follow?: boolean }): Promise<void> {
   if (!follow) {
-    const all = await new EventFeed(await lookUp(session, name)).next();
+    const all = await new EventFeed(await session.stackToRead(name)).next();
     return session.report(
       all.map(({ raw }) => raw),
       all.map((event) => eventLine(event)),
@@ -126,7 +122,7 @@ async function events(session: Session, name: string, { follow }: { follow?: boo
 }
 
 function document(route: string): (session: Session, name: string) => Promise<void> {
-  return async (session, name) => printJson(await (await lookUp(session, name)).call('GET', route));
+  return async (session, name) => printJson(await (await session.stackToRead(name)).call('GET', route));
 }
 
 export function addInspect(program: Command, withSession: WithSession): void {

@@ -6,12 +6,15 @@ import { withInputs, type InputOptions } from '../options.ts';
 import type { Session, WithSession } from '../session.ts';
 
 async function table(session: Session, template: string, options: InputOptions): Promise<void> {
-  const { environment = [], parameter = new Map() } = options;
+  const { environment = [], parameter } = options;
   const { Bundle } = await import('../bundle.ts');
   const { ENVIRONMENT } = await import('../../shared/resources/openstack/environment.ts');
   const { missingEntries, tableLines } = await import('../../shared/resources/openstack/starter-table.ts');
   const environments = [ENVIRONMENT, ...environment.filter((name) => name !== ENVIRONMENT)];
-  const diagnostics = await new Bundle(session, { template, environments, parameters: parameter }).validate();
+  const diagnostics = await new Bundle(session, template, {
+    environment: environments,
+    parameter,
+  }).validate();
   const unread = diagnostics.filter(({ code }) => /syntax|template-version|missing-file/.test(code));
   if (unread.length > 0) throw new TemplateError(unread);
   const entries = missingEntries(diagnostics);

@@ -44,7 +44,7 @@ async function create(
 }
 
 async function list(session: Session, name: string): Promise<void> {
-  const snapshots = await snapshotsOf(await (await session.caughtUp()).stack(name));
+  const snapshots = await snapshotsOf(await session.stackToRead(name));
   session.report(
     snapshots.map(({ raw }) => raw),
     table(snapshots),
@@ -52,7 +52,7 @@ async function list(session: Session, name: string): Promise<void> {
 }
 
 async function show(session: Session, name: string, which: string): Promise<void> {
-  const stack = await (await session.caughtUp()).stack(name);
+  const stack = await session.stackToRead(name);
   const snapshot = read(
     snapshotReply,
     member(await stack.call('GET', await routeOf(stack, which)), 'snapshot'),

@@ -13,13 +13,9 @@ interface Options extends InputOptions {
 }
 
 async function validate(session: Session, template: string, options: Options): Promise<void> {
-  const {
-    environment = [],
-    parameter = new Map(),
-    format = session.options.json ? 'json' : 'text',
-  } = options;
+  const { format = session.options.json ? 'json' : 'text' } = options;
   const { Bundle } = await import('../bundle.ts');
-  const bundle = new Bundle(session, { template, environments: environment, parameters: parameter });
+  const bundle = new Bundle(session, template, options);
   const diagnostics = await bundle.validate().catch((error: unknown): readonly Diagnostic[] => {
     if (isTemplateError(error)) return error.diagnostics;
     throw error;

@@ -43,13 +43,13 @@ export class Proposal {
     options: ProposalOptions,
     settings: object = {},
   ): Promise<Proposal> {
-    const { environment = [], parameter = new Map(), existing, simulate } = options;
+    const { existing, simulate } = options;
     const { cloud } = session.options;
     if (simulate && cloud) throw new Error(`--simulate touches no cloud, so it takes no --cloud ${cloud}`);
     if (template === undefined && !existing)
       throw new Error("Name a template, or pass --existing to keep the stack's");
-    const { Bundle, CLOUD_HINT } = await import('../bundle.ts');
-    const bundle = new Bundle(session, { template, environments: environment, parameters: parameter });
+    const { Bundle, URL_HINT } = await import('../bundle.ts');
+    const bundle = new Bundle(session, template, options);
     const { body, warnings } = await bundle.request();
     return new Proposal(session, name, options, {
       bundle,
@@ -57,7 +57,7 @@ export class Proposal {
       body: { ...body, ...settings, simulate: cloud ? false : simulate },
       // What is kept from the stack is not known here, and could make these untrue.
       warnings: existing ? [] : warnings,
-      hint: session.home && !cloud && isUrl(template ?? '') ? CLOUD_HINT : undefined,
+      hint: session.home && !cloud && isUrl(template ?? '') ? URL_HINT : undefined,
     });
   }
 

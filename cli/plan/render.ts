@@ -1,9 +1,10 @@
 // A plan for people: the tree of what changes, the outputs, a summary, and renames worth considering.
 import { positionText } from '../../shared/template/diagnostics.ts';
+import { markedIf } from '../format.ts';
 import { styled, type Line, type Style } from '../terminal.ts';
 import { compareNames, treeOf, type Branch } from '../tree.ts';
 import { hasChanges, isTouched, type Change, type Difference, type Plan } from './plan.ts';
-import { keyText, valueLines, type Layout } from './values.ts';
+import { pathText, changeLines, type Layout } from './values.ts';
 
 type Node = Branch<Change>;
 
@@ -54,7 +55,7 @@ function remarksOn({ cause, chain, moved_from, contents_unknown, change, at, typ
 }
 
 function keyOf({ section, path }: Difference): string {
-  return keyText(section === 'properties' ? path : [section, ...path]);
+  return pathText(section === 'properties' ? path : [section, ...path]);
 }
 
 function resourceLines(node: Node, layout: Layout): Line[] {
@@ -68,7 +69,7 @@ function resourceLines(node: Node, layout: Layout): Line[] {
       styled(LOOKS[node.change].style, fate && ` ${fate}`),
     ],
     ...remarksOn(node).map((remark): Line => [inner.indent, styled('dim', `# ${remark}`)]),
-    ...node.differences.flatMap((difference) => valueLines(keyOf(difference), difference, inner)),
+    ...node.differences.flatMap((difference) => changeLines(keyOf(difference), difference, inner)),
     ...childLines(node, { ...layout, indent: layout.indent + STEP }),
   ];
 }
@@ -116,7 +117,7 @@ function childLines({ type, children }: Node, layout: Layout): Line[] {
 function outputLines({ outputs }: Plan, full: boolean): Line[] {
   const lines = outputs
     .filter(({ change }) => change !== 'none')
-    .flatMap((output) => valueLines(keyText([output.output_key]), output, { indent: '  ', full }));
+    .flatMap((output) => changeLines(pathText([output.output_key]), output, { indent: '  ', full }));
   return lines.length > 0 ? ['Outputs:', ...lines, ''] : [];
 }
 
@@ -174,7 +175,7 @@ export interface Heading {
 }
 
 export function planLines(plan: Plan, { name, simulated }: Heading, { full = false } = {}): Line[] {
-  const title = simulated ? `${name} (simulated)` : name;
+  const title = markedIf(simulated, name);
   if (!hasChanges(plan)) return [[styled('green', 'No changes.'), ` ${title} is as the template says.`]];
   const roots = treeOf(plan.resources, ({ resource_path }) => resource_path);
   const tree = roots.filter(matters).flatMap((node) => resourceLines(node, { indent: '', full }));

@@ -31,7 +31,7 @@ export interface Layout {
 }
 
 /** `tags.owner`, `rules[0]`, `labels["a.b"]`. */
-export function keyText(path: readonly (string | number)[]): string {
+export function pathText(path: readonly (string | number)[]): string {
   const step = (key: string | number, index: number): string =>
     typeof key === 'string' && /^[\w:-]+$/.test(key)
       ? `${index > 0 ? '.' : ''}${key}`
@@ -80,7 +80,7 @@ function blockLines(before: readonly string[], after: readonly string[], layout:
   ];
 }
 
-export function valueLines(key: string, change: ValueChange, layout: Layout): Line[] {
+export function changeLines(key: string, change: ValueChange, layout: Layout): Line[] {
   const { raw, unknown, secret, forces_replacement } = change;
   const [before, after] = [follow(raw, ['before']), follow(raw, ['after'])];
   const isSet = unknown || after !== undefined;

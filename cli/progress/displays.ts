@@ -1,5 +1,5 @@
 // The two ways to show progress: a tree that is drawn again and again, and lines for a log.
-import { clockText, durationText, eventLine, reasonText, statusLine } from '../format.ts';
+import { clockText, durationText, eventLine, markedIf, reasonText, statusLine } from '../format.ts';
 import { pathOf, type EventReply, type ResourceReply, type StackReply } from '../replies.ts';
 import { note, redraw, styled, windowSize } from '../terminal.ts';
 import { FRAME_MS, frameOf } from './frame.ts';
@@ -98,7 +98,7 @@ export class LiveTree implements Display {
   #draw(options?: { last: boolean }): void {
     if (!this.#state) return;
     const { stack_name, stack_status: status, simulated } = this.#state;
-    const title = simulated ? `${stack_name} (simulated)` : stack_name;
+    const title = markedIf(simulated, stack_name);
     const times = { startedAt: this.#startedAt, now: Date.now() };
     redraw(frameOf({ title, status, resources: this.tracker.resources, ...times, ...windowSize() }), options);
   }

@@ -1,7 +1,7 @@
 // Follows an operation to its end, by its events at every level.
 import { EVERY_LEVEL, unlessMissing, type StackApi } from '../api.ts';
 import { someOf } from '../format.ts';
-import type { ResourceReply, StackReply } from '../replies.ts';
+import { stepsTo, type ResourceReply, type StackReply } from '../replies.ts';
 import type { Session } from '../session.ts';
 import { canRedraw, type Line } from '../terminal.ts';
 import { LiveTree, PlainLines } from './displays.ts';
@@ -51,8 +51,8 @@ export async function followToEnd(
     const isFirstLook = action === undefined;
     ({ action } = statusParts(state.stack_status));
     if (isFirstLook && canRedraw() && VISITS.includes(action)) {
-      for (const { resource_status, resource_path, resource_name } of await everyResource(stack))
-        if (!resource_status.startsWith('INIT_')) tracker.expect(resource_path ?? [resource_name]);
+      for (const resource of await everyResource(stack))
+        if (!resource.resource_status.startsWith('INIT_')) tracker.expect(stepsTo(resource));
     }
     const events = (await feed.next()).filter((event) => !tracker.isEcho(event));
     for (const event of events) tracker.see(event);

@@ -1,6 +1,6 @@
 // How far an operation has got with each resource, as its events tell.
 import { reasonText } from '../format.ts';
-import type { EventReply, ResourceReply } from '../replies.ts';
+import { stepsTo, type EventReply, type ResourceReply } from '../replies.ts';
 import { pathKey } from '../tree.ts';
 
 export type Stage = 'pending' | 'running' | 'paused' | 'done' | 'failed';
@@ -67,7 +67,7 @@ export class Tracker {
     const reason = reasonText(event.resource_status_reason);
     if (event.physical_resource_id === this.stackId) return this.#seeStack(action, stage, reason);
     if (!stage || action === 'SIGNAL' || action === 'INIT') return;
-    const resource = this.expect(event.resource_path ?? [event.resource_name]);
+    const resource = this.expect(stepsTo(event));
     // An event's time has only whole seconds.
     const at = Date.parse(event.event_time);
     const now = Date.now() - at < 2_000 ? Date.now() : at;
@@ -78,8 +78,9 @@ export class Tracker {
 
   /** Hooks and deadlines, which events do not tell. */
   seeWaits(listed: readonly ResourceReply[]): void {
-    for (const { resource_path, resource_name, hook, deadline } of listed) {
-      const path = resource_path ?? [resource_name];
+    for (const reply of listed) {
+      const { hook, deadline } = reply;
+      const path = stepsTo(reply);
       const resource = hook ? this.expect(path) : this.#resources.get(pathKey(path));
       if (!resource) continue;
       if (hook) resource.stage = 'paused';
