@@ -57,7 +57,7 @@ function errorOf({ status, text }: Reply): Error {
 
 type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
-export interface CallOptions {
+interface CallOptions {
   readonly query?: Query;
   /** Ordinary data with `Value`s in it. */
   readonly body?: unknown;

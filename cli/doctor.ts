@@ -37,7 +37,7 @@ const deploymentReply = v.object({
 const uploadResult = v.pipe(v.string(), v.parseJson(), v.object({ state: v.string(), message: v.string() }));
 
 /** Gives why it was skipped, or throws what is wrong. */
-export type Check = () => Promise<string | void>;
+type Check = () => Promise<string | void>;
 
 interface InboxClient {
   put(key: string, text: string): Promise<unknown>;

@@ -21,7 +21,7 @@ const PROBE_MS = 2_000;
 /** A wait that is shorter than this goes unmentioned. */
 const QUIET_MS = 1_500;
 
-export interface HomeOptions extends Pick<HostOptions, 'config' | 'cloud'> {
+interface HomeOptions extends Pick<HostOptions, 'config' | 'cloud'> {
   readonly home: string;
   readonly project: string;
 }

@@ -16,7 +16,7 @@ export interface ProposalOptions extends InputOptions {
   readonly full?: boolean;
 }
 
-export interface Planned {
+interface Planned {
   /** Absent if it is to be created. */
   readonly stack: StackApi | undefined;
   readonly plan: Plan;

@@ -169,7 +169,7 @@ function moveLines({ suggested_moves }: Plan): Line[] {
   ];
 }
 
-export interface Heading {
+interface Heading {
   readonly name: string;
   readonly simulated: boolean;
 }

@@ -12,7 +12,7 @@ const WAITS_SHOWN = 10;
 /** Listing a large tree is work for the API, so it takes at most a tenth of the time. */
 const LISTING_SHARE = 10;
 
-export interface Display {
+interface Display {
   show(state: StackReply, events: readonly EventReply[]): void;
   /** Whether it is time to list the resources, for `showWaits`. */
   wantsWaits(): boolean;
@@ -21,7 +21,7 @@ export interface Display {
 }
 
 /** The command that clears a resource's hook. */
-export type HookAdvice = (path: string, hook: string) => string;
+type HookAdvice = (path: string, hook: string) => string;
 
 export class PlainLines implements Display {
   #explainAt = Date.now() + QUIET_MS;

@@ -12,7 +12,7 @@ import { innermost, statusParts, Tracker } from './tracker.ts';
 /** The actions that reach every resource there is. */
 const VISITS = ['DELETE', 'SUSPEND', 'RESUME', 'CHECK', 'SNAPSHOT'];
 
-export interface Expectation {
+interface Expectation {
   /** The statuses that count as success. */
   readonly wanted: RegExp;
   /** The operation's number, if no other will do. */

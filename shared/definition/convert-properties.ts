@@ -10,14 +10,14 @@ import { declared, type PropertySchema, type PropertySchemas, type PropertyType 
 
 export type PropertyPath = readonly (string | number)[];
 
-export interface PropertyReporter {
+interface PropertyReporter {
   readonly constraints: ReadonlyMap<string, ConstraintPlugin>;
   isSecret(property: string): boolean;
   report(code: string, problem: string, path: PropertyPath, hint?: string): void;
 }
 
 /** What null stands for. */
-export const EMPTY_VALUES: Readonly<Record<PropertyType, Value>> = {
+const EMPTY_VALUES: Readonly<Record<PropertyType, Value>> = {
   string: '',
   integer: 0n,
   number: 0n,

@@ -6,7 +6,7 @@ import { attributeKey, type Action, type Datum, type NodeData, type Status } fro
 import { noteSecret } from './secrecy.ts';
 
 /** What a proxy needs from its stack's definition. */
-export interface ProxyScope {
+interface ProxyScope {
   externalId(): string | undefined;
   /** Called for an attribute that the data lacks. It may throw to have the attribute fetched. */
   onMissingAttribute(attribute: string, path: readonly Value[]): void;

@@ -46,7 +46,7 @@ export const RESTRICTED_ACTIONS = ['update', 'replace'] as const;
 export type RestrictedAction = (typeof RESTRICTED_ACTIONS)[number];
 
 export const REPLACEMENT_ORDERS = ['create-first', 'delete-first'] as const;
-export type ReplacementOrder = (typeof REPLACEMENT_ORDERS)[number];
+type ReplacementOrder = (typeof REPLACEMENT_ORDERS)[number];
 
 export interface Registry {
   /** By type, or by a prefix that ends in `*`. */

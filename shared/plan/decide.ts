@@ -27,7 +27,7 @@ export interface Deployed {
   readonly unhealthy?: boolean;
 }
 
-export interface Desired {
+interface Desired {
   readonly type: string;
   readonly plugin: ResourceType;
   readonly inputs: PartialInputs;

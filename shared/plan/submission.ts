@@ -17,7 +17,7 @@ import { validateTree, type ValidationOptions } from './validate.ts';
 
 /** The names that diagnostics give to a template and an environment that were sent without one. */
 export const UNNAMED_TEMPLATE = '<template>';
-export const UNNAMED_ENVIRONMENT = '<environment>';
+const UNNAMED_ENVIRONMENT = '<environment>';
 
 export interface Submission {
   readonly template: Source;

@@ -24,7 +24,7 @@ export interface ValidationOptions {
   readonly onChild?: (path: readonly string[], blueprint: Blueprint) => void;
 }
 
-export interface Validation {
+interface Validation {
   readonly diagnostics: readonly Diagnostic[];
   /** False if time ran out. */
   readonly complete: boolean;

@@ -78,7 +78,7 @@ function scalarJson(value: Scalar): string {
   return typeof value === 'number' && Number.isFinite(value) ? floatText(value) : String(value);
 }
 
-export interface JsonStyle {
+interface JsonStyle {
   readonly sortKeys?: boolean;
   /** A space after each `,` and `:`. */
   readonly spaced?: boolean;

@@ -25,7 +25,7 @@ export interface Edge {
   readonly crowded: boolean;
 }
 
-export interface Arrangement extends Size {
+interface Arrangement extends Size {
   /** Top left corners. */
   readonly corners: ReadonlyMap<string, Point>;
   readonly edges: readonly Edge[];

@@ -7,7 +7,7 @@ const BACKWARDS = /^(DELETE|SUSPEND)$/;
 /** Sorts after every event's ID. */
 const UNFINISHED = '~';
 
-export interface CriticalPath {
+interface CriticalPath {
   /** In order. A nested stack's span is followed by the path through it. */
   readonly spans: readonly Span[];
   /** Some of its resources are no longer in the stack, so what they waited for is judged by time alone. */

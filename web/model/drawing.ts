@@ -2,7 +2,7 @@
 import { arrange, type Edge, type Point, type Size } from './arrange.ts';
 import type { Tree } from './tree.ts';
 
-export const CARD: Size = { width: 176, height: 50 };
+const CARD: Size = { width: 176, height: 50 };
 const PADDING = 14;
 const BEND = 36;
 

@@ -6,7 +6,7 @@ import { timeText } from './time.ts';
 /** Heat's ID for a stack that does not exist yet. */
 export const NO_ID = 'None';
 
-export interface Preview {
+interface Preview {
   readonly plugins: Plugins;
   readonly project: string;
   readonly top: StackName;

@@ -5,7 +5,7 @@ import type { ResourceDefinition } from '../../template/template.ts';
 import { EMPTY_MAP, type Value } from '../../template/values.ts';
 import type { Behaviour } from './arguments.ts';
 
-export type FacadePart = 'metadata' | 'updatePolicy' | 'deletionPolicy';
+type FacadePart = 'metadata' | 'updatePolicy' | 'deletionPolicy';
 
 /** The behaviour of a function that reads the parent resource. `parts` has the format's name for each part. */
 export function facadeReader(parts: ReadonlyMap<string, FacadePart>): Behaviour {

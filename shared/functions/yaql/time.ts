@@ -65,7 +65,7 @@ export class Timespan extends Opaque {
   }
 }
 
-export type DateFields = Readonly<
+type DateFields = Readonly<
   Record<'year' | 'month' | 'day' | 'hour' | 'minute' | 'second' | 'microsecond', number>
 >;
 

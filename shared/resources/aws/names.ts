@@ -3,7 +3,7 @@ import type { Properties } from '../../definition/properties.ts';
 import { declared, type ActionContext } from '../../definition/resource-plugin.ts';
 import { hexDigest } from '../common/digest.ts';
 
-export interface NameRule {
+interface NameRule {
   readonly longest: number;
   readonly lowerCase?: boolean;
   /** Between the parts; `-` by default. */

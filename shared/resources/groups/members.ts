@@ -52,7 +52,7 @@ export function checkMemberCount(context: ValidationContext, property: string): 
   }
 }
 
-export async function references(child: ChildView): Promise<ValueMap> {
+async function references(child: ChildView): Promise<ValueMap> {
   return new Map((await child.members()).map(({ name, referenceId }) => [name, referenceId]));
 }
 

@@ -29,7 +29,7 @@ export const ACTION_LISTS = [
 ] as const;
 
 /** Without detailed monitoring, EC2 reports no more often. */
-export const SHORTEST_PERIOD = 300;
+const SHORTEST_PERIOD = 300;
 const NANOSECONDS_IN_A_PERCENT = 1e7;
 
 function conditionsIn(query: Value): string[] {

@@ -4,7 +4,7 @@ import type { AttributeSchema, PropertySchema, PropertyType } from '../../defini
 import type { Value } from '../../template/values.ts';
 import type { Kind } from './table.ts';
 
-export interface Gap {
+interface Gap {
   readonly severity: 'warning' | 'error';
   readonly why: string;
   /** Values that ask for nothing that AWS lacks. */

@@ -2,7 +2,7 @@
 import type { Diagnostic } from '../../template/diagnostics.ts';
 import { advisedLine, EXTERNAL } from './table.ts';
 
-export type Entries = ReadonlyMap<string, ReadonlyMap<string, string>>;
+type Entries = ReadonlyMap<string, ReadonlyMap<string, string>>;
 
 export function missingEntries(diagnostics: readonly Diagnostic[]): Entries {
   const sections = new Map<string, Map<string, string>>();

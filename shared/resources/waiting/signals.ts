@@ -25,7 +25,7 @@ export type Signal = {
 };
 
 /** The names of a signal's parts in one dialect. */
-export type Spelling = Readonly<Record<'id' | 'status' | 'reason' | 'data', string>>;
+type Spelling = Readonly<Record<'id' | 'status' | 'reason' | 'data', string>>;
 
 export const NATIVE: Spelling = { id: 'id', status: 'status', reason: 'reason', data: 'data' };
 export const CFN: Spelling = { id: 'UniqueId', status: 'Status', reason: 'Reason', data: 'Data' };

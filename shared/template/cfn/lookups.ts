@@ -21,7 +21,7 @@ export interface Found {
   readonly madeUp?: boolean;
 }
 
-export interface NotFound {
+interface NotFound {
   /** A phrase that follows the name. */
   readonly problem: string;
   /** There is no such thing, as against no way to tell. */
@@ -60,7 +60,7 @@ export const LOOKUP_NOUNS: Readonly<Record<Lookup['kind'], string>> = {
   'cfn-url': 'The URL of the stack',
 };
 
-export interface SecretAddress {
+interface SecretAddress {
   readonly id: string;
   readonly key?: string;
   readonly stage?: string;

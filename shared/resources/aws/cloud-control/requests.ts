@@ -10,7 +10,7 @@ export async function connect({ aws }: ActionContext) {
   return aws.client(CloudControl);
 }
 
-export interface Progress extends JsonObject {
+interface Progress extends JsonObject {
   readonly cloudControl: 'create' | 'update' | 'delete';
   /** How many requests have failed. A token always gives the same answer, so each needs a new one. */
   readonly attempt: number;
@@ -20,7 +20,7 @@ export interface Progress extends JsonObject {
   readonly failure?: string;
 }
 
-export type Step =
+type Step =
   | { readonly waiting: Unfinished; readonly event?: ProgressEvent }
   | { readonly waiting?: undefined; readonly event: ProgressEvent };
 

@@ -14,7 +14,7 @@ import type { AwsSchema } from '../schemas/schema.ts';
 import { tagDrift, tagList, tagsFromJson } from '../tags.ts';
 import { connect } from './requests.ts';
 
-export interface Kept extends JsonObject {
+interface Kept extends JsonObject {
   readonly identifier: string;
   /** Its ownership tags were read back. Not every handler returns tags. */
   readonly tagged?: boolean;

@@ -31,7 +31,7 @@ interface Held extends JsonObject {
   readonly owned?: readonly Place[];
 }
 
-export interface PolicyService {
+interface PolicyService {
   readonly type: string;
   /** The properties that name holders: each one name, or a list. */
   readonly holders: readonly string[];

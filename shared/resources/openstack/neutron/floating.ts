@@ -9,7 +9,7 @@ import { attributes, REQUIRED, text } from '../schema.ts';
 import { mappedType, recorded, recordsOf, report, type Task } from '../task.ts';
 import { portsOf, portWithId, settlePort } from './interfaces.ts';
 
-export interface Association {
+interface Association {
   /** The resource that asks for it. */
   readonly owner: string;
   readonly allocationId: string;

@@ -11,7 +11,7 @@ import { recorded, recordsOf, settle, tagsFor, type Task } from '../task.ts';
 import { closed, keyOf, permissionOf, rulesIn, type Rule } from './rules.ts';
 import type { Site } from './sites.ts';
 
-export interface Copy extends Pick<Site, 'vpcId' | 'cidr' | 'networkId'> {
+interface Copy extends Pick<Site, 'vpcId' | 'cidr' | 'networkId'> {
   /** For ports that the internet must not reach. */
   readonly isClosed: boolean;
 }

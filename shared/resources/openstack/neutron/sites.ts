@@ -9,7 +9,7 @@ import { recorded, recordsOf, type Task } from '../task.ts';
 import { fixedAddressesIn } from './fixed-addresses.ts';
 import { addressOf, firstFree, holds, isAddress, numberOf, usableRange, type Range } from './ranges.ts';
 
-export interface Network extends Named {
+interface Network extends Named {
   readonly portSecurity: boolean;
 }
 
@@ -97,7 +97,7 @@ function checkFixed({ cidr }: Site, address: string): void {
 }
 
 /** The addresses in use in a subnet, by anyone. */
-export async function addressesInUse(task: Task, { id }: Site): Promise<Set<string>> {
+async function addressesInUse(task: Task, { id }: Site): Promise<Set<string>> {
   if (task.simulated) return new Set();
   const { NetworkInterfaces = [] } = await task.ec2.describeNetworkInterfaces(where({ 'subnet-id': id }));
   return new Set(

@@ -77,7 +77,7 @@ function checkHints(context: ValidationContext): void {
 }
 
 /** What EC2 allows of a tag that an instance can read. */
-export function isReadableTag(key: string): boolean {
+function isReadableTag(key: string): boolean {
   return /^[\w+=.,:@-]{1,128}$/.test(key) && !/^(?:aws:|calor:|\.\.?$|_index$)/.test(key);
 }
 

@@ -44,7 +44,7 @@ export async function livingInstance(task: Task): Promise<Instance> {
   return instance;
 }
 
-export function userTagsOf({ metadata = {}, tags = [] }: Partial<ServerProperties>): Tags {
+function userTagsOf({ metadata = {}, tags = [] }: Partial<ServerProperties>): Tags {
   const values = Object.entries(metadata).map(([key, value]) => [
     key,
     typeof value === 'string' ? value : JSON.stringify(value),
@@ -52,7 +52,7 @@ export function userTagsOf({ metadata = {}, tags = [] }: Partial<ServerPropertie
   return Object.fromEntries([...tags.map((tag) => [tag, '']), ...values]) as Tags;
 }
 
-export function disksOf({
+function disksOf({
   block_device_mapping: old = [],
   block_device_mapping_v2: disks = [],
 }: ServerProperties): Disk[] {

@@ -9,7 +9,7 @@ import { deployedConfigs } from '../../deployments/records.ts';
 import { textOrConfig } from '../../deployments/stored-config.ts';
 
 /** Before base64. */
-export const EC2_LIMIT = 16 * 1024;
+const EC2_LIMIT = 16 * 1024;
 
 const [METADATA, USER_DATA] = ['metadata', 'user-data'];
 const TOOLS_FOLDER = '/var/lib/heat-cfntools';

@@ -3,7 +3,7 @@ import { hexDigest } from '../../common/digest.ts';
 import { ALL_OUT, ANYWHERE, ruleOf, type Rule } from '../neutron/rules.ts';
 import type { Site } from '../neutron/sites.ts';
 
-export interface Listener {
+interface Listener {
   readonly kind: 'listener';
   readonly protocol: 'TCP' | 'UDP' | 'TLS';
   readonly port: number;
@@ -12,7 +12,7 @@ export interface Listener {
   readonly pool?: string;
 }
 
-export interface Pool {
+interface Pool {
   readonly kind: 'pool';
   readonly listener?: string;
   readonly isSticky: boolean;
@@ -40,7 +40,7 @@ export interface Monitor {
 }
 
 /** A public twin, for a floating IP. */
-export interface Face {
+interface Face {
   readonly kind: 'face';
   readonly allocationId: string;
 }

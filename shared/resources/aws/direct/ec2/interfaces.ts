@@ -10,7 +10,7 @@ import { groupIdsOf } from './rules.ts';
 import { changed, sameMembers, type Setting } from './settings.ts';
 import type { Tagged } from './tags.ts';
 
-export interface Addressed {
+interface Addressed {
   readonly PrivateIpAddress?: string;
   readonly PrivateIpAddresses?: PrivateIpAddressSpecification[];
 }

@@ -10,7 +10,7 @@ import { action, given, noteFirst, NotYet, plain, SETTLING_SECONDS, type Job } f
 import { holderOf, mark, unmark, type Holder, type Link, type Marking } from './link-marks.ts';
 import { driftOf, same, type Settings } from './settings.ts';
 
-export interface LinkKind<P> extends Ec2Type<P>, Marking<P> {
+interface LinkKind<P> extends Ec2Type<P>, Marking<P> {
   /** The properties that say which link it is. */
   readonly ends: readonly (keyof P)[];
   readonly settings?: Settings<Link<P>, P>;

@@ -29,7 +29,7 @@ export function madeUpId(prefix: string, { physicalId, token }: ActionContext, c
   return `${prefix}-f${range}${hexDigest(token, 6)}`;
 }
 
-export function addressIn(cidr: string, seed: string): string {
+function addressIn(cidr: string, seed: string): string {
   const [first = 0, length = 32] = rangeOf(cidr) ?? [];
   const free = 2 ** (32 - length) - RESERVED;
   const offset = free > 0 ? RESERVED_FIRST + (parseInt(hexDigest(seed, 8), 16) % free) : 0;

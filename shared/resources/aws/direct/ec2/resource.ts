@@ -14,7 +14,7 @@ import { action, given, NotYet, plain, SETTLING_SECONDS, where, type Job } from 
 import { driftOf, writeChanged, writeMissing, type Settings } from './settings.ts';
 import { tagSpecification, tagsSetting } from './tags.ts';
 
-export interface Condition {
+interface Condition {
   /** `lost` has failed or is gone, though EC2 still lists it. */
   readonly phase: 'coming' | 'there' | 'going' | 'lost';
   readonly text: string;
