@@ -31,10 +31,17 @@ function listText(items: readonly Value[]): string {
   return pieces.join(',');
 }
 
+/** The child would read text a second time, and take null for no value, so those are left for it to read. */
+function jsonFrom(text: string): Value {
+  const value = convertParameter('json', text);
+  return value === null || typeof value === 'string' ? text : value;
+}
+
 function convert(type: ParameterType, value: Value): Value {
   if (type === 'comma_delimited_list' && isList(value)) return convertParameter(type, listText(value));
-  const takesText = type === 'comma_delimited_list' || type === 'json';
-  if (takesText && (typeof value === 'string' || isList(value))) return convertParameter(type, value);
+  if (type === 'comma_delimited_list' && typeof value === 'string') return convertParameter(type, value);
+  if (type === 'json' && typeof value === 'string') return jsonFrom(value);
+  if (type === 'json' && isList(value)) return value;
   return convertToType(PROPERTY_TYPES[type], value);
 }
 
