@@ -2,7 +2,7 @@
 import type { Properties } from '../../definition/properties.ts';
 import { parseJson } from '../../template/json.ts';
 import { isList, isMap, type Value } from '../../template/values.ts';
-import { computed } from './helpers.ts';
+import { computed } from './computed.ts';
 import { attributes, IN_PLACE } from './schema.ts';
 
 export const STATISTICS: Readonly<Record<string, string>> = {
@@ -29,7 +29,7 @@ export const ACTION_LISTS = [
 ] as const;
 
 /** Without detailed monitoring, EC2 reports no more often. */
-export const SHORTEST_PERIOD = 300;
+const SHORTEST_PERIOD = 300;
 const NANOSECONDS_IN_A_PERCENT = 1e7;
 
 function conditionsIn(query: Value): string[] {

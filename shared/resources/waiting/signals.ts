@@ -8,6 +8,7 @@ import { stored } from '../common/actions.ts';
 export const NATIVE_HANDLE = 'OS::Heat::WaitConditionHandle';
 export const UPDATE_HANDLE = 'OS::Heat::UpdateWaitConditionHandle';
 export const CFN_HANDLE = 'AWS::CloudFormation::WaitConditionHandle';
+export const HANDLES: readonly string[] = [NATIVE_HANDLE, UPDATE_HANDLE, CFN_HANDLE];
 
 /** Characters in all of one handle's signals. Whoever has its URL can send them, so they need a bound. */
 const SIGNALS_SIZE = 1024 * 1024;
@@ -24,7 +25,7 @@ export type Signal = {
 };
 
 /** The names of a signal's parts in one dialect. */
-export type Spelling = Readonly<Record<'id' | 'status' | 'reason' | 'data', string>>;
+type Spelling = Readonly<Record<'id' | 'status' | 'reason' | 'data', string>>;
 
 export const NATIVE: Spelling = { id: 'id', status: 'status', reason: 'reason', data: 'data' };
 export const CFN: Spelling = { id: 'UniqueId', status: 'Status', reason: 'Reason', data: 'Data' };

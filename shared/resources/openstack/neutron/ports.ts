@@ -3,18 +3,9 @@ import type { ValidationContext } from '../../../definition/resource-plugin.ts';
 import { gone } from '../../aws/errors.ts';
 import { physicalName } from '../../common/actions.ts';
 import { oneOf } from '../../common/schemas.ts';
+import { checkOneOf } from '../checks.ts';
 import { afterSubnets } from '../ordering.ts';
-import {
-  ALWAYS_UP,
-  attributes,
-  checkOneOf,
-  flag,
-  IN_PLACE,
-  listOf,
-  NO_DNS,
-  NO_QOS,
-  noEffect,
-} from '../schema.ts';
+import { ALWAYS_UP, attributes, flag, IN_PLACE, listOf, NO_DNS, NO_QOS, noEffect } from '../schema.ts';
 import { OTHER_PROJECT, refused, REQUIRED, text, VALUE_SPECS, type Schemas } from '../schema.ts';
 import { setting } from '../table.ts';
 import { mappedType, report, type Task } from '../task.ts';
@@ -26,7 +17,7 @@ import {
   type Port,
   type PortRequest,
 } from './interfaces.ts';
-import { addressOf, rangeOf } from './ranges.ts';
+import { gatewayOf } from './ranges.ts';
 import { ANYWHERE } from './rules.ts';
 import { siteFor } from './sites.ts';
 
@@ -116,7 +107,7 @@ function reportPort(task: Task<PortProperties>, { site, made, networkNames, grou
       {
         id: site.id,
         cidr: site.cidr,
-        gateway_ip: addressOf(rangeOf(site.cidr)[0] + 1),
+        gateway_ip: gatewayOf(site.cidr),
         ip_version: 4,
         network_id: networkId,
       },

@@ -1,19 +1,12 @@
 import { noteFirst } from '../../aws/direct/ec2/job.ts';
 import { physicalName } from '../../common/actions.ts';
-import {
-  ALWAYS_UP,
-  attributes,
-  checkMadeByCalor,
-  checkOneOf,
-  flag,
-  IN_PLACE,
-  noEffect,
-  NOTHING_TO_TAG,
-} from '../schema.ts';
+import { checkMadeByCalor, checkOneOf } from '../checks.ts';
+import { ALWAYS_UP, attributes, flag, IN_PLACE, noEffect, NOTHING_TO_TAG } from '../schema.ts';
 import { OTHER_PROJECT, refused, REQUIRED, text, VALUE_SPECS } from '../schema.ts';
 import { EXTERNAL } from '../table.ts';
 import { mappedType, recorded, report, type Task } from '../task.ts';
 import { portWithId } from './interfaces.ts';
+import { SUBNET } from './ports.ts';
 import { holds } from './ranges.ts';
 import { routersOf, type Router } from './routing.ts';
 import { siteFor, subnetsOf } from './sites.ts';
@@ -182,7 +175,6 @@ async function checkOverlap({ context }: Task, { interfaces }: Router, subnetId:
   }
 }
 
-const SUBNET = text('The subnet.', { lookUp: 'subnet' });
 const PORT = text('A port, which stands for its subnet.');
 
 export const routerInterface = mappedType<InterfaceProperties>({

@@ -1,9 +1,9 @@
 // From Octavia's parts to what a Network Load Balancer needs.
-import { createHash } from 'node:crypto';
+import { hexDigest } from '../../common/digest.ts';
 import { ALL_OUT, ANYWHERE, ruleOf, type Rule } from '../neutron/rules.ts';
 import type { Site } from '../neutron/sites.ts';
 
-export interface Listener {
+interface Listener {
   readonly kind: 'listener';
   readonly protocol: 'TCP' | 'UDP' | 'TLS';
   readonly port: number;
@@ -12,7 +12,7 @@ export interface Listener {
   readonly pool?: string;
 }
 
-export interface Pool {
+interface Pool {
   readonly kind: 'pool';
   readonly listener?: string;
   readonly isSticky: boolean;
@@ -40,7 +40,7 @@ export interface Monitor {
 }
 
 /** A public twin, for a floating IP. */
-export interface Face {
+interface Face {
   readonly kind: 'face';
   readonly allocationId: string;
 }
@@ -113,13 +113,11 @@ export function rulesOf(balancer: Balancer): Rule[] {
   return [ALL_OUT, ...inbound];
 }
 
-const short = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 12);
-
 /** Starts the name of all that a load balancer has on AWS, where names have at most 32 characters. */
 export function prefixOf(id: string): string {
-  return `calor-${short(id)}-`;
+  return `calor-${hexDigest(id, 12)}-`;
 }
 
 export function nameOf({ id }: Balancer, ...what: (string | number)[]): string {
-  return prefixOf(id) + short(what.join(' '));
+  return prefixOf(id) + hexDigest(what.join(' '), 12);
 }

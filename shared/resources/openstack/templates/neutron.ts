@@ -1,20 +1,11 @@
 import type { Properties } from '../../../definition/properties.ts';
 import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { addressOf, isCidr, lengthOf, NARROWEST, rangeOf, vpcCidr, WIDEST } from '../neutron/ranges.ts';
+import { checkMadeByCalor, checkOneOf, hasSeveralSubnets } from '../checks.ts';
+import { gatewayOf, isIpv4Cidr, prefixLength, NARROWEST, vpcCidr, WIDEST } from '../neutron/ranges.ts';
 import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import { isPrivate } from '../neutron/rules.ts';
 import { afterNetwork, afterRouters } from '../ordering.ts';
-import {
-  checkMadeByCalor,
-  checkOneOf,
-  hasSeveralSubnets,
-  NO_DNS,
-  noEffect,
-  OTHER_PROJECT,
-  refused,
-  text,
-  VALUE_SPECS,
-} from '../schema.ts';
+import { NO_DNS, noEffect, OTHER_PROJECT, refused, text, VALUE_SPECS } from '../schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';
 
 const MOST_NAME_SERVERS = 4;
@@ -23,7 +14,7 @@ const NEEDS_CIDR = refused('there are no subnet pools, so give a cidr');
 
 function cidrOf(properties: Properties): string | undefined {
   const cidr = properties.string('cidr') ?? '';
-  return isCidr(cidr)
+  return isIpv4Cidr(cidr)
     ? vpcCidr(cidr, properties.sections('allocation_pools')[0]?.string('start'))
     : undefined;
 }
@@ -32,9 +23,9 @@ function checkRange(context: ValidationContext): void {
   const { properties } = context;
   const [given = '', cidr] = [properties.string('cidr'), cidrOf(properties)];
   if (cidr === undefined) return context.error('It needs a cidr that is an IPv4 range', 'cidr');
-  if (lengthOf(given) > NARROWEST)
+  if (prefixLength(given) > NARROWEST)
     context.error(`cidr cannot be mapped to AWS: the smallest subnet is a /${NARROWEST}`, 'cidr');
-  if (lengthOf(given) < WIDEST)
+  if (prefixLength(given) < WIDEST)
     context.warn('differs-on-aws', `On AWS, cidr is ${cidr}: the largest subnet is a /${WIDEST}`, 'cidr');
   if (!isPrivate(cidr) && hasSeveralSubnets(context.stack))
     context.warn(
@@ -42,7 +33,7 @@ function checkRange(context: ValidationContext): void {
       'On AWS, ports in other subnets admit this range only while they have a floating IP, since it is not private',
       'cidr',
     );
-  const [gateway, real] = [properties.string('gateway_ip'), addressOf(rangeOf(cidr)[0] + 1)];
+  const [gateway, real] = [properties.string('gateway_ip'), gatewayOf(cidr)];
   if (gateway !== undefined && gateway !== real)
     context.warn('differs-on-aws', `On AWS, gateway_ip is ${real}`, 'gateway_ip');
 }
