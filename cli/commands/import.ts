@@ -34,7 +34,8 @@ async function connect(session: Session): Promise<{ setup: Setup; client: CloudF
 
 async function importStack(session: Session, name: string, options: ImportOptions): Promise<void> {
   const { client, setup } = await connect(session);
-  const { adoptData, readSource, stacksIn } = await import('./import-source.ts');
+  const { readSource, stacksIn } = await import('./import-source.ts');
+  const { adoptData } = await import('./import-data.ts');
   const { writeRelease } = await import('./import-release.ts');
   const source = await readSource(client, setup, name);
   const data = adoptData(source, options.parameter ?? new Map(), options.takeFrom);

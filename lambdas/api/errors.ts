@@ -95,3 +95,11 @@ export function errorBody({ status, type, message, diagnostics }: ApiError): obj
     error: { type, message, traceback: null, diagnostics },
   };
 }
+
+/** For a failure outside any route. `onError` is told unless it is the user's mistake. */
+export function errorResponse(error: unknown, onError?: (error: unknown) => void): Response {
+  const mistake = usersMistake(error);
+  if (!mistake) onError?.(error);
+  const shown = mistake ?? serversFault(error);
+  return Response.json(errorBody(shown), { status: shown.status });
+}

@@ -4,7 +4,7 @@ import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
 import { SIGNAL_RESOURCE } from '../runtime/environment.ts';
 import { log, logError } from '../runtime/log.ts';
 import type { RuntimeWithS3 } from '../runtime/s3.ts';
-import { ApiError, badRequest, errorBody, serversFault, usersMistake } from './errors.ts';
+import { ApiError, badRequest, errorResponse } from './errors.ts';
 import { hostedApi } from './hosted.ts';
 import {
   BASE_HEADER,
@@ -51,13 +51,6 @@ function onError(error: unknown): void {
   logError(error, {});
 }
 
-function errorResponse(error: unknown): Response {
-  const mistake = usersMistake(error);
-  if (!mistake) onError(error);
-  const shown = mistake ?? serversFault(error);
-  return Response.json(errorBody(shown), { status: shown.status });
-}
-
 export function gatewayHandler({
   engine,
   environment,
@@ -102,7 +95,7 @@ export function gatewayHandler({
     const result = await requestOf(event)
       .then((request) => app.fetch(request))
       .then(resultOf)
-      .catch((error: unknown) => resultOf(errorResponse(error)));
+      .catch((error: unknown) => resultOf(errorResponse(error, onError)));
     log('INFO', 'Answered', { ...subjectOf(event), status: result.statusCode });
     return result;
   };

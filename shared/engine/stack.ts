@@ -10,7 +10,6 @@ import { evaluateNow, outputDefinitions } from './live/outputs.ts';
 import { planTree } from './plan/plan.ts';
 import { shownEnvironment, shownParameters, templateValue } from './reading/definition.ts';
 import { listEvents } from './reading/events.ts';
-
 import {
   listResources,
   resourceAttributes,

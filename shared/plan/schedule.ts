@@ -19,12 +19,12 @@ export interface Seat {
 }
 
 /** Enough to start a node. */
-export interface NodeName {
+interface NodeName {
   readonly node: number;
   readonly resource: string;
 }
 
-export interface Successor extends Seat, NodeName {}
+interface Successor extends Seat, NodeName {}
 
 export interface ScheduledNode extends Target {
   readonly waitsFor: readonly number[];

@@ -13,7 +13,8 @@ import {
 } from '../template/template.ts';
 import { UNKNOWN, type Unknown } from '../template/values.ts';
 import { offersAttribute } from './attributes.ts';
-import { checkLookups, exportsOf, surveyLookups } from './cfn/lookups.ts';
+import { exportsOf } from './cfn/exports.ts';
+import { checkLookups, surveyLookups } from './cfn/lookups.ts';
 import { checkCreationPolicy, checkUpdatePolicy } from './cfn/policy-checks.ts';
 import { unreachable, type Caller } from './cfn/reach.ts';
 import type { Parent } from './child.ts';

@@ -48,6 +48,7 @@ export interface Table {
   /**
    * For a table whose writes are seen before they are stored, and are stored in order: resolves once every
    * earlier write would outlast a crash. Whatever acts outside the table on what it holds calls this first.
+   * Such a table suits only a host whose executions end with its process.
    */
   flush?(): Promise<void>;
 }

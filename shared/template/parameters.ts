@@ -8,8 +8,6 @@ import type { ConstraintPlugin, ParameterSchema, ParameterType } from './templat
 import { pythonJson, pythonText, quote } from './text.ts';
 import { isList, type Value } from './values.ts';
 
-export { toNumber };
-
 function refuse(phrase: string): never {
   throw new Error(phrase);
 }

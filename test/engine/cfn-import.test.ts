@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { retainingAll } from '../../cli/commands/import-release.ts';
-import { adoptData, type SourceStack } from '../../cli/commands/import-source.ts';
+import { adoptData } from '../../cli/commands/import-data.ts';
+import type { SourceStack } from '../../cli/commands/import-source.ts';
 
 test.each([
   [

@@ -162,7 +162,10 @@ export class Deployment {
     ].join(' ');
     this.#invocations++;
     try {
+      const workflows = this.#workflows;
       if (delay > 0) await this.world.sleep(delay);
+      // Nothing of the embedded host's outlives its process.
+      if (workflows !== this.#workflows) throw new Crash();
       return await this.#run<unknown>(what, (engine) =>
         handler === 'step' ? engine.step(event) : engine.operation(event),
       );

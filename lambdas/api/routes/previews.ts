@@ -5,7 +5,6 @@ import { compile } from '../../../shared/plan/tree.ts';
 import { TemplateError } from '../../../shared/template/diagnostics.ts';
 import { isTemplateName } from '../../../shared/template/files.ts';
 import { LIMITS } from '../../../shared/template/limits.ts';
-
 import { fieldKind, flag } from '../fields.ts';
 import {
   PREVIEW_FIELDS,

@@ -2,7 +2,7 @@
 // resource, publishes before it cleans up what the old values name, and lets go last.
 import pMap from 'p-map';
 import { StackDefinition } from '../../definition/stack-definition.ts';
-import { exportsOf } from '../../plan/cfn/lookups.ts';
+import { exportsOf } from '../../plan/cfn/exports.ts';
 import type { Blueprint } from '../../plan/tree.ts';
 import type { BlobRef, ExportRecord, Links, StackRecord } from '../../store/records.ts';
 import type { Found } from '../../template/cfn/lookups.ts';

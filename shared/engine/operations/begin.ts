@@ -120,10 +120,13 @@ export async function beginOperation(
   return stack;
 }
 
+export function isRefreshDue({ refreshWanted, action }: StackRecord): boolean {
+  return refreshWanted === true && action !== 'DELETE' && action !== 'SUSPEND';
+}
+
 /** Follows up the signals that a top stack has had, unless it is busy: then its operation's end will. */
 export async function refreshIfWanted(host: Host, rootId: string): Promise<void> {
-  await beginOperation(host, rootId, (stack) => {
-    const isAtRest = stack?.operation.ended && stack.action !== 'DELETE' && stack.action !== 'SUSPEND';
-    return isAtRest && stack.refreshWanted ? { stack, order: { action: 'REFRESH' } } : undefined;
-  });
+  await beginOperation(host, rootId, (stack) =>
+    stack?.operation.ended && isRefreshDue(stack) ? { stack, order: { action: 'REFRESH' } } : undefined,
+  );
 }

@@ -34,6 +34,7 @@ export async function completePhase(live: StoredStack): Promise<void> {
     await transition(host, stack, next, { settled: stack.definition });
     return;
   }
+  if (hasLeftovers) await interruptAll(live, 'it is no longer wanted');
   if (snapshot !== undefined) {
     const saved = await data.blobs.put(await exportStack(live, { snapshots: true }));
     await data.changeSnapshot(
@@ -54,19 +55,22 @@ export async function completePhase(live: StoredStack): Promise<void> {
 
 export async function fail(live: StoredStack, stop: Stop): Promise<void> {
   const { host, stack } = live;
-  await pMap((await live.records()).values(), (record) => interruptLeftovers(live, record, stop), {
-    concurrency: PARALLEL_CALLS,
-  });
+  await interruptAll(live, stop.reason);
   const outcome = { status: 'FAILED', reason: failureReason(stack, stop) } as const;
   const ended = { ...host.store.ids.moment(), failure: stop.reason };
   await transition(host, stack, { ended }, stack.operation.action === 'REFRESH' ? {} : outcome);
 }
 
 /** Actions that no step of this operation took up must not look as if they were still running. */
-async function interruptLeftovers(
+async function interruptAll(live: StoredStack, reason: string): Promise<void> {
+  const records = await live.records();
+  await pMap(records.values(), (record) => interrupt(live, record, reason), { concurrency: PARALLEL_CALLS });
+}
+
+async function interrupt(
   { host, stack, data }: StoredStack,
   seen: ResourceRecord,
-  stop: Stop,
+  reason: string,
 ): Promise<void> {
   const { number } = stack.operation;
   const isLeft = ({ pending, status }: Instance): boolean =>
@@ -81,7 +85,7 @@ async function interruptLeftovers(
       const failed: Instance = {
         ...instance,
         status: 'FAILED',
-        reason: shortened(`${instance.action} aborted: ${stop.reason}`),
+        reason: shortened(`${instance.action} aborted: ${reason}`),
       };
       return { record: withInstance(record, key, () => failed), events: [eventFor(host, seen.name, failed)] };
     });

@@ -6,7 +6,7 @@ import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { StackRecord } from '../../store/records.ts';
 import { stackNamed } from '../deploy.ts';
 import type { Host } from '../host.ts';
-import { lastOperationOf } from '../operations/begin.ts';
+import { isRefreshDue, lastOperationOf } from '../operations/begin.ts';
 import { instancesOf } from '../resource-records.ts';
 import { isStackName } from '../submissions.ts';
 import type { StackName, StackView } from '../views.ts';
@@ -38,8 +38,7 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
     updatedAt,
     deletedAt,
   } = stack;
-  const { tags, timeoutMinutes, disableRollback, operation, refreshWanted } = stack;
-  const isRefreshDue = refreshWanted === true && action !== 'DELETE' && action !== 'SUSPEND';
+  const { tags, timeoutMinutes, disableRollback, operation } = stack;
   return {
     id,
     name,
@@ -58,7 +57,7 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
     disableRollback,
     simulated: root.simulated === true,
     operation: lastOperationOf(stack),
-    busy: !operation.ended || isRefreshDue,
+    busy: !operation.ended || isRefreshDue(stack),
     ...(parent &&
       isPassedBy(root, { action, status, epoch: operation.epoch }) && {
         action: 'UPDATE',

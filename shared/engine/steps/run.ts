@@ -3,7 +3,6 @@ import { hiddenTexts, scrub } from '../../plan/secrets.ts';
 import type { Claim } from '../../store/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { isTemplateError, messageOf, positionText } from '../../template/diagnostics.ts';
-
 import { causeOf, shortened } from '../live/contexts.ts';
 import { instancesOf, NO_INPUTS } from '../resource-records.ts';
 import { converge } from './converge.ts';

@@ -1,11 +1,9 @@
-// What a template will look up outside its stack, and what it exports.
+// What a template will look up outside its stack.
 import { StackDefinition, type DefinitionParts } from '../../definition/stack-definition.ts';
 import { isSecure, LOOKUP_NOUNS, needsCloud, type Lookup } from '../../template/cfn/lookups.ts';
-import { scalarText } from '../../template/cfn/strings.ts';
 import { Diagnostics, type Position } from '../../template/diagnostics.ts';
 import type { Expression } from '../../template/expression.ts';
-import { entriesOf, expressionsOf, testsOf, type OutputDefinition } from '../../template/template.ts';
-import { isList, isMap, kindOf, UNKNOWN } from '../../template/values.ts';
+import { entriesOf, expressionsOf, testsOf } from '../../template/template.ts';
 
 export const LOOKUP_CLOUD_HINT =
   'Pass --cloud aws to read it with your own credentials, or --simulate to rehearse the stack';
@@ -71,34 +69,4 @@ export function checkLookups(needs: readonly Need[], refusesCloud: boolean, foun
       "Pass the secret's name, and read the secret where it is used",
     );
   }
-}
-
-const EXPORT_NAME = /^[\w.:-]{1,255}$/;
-
-/** The enabled outputs that are exported, by export name. One whose name is not known yet has no entry. */
-export function exportsOf(
-  stack: StackDefinition,
-  found: Diagnostics,
-): { outputs: Map<string, OutputDefinition>; isComplete: boolean } {
-  const outputs = new Map<string, OutputDefinition>();
-  let isComplete = true;
-  for (const output of entriesOf(stack.template.outputs)) {
-    const { exportName, condition, value } = output;
-    if (!exportName) continue;
-    const refuse = (problem: string, at = exportName.at): void =>
-      found.error('bad-export', `Output "${output.name}" cannot be exported: ${problem}`, at);
-    const isOn = !condition || found.attempt(() => stack.condition(condition));
-    if (isOn === false) continue;
-    const given = found.attempt(() => stack.evaluate(exportName).value) ?? UNKNOWN;
-    const name = scalarText(given);
-    const shape = new Diagnostics().attempt(() => stack.evaluate(value).value);
-    if (stack.references(exportName, found).length > 0) refuse('the name cannot come from a resource');
-    else if (isOn !== true || given === UNKNOWN) isComplete = false;
-    else if (isList(shape) || isMap(shape)) refuse(`its value must be text, not ${kindOf(shape)}`, value.at);
-    else if (name === undefined || !EXPORT_NAME.test(name))
-      refuse('the name must have 1 to 255 letters, digits, ":", "-", "_" and "."');
-    else if (outputs.has(name)) refuse(`output "${outputs.get(name)?.name}" has the same export name`);
-    else outputs.set(name, output);
-  }
-  return { outputs, isComplete };
 }

@@ -7,7 +7,7 @@ import type {
   PropertyType,
 } from '../../../definition/resource-plugin.ts';
 import { parseJson } from '../../../template/json.ts';
-import { toNumber } from '../../../template/parameters.ts';
+import { toNumber } from '../../../template/hot/conversions.ts';
 import { jsonText, keyText } from '../../../template/text.ts';
 import { isList, isMap, type Value } from '../../../template/values.ts';
 import type { AwsSchema, Field, Fields, Shape } from './schema.ts';
