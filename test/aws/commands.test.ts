@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { HOT, workspaces } from '../cli/calor.ts';
 
@@ -26,6 +26,16 @@ test('serve --inbox deploys what is put there, once, and deletes nothing', async
   await expect.poll(result('last'), PATIENCE).toBe('CREATE_COMPLETE');
   expect((await here.json('outputs demo')).address).toBe('https://shop.example.com');
   expect((await here.json('trace demo'))[0]).toMatchObject({ action: 'UPDATE', operation: 2 });
+});
+
+test('serve --inbox follows no link out of the inbox', async () => {
+  const here = workspace({ 'outside.yaml': HOT, 'inbox/default/.keep': '' });
+  symlinkSync(here.path('outside.yaml'), here.path('inbox/default/demo.yaml'));
+  await here.serve('--inbox inbox');
+  await expect
+    .poll(() => here.read('inbox/_results/default/demo.yaml.result'), PATIENCE)
+    .toContain('a link out of the inbox');
+  expect(await here.json('list')).toEqual([]);
 });
 
 test('trace shows a failure with the rollback that followed', async () => {

@@ -30,6 +30,18 @@ test('a TypeScript plugin serves both validate and up', async () => {
   expect(JSON.parse(stdout).outputs).toEqual({ loud: ['HI'] });
 });
 
+test("a plugin's stray rejection is reported, and the operation completes", async () => {
+  const stray = "create: ({ properties }) => (void Promise.reject(new Error('forgotten')), 0) || (";
+  const here = workspace({
+    'calor.config.json': '{"plugins": ["./a.ts"]}',
+    'a.ts': shout('first').replace('create: ({ properties }) => (', stray),
+    't.yaml': TEMPLATE,
+  });
+  const { stdout, stderr } = await here.ok('up demo t.yaml --json');
+  expect(JSON.parse(stdout).outputs).toEqual({ loud: ['HI'] });
+  expect(stderr).toContain('forgotten');
+});
+
 test('two plugins that claim one name are an error', async () => {
   const here = workspace({
     'calor.config.json': '{"plugins": ["./a.ts", "./b.ts"]}',

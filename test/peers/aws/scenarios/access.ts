@@ -16,7 +16,7 @@ export function access(aws) {
       expect(await status('defaultRead', method, stack)).toBe(403);
 
     const asGet = { 'X-Calor-Method': 'GET' };
-    for (const part of ['export', '%65xport/', 'files', 'snapshots/any'])
+    for (const part of ['export', '%65xport/', 'files', 'snapshots', 'snapshots/any'])
       expect(await status('defaultRead', 'GET', `${stack}/${part}`)).toBe(403);
     expect(await status('defaultRead', 'POST', `${stack}/export`, asGet)).toBe(403);
     expect(await status('defaultReadWrite', 'POST', `${stack}/export`, asGet)).toBe(200);
