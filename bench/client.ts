@@ -12,17 +12,22 @@ interface StackReply {
   };
 }
 
+/** Heat asks for a user even when it checks none. */
+const HEADERS = { 'Content-Type': 'application/json', 'X-Auth-User': 'bench', 'X-Auth-Key': 'bench' };
+const LONGEST_POLL_MS = 2000;
+
 export class Client {
   readonly #paths = new Map<string, string>();
 
   constructor(
     private readonly fetch: Fetch,
-    private readonly base = 'http://localhost',
+    readonly endpoint = 'http://localhost/v1/default',
   ) {}
 
   async call<T>(method: string, path: string, body?: object): Promise<T> {
-    const reply = await this.fetch(`${this.base}/v1/default${path}`, {
+    const reply = await this.fetch(this.endpoint + path, {
       method,
+      headers: HEADERS,
       body: body && JSON.stringify(body),
     });
     const text = await reply.text();
@@ -56,7 +61,7 @@ export class Client {
       const { stack } = await this.call<StackReply>('GET', `${path}?resolve_outputs=false`);
       if (stack.stack_status === `${action}_COMPLETE`) break;
       if (stack.stack_status.endsWith('FAILED')) throw new Error(`${name}: ${stack.stack_status_reason}`);
-      await sleep(Math.max(2, (performance.now() - started) / 100));
+      await sleep(Math.min(LONGEST_POLL_MS, Math.max(2, (performance.now() - started) / 100)));
     }
     if (output === undefined) return;
     const shown = await this.call<{ output: { output_value: unknown } }>('GET', `${path}/outputs/out`);

@@ -1,12 +1,14 @@
 // `npm run bench -- [PART]...` runs the parts, or all. docs/performance.md has the figures.
 import { bundles } from './bundles.ts';
+import { load } from './load.ts';
 import { cost, modelled } from './modelled.ts';
-import { load, startup } from './processes.ts';
 import { rounds } from './rounds.ts';
 import { runOnce, scale } from './scale.ts';
 import type { ShapeName } from './shapes.ts';
+import { small } from './small.ts';
+import { startup } from './startup.ts';
 
-const PARTS = new Map(Object.entries({ startup, bundles, scale, load, rounds, cost, modelled }));
+const PARTS = new Map(Object.entries({ small, startup, bundles, scale, load, rounds, cost, modelled }));
 
 const args = process.argv.slice(2);
 if (args[0] === 'one') console.log(JSON.stringify(await runOnce(args[1] as ShapeName, Number(args[2]))));

@@ -1,4 +1,4 @@
-// The stacks that are measured. Each has a parameter `word`, which one resource reads.
+// The stacks that are measured. Each has a parameter `word`, which an update changes.
 
 export interface Shape {
   readonly template: string;
@@ -28,12 +28,37 @@ function numbered(count: number, make: (index: number) => object): Record<string
   return Object.fromEntries(Array.from({ length: count }, (_, index) => [`r${index}`, make(index)]));
 }
 
+/** Each reads the one before. */
+const chain = (count: number) =>
+  numbered(count, (index) => value(index === 0 ? WORD : attribute(`r${index - 1}`)));
 const values = (count: number) => numbered(count, (index) => value(index === 0 ? WORD : index));
 const MEMBER = { 'member.yaml': template({ a: value(WORD) }, attribute('a')) };
 
 /** Each makes a stack of about `count` resources, nested ones included. */
 export const SHAPES = {
   wide: (count: number): Shape => ({ template: template(values(count), attribute('r0')) }),
+  chain: (count: number): Shape => ({ template: template(chain(count), attribute(`r${count - 1}`)) }),
+  /** Its members are provider templates, each a chain of three, and all read the word. */
+  'group of chains'(count: number): Shape {
+    const member = { type: 'member.yaml', properties: { word: WORD } };
+    const group = { type: 'OS::Heat::ResourceGroup', properties: { count: count / 4, resource_def: member } };
+    return {
+      template: template({ group }, attribute('group', 'resource.0.out')),
+      files: { 'member.yaml': template(chain(3), attribute('r2')) },
+    };
+  },
+  /** A chain and one more resource, which take 10 s each to create. */
+  uneven(count: number): Shape {
+    const slow = (create: number): object => ({
+      type: 'OS::Heat::TestResource',
+      properties: { value: WORD, action_wait_secs: { create, update: 0, delete: 0 } },
+    });
+    const links = numbered(count - 1, (index) => ({
+      ...slow(10 / (count - 1)),
+      depends_on: index === 0 ? [] : [`r${index - 1}`],
+    }));
+    return { template: template({ ...links, long: slow(10) }, attribute('long', 'output')) };
+  },
   'fan-in'(count: number): Shape {
     const sources = values(count - 1);
     const sink = value(Object.keys(sources).map((name) => attribute(name)));
