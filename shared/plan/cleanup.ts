@@ -19,6 +19,9 @@ export interface Doomed extends Target {
   readonly holds?: readonly string[];
 }
 
+/** How sure it is that one must go before another. */
+const CERTAINTY = { sameName: 0, partOfInstance: 1, sameInstance: 2, ownLeftovers: 3 };
+
 function idOf({ instance, onlyLeftovers }: Doomed): string {
   return onlyLeftovers ? `leftovers of ${instance}` : instance;
 }
@@ -45,11 +48,14 @@ export function scheduleCleanup(doomed: readonly Doomed[]): ScheduledNode[] {
   // A nested stack takes one order at a time, so its leftovers go before it does.
   for (const [id, { instance, requires, onlyLeftovers }] of byId)
     builtOn.set(id, [...new Set([...requires.flatMap(used), ...(onlyLeftovers ? [instance] : [])])]);
-  const isGuess = (user: string, used: string): boolean => {
+  const certainty = (user: string, used: string): number => {
     const { instance, requires = [] } = byId.get(user) ?? {};
-    return instance !== used && !requires.some((required) => required.instance === used);
+    if (instance === used) return CERTAINTY.ownLeftovers;
+    if (requires.some((required) => required.instance === used)) return CERTAINTY.sameInstance;
+    const isHeld = requires.some((required) => holders.get(required.instance ?? '')?.includes(used));
+    return isHeld ? CERTAINTY.partOfInstance : CERTAINTY.sameName;
   };
-  return schedule(reversed(withoutCycles(builtOn, isGuess)), (id) => {
+  return schedule(reversed(withoutCycles(builtOn, certainty)), (id) => {
     const { resource = '', instance, isShared, onlyLeftovers } = byId.get(id) ?? {};
     return { resource, instance, isShared, onlyLeftovers };
   });

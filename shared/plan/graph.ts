@@ -60,13 +60,18 @@ export function spanning(graph: Graph, wanted: ReadonlySet<string>): Graph {
   );
 }
 
-/** Drops one edge of every cycle, a `weak` one where there is one. */
-export function withoutCycles(graph: Graph, isWeak: (node: string, before: string) => boolean): Graph {
+/** Drops the weakest edge of every cycle. */
+export function withoutCycles(
+  graph: Graph,
+  strength: (node: string, before: string) => number = () => 0,
+): Graph {
   const result = new Map(graph);
   for (let cycles = cyclesIn(result); cycles.length > 0; cycles = cyclesIn(result)) {
     for (const cycle of cycles) {
       const edges = cycle.map((node, index) => [node, cycle[(index + 1) % cycle.length] ?? node] as const);
-      const [node, before] = edges.find((edge) => isWeak(...edge)) ?? edges[0] ?? ['', ''];
+      const [node, before] = edges.reduce((weakest, edge) =>
+        strength(...edge) < strength(...weakest) ? edge : weakest,
+      );
       result.set(node, result.get(node)?.filter((other) => other !== before) ?? []);
     }
   }

@@ -98,3 +98,26 @@ test('a group that shrinks keeps the member until its readers have let go', asyn
   expect(w.calls()).toEqual(['update reader', 'delete 1']);
   expect((await w.outputs()).seen).toMatch(/^0-\d$/);
 });
+
+test.each(['above', 'under'])(
+  'it outlasts the replaced reader "%s", although the two changed places in an update that was tried twice',
+  async (reader) => {
+    const w = world();
+    const inner = (shape: string) => ({ type: 'inner.yaml', properties: { shape } });
+    await w.create(
+      hot({ inner: inner('round'), [reader]: thing({ shape: { get_attr: ['inner', 'id'] } }) }),
+      {
+        files,
+      },
+    );
+    const swapped = hot({
+      inner: { ...inner('square'), depends_on: reader },
+      [reader]: thing({ shape: 'free' }),
+    });
+    w.faults.set('create old', [new Error('no room')]);
+    expect(await w.update(swapped, { files })).toBe('UPDATE_FAILED');
+    w.calls();
+    expect(await w.update(swapped, { files })).toBe('UPDATE_COMPLETE');
+    expect(w.calls().find((call) => call.startsWith('delete'))).toBe(`delete ${reader}`);
+  },
+);

@@ -81,6 +81,6 @@ async function visitation(live: StoredStack): Promise<Graph> {
   for (const { name, current } of (await live.records()).values()) {
     if (current) graph.set(name, action === 'CHECK' ? [] : current.requires.map((required) => required.name));
   }
-  const ordered = withoutCycles(graph, () => false);
+  const ordered = withoutCycles(graph);
   return action === 'SUSPEND' ? reversed(ordered) : ordered;
 }
