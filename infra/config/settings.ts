@@ -1,14 +1,15 @@
 // Turns a configuration into the engine's settings, by loading its plugins into this process.
 import { Buffer } from 'node:buffer';
 import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { flawOf } from '../../shared/definition/plugin-shape.ts';
 import type { Plugin } from '../../shared/definition/plugins.ts';
 import type { Settings } from '../../shared/engine/setup.ts';
 import { messageOf } from '../../shared/template/diagnostics.ts';
 import type { Config } from './config.ts';
 
 const PACKAGE = 'calor-engine';
-const OFFERS = ['functions', 'constraints', 'resources', 'formats'] as const;
 
 export async function loadSettings({ plugins, ...rest }: Config): Promise<Settings> {
   return { ...rest, plugins: await Promise.all(plugins.map(loadPlugin)) };
@@ -18,7 +19,9 @@ async function loadPlugin(path: string): Promise<Plugin> {
   try {
     const source = Buffer.from(await bundle(path)).toString('base64');
     const module = (await import(`data:text/javascript;base64,${source}`)) as { default?: unknown };
-    return checked(module.default);
+    const flaw = flawOf(module.default);
+    if (flaw) throw new Error(flaw);
+    return module.default as Plugin;
   } catch (error) {
     throw new Error(`The plugin ${path} could not be loaded: ${messageOf(error)}`, { cause: error });
   }
@@ -29,35 +32,45 @@ async function bundle(path: string): Promise<string> {
   const { build } = await import('esbuild');
   const engine = pathToFileURL(createRequire(import.meta.url).resolve(PACKAGE)).href;
   const { href } = pathToFileURL(path);
-  const url = JSON.stringify(href);
+  const [url = '', file = '', folder = ''] = [href, path, dirname(path)].map((text) => JSON.stringify(text));
   const { outputFiles } = await build({
-    entryPoints: [path],
+    // Not the entry itself, so that the default export of compiled CommonJS is found too.
+    stdin: {
+      contents: `import * as all from ${file}; export default all.default;`,
+      resolveDir: dirname(path),
+    },
     bundle: true,
     write: false,
     platform: 'node',
     format: 'esm',
     target: `node${process.versions.node}`,
     logLevel: 'silent',
-    define: { 'import.meta.url': url },
+    define: {
+      'import.meta.url': url,
+      'import.meta.filename': file,
+      'import.meta.dirname': folder,
+      __filename: file,
+      __dirname: folder,
+    },
     // CommonJS dependencies ask for Node's own modules with `require`.
     banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(${url});` },
     footer: { js: `//# sourceURL=${href}` },
     plugins: [
       {
         name: PACKAGE,
-        setup: (bundler) =>
-          bundler.onResolve({ filter: new RegExp(`^${PACKAGE}$`) }, () => ({ path: engine, external: true })),
+        setup(bundler) {
+          // By way of a module that imports it, which `require` can then reach as well.
+          bundler.onResolve({ filter: new RegExp(`^${PACKAGE}$`) }, () => ({
+            path: PACKAGE,
+            namespace: PACKAGE,
+          }));
+          bundler.onLoad({ filter: /^/, namespace: PACKAGE }, () => ({
+            contents: `export * from ${JSON.stringify(engine)};`,
+          }));
+          bundler.onResolve({ filter: /^/, namespace: PACKAGE }, () => ({ external: true }));
+        },
       },
     ],
   });
   return outputFiles.map(({ text }) => text).join('');
-}
-
-function checked(exported: unknown): Plugin {
-  const plugin = (exported ?? {}) as Partial<Record<keyof Plugin, unknown>>;
-  if (typeof exported !== 'object' || typeof plugin.name !== 'string')
-    throw new Error(`its default export must be an object with a "name" and any of ${OFFERS.join(', ')}`);
-  const wrong = OFFERS.find((offer) => plugin[offer] !== undefined && !Array.isArray(plugin[offer]));
-  if (wrong) throw new Error(`its "${wrong}" must be a list`);
-  return plugin as Plugin;
 }

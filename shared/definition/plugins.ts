@@ -1,6 +1,7 @@
 import type { Place, TemplateFormat } from '../template/format.ts';
 import type { ConstraintPlugin } from '../template/template.ts';
 import type { Availability, FunctionPlugin } from './function-plugin.ts';
+import { flawOf } from './plugin-shape.ts';
 import type { ResourceType } from './resource-plugin.ts';
 import { ResourceTypes, type TypeCatalog } from './type-catalog.ts';
 
@@ -40,6 +41,10 @@ export class Plugins {
   readonly #functions = new Map<string, ReadonlyMap<string, FunctionPlugin>>();
 
   constructor(plugins: readonly Plugin[]) {
+    for (const plugin of plugins) {
+      const flaw = flawOf(plugin);
+      if (flaw) throw new Error(`The plugin "${plugin?.name}" cannot be used: ${flaw}`);
+    }
     this.#plugins = plugins;
     this.formats = this.#index(
       'template format',

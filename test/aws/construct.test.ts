@@ -173,8 +173,20 @@ test('a misspelt setting and a plugin that cannot load each stop the synthesis',
     /cdk\.json.*project/s,
   );
   const plugin = `${freshPath()}.ts`;
-  writeFileSync(plugin, `export default { name: 'mine', resources: [{ type: 'OS::Heat::None' }] };`);
+  writeFileSync(plugin, `export default { name: 'mine', resources: [{ type: 'My::Thing' }] };`);
   expect(() => construct({ plugins: [plugin] }, new App({ outdir: freshPath() }))).toThrow(
-    'both claim the resource type',
+    'The plugin "mine" cannot be used: its resources[0] needs "properties"',
+  );
+});
+
+test('a plugin compiled to CommonJS is bundled, and its names are held against the built-in ones', () => {
+  const plugin = `${freshPath()}.cjs`;
+  writeFileSync(
+    plugin,
+    `Object.defineProperty(exports, '__esModule', { value: true });
+    exports.default = { name: 'mine', functions: [{ names: ['digest'], result: require('calor-engine').fromJs }] };`,
+  );
+  expect(() => construct({ plugins: [plugin] }, new App({ outdir: freshPath() }))).toThrow(
+    'The plugins "calor" and "mine" both claim the function "digest"',
   );
 });

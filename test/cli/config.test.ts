@@ -65,6 +65,41 @@ test('a module that is no plugin is named', async () => {
   expect(stderr).toContain('a.ts could not be loaded: its default export must be an object with a "name"');
 });
 
+const COMMON_JS = `{ name: 'old', functions: [{ names: ['where'], result: () =>
+  require('calor-engine').fromJs([require('node:path').basename(__dirname), require('node:path').basename(__filename)]) }] }`;
+
+test.each([
+  ['written by hand', `module.exports = ${COMMON_JS};`],
+  [
+    'compiled',
+    `Object.defineProperty(exports, '__esModule', { value: true }); exports.default = ${COMMON_JS};`,
+  ],
+])('a CommonJS plugin that is %s can use the engine, and knows where it lies', async (_how, source) => {
+  const here = workspace({
+    'calor.config.json': '{"plugins": ["./lib/old.cjs"]}',
+    'lib/old.cjs': source,
+    't.yaml': `${HOT}outputs: {at: {value: {where: []}}}`,
+  });
+  expect(JSON.parse((await here.ok('up demo t.yaml --json')).stdout).outputs).toEqual({
+    at: ['lib', 'old.cjs'],
+  });
+});
+
+test.each([
+  ["functions: [{ name: 'f', result() {} }]", 'functions[0] needs "names", which is a list of text'],
+  ["functions: [{ names: ['f'] }]", 'functions[0] needs "result" or "choose", which is a function'],
+  ["resources: [{ type: 'A::B', create() {} }]", 'resources[0] needs "properties", which is an object'],
+  ['constraints: [null]', 'constraints[0] needs "name", which is text'],
+  ['catalogs: {}', '"catalogs" must be a list'],
+])('a plugin with %s is refused by file and member', async (members, message) => {
+  const here = workspace({
+    'calor.config.json': '{"plugins": ["./a.js"]}',
+    'a.js': `export default { name: 'a', ${members} };`,
+    't.yaml': HOT,
+  });
+  expect((await here.run('validate t.yaml')).stderr).toContain(`a.js could not be loaded: its ${message}`);
+});
+
 test('packages are found beside the file, however they export', () => {
   const here = workspace({
     'calor.config.json':
