@@ -23,8 +23,9 @@ async function types(session: Session, type: string | undefined): Promise<void> 
     const names = isList(found) ? found.map(valueText).sort(compareText) : [];
     return session.report(names, names);
   }
-  const schema = await session.api.call('GET', `/resource_types/${segment(type)}`);
+  const schema = await session.api.call('GET', `/resource_types/${segment(type)}?with_description=true`);
   session.report(schema, [
+    valueText(member(schema, 'description') ?? type),
     ...schemaLines('Properties', member(schema, 'properties')),
     ...schemaLines('Attributes', member(schema, 'attributes')),
   ]);

@@ -8,11 +8,15 @@ import { device } from './nova/devices.ts';
 import { keyMaterial } from './nova/key-material.ts';
 
 /** An OpenStack type by its own name makes nothing. It keeps Heat's order, whatever the type is mapped to. */
-function unmappedType(type: string, { dependencies }: Pick<TypeSchema, 'dependencies'>): ResourcePlugin {
+function unmappedType(
+  type: string,
+  { dependencies }: Pick<TypeSchema, 'dependencies'>,
+  maker: string,
+): ResourcePlugin {
   const advice = `${type} needs an OpenStack cloud, which Calor does not manage. To make it on AWS, add -e ${ENVIRONMENT}`;
   return {
     type,
-    description: `${advice}.`,
+    description: `${advice}. Its properties are then those of ${maker}.`,
     properties: {},
     attributes: {},
     acceptsAnyProperty: true,
@@ -24,6 +28,8 @@ function unmappedType(type: string, { dependencies }: Pick<TypeSchema, 'dependen
     },
   };
 }
+
+const WRITTEN_OUT = 'a provider template, which `calor openstack templates` writes out';
 
 const OWN: readonly ResourceType[] = [
   // The OpenStack name has the order.
@@ -38,8 +44,10 @@ const OWN: readonly ResourceType[] = [
 
 const TYPES: ReadonlyMap<string, ResourceType> = new Map(
   [
-    ...PLUGINS.flatMap((plugin) => typesOf(plugin).map((type) => unmappedType(type, plugin))),
-    ...TEMPLATES.flatMap((template) => template.types.map((type) => unmappedType(type, template))),
+    ...PLUGINS.flatMap((plugin) => typesOf(plugin).map((type) => unmappedType(type, plugin, plugin.type))),
+    ...TEMPLATES.flatMap((template) =>
+      template.types.map((type) => unmappedType(type, template, WRITTEN_OUT)),
+    ),
     ...OWN,
   ].map((plugin) => [plugin.type, plugin]),
 );
