@@ -10,7 +10,7 @@ function timeNode(argsOf: (run: number) => readonly string[]): number {
   return medianSeconds(RUNS, process.execPath, argsOf);
 }
 
-export function coldUpSeconds(): Promise<number> {
+function coldUpSeconds(): Promise<number> {
   return inScratch((folder) =>
     timeNode((run) => [CALOR, 'up', 'demo', ...EXAMPLE, '--home', join(folder, String(run))]),
   );
