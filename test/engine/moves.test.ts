@@ -59,6 +59,26 @@ describe.each(MOVES)('a move %s', (_how, before, after, from, to) => {
     expect(await w.statuses()).toHaveProperty([from]);
   });
 
+  test.each(['later', 'in the replacement'])(
+    'with a replacement and a failure %s, is rolled back to the original',
+    async (where) => {
+      const w = world();
+      await w.create(before, { files });
+      const reshaped = (text: string) => text.replace('"value": "data"', '"value": "data", "shape": "new"');
+      const failing = JSON.parse(reshaped(after));
+      failing.resources.bad = thing({ fails: ['create'] }, { depends_on: to.split('/')[0] });
+      failing.resources.user.depends_on = 'bad';
+      if (where !== 'later') w.faults.set(`create ${to.split('/').at(-1)}`, [new Error('no room')]);
+      const given = { ...moving([from, to]), files: { ...files, 'app.yaml': reshaped(files['app.yaml']) } };
+      expect(await w.update(JSON.stringify(failing), { ...given, disableRollback: false })).toBe(
+        'ROLLBACK_COMPLETE',
+      );
+      expect([...w.things.keys()]).toEqual(['db-1', 'user-2']);
+      expect(await w.remove()).toBe('DELETE_COMPLETE');
+      expect(w.things.size).toBe(0);
+    },
+  );
+
   test.each(['carried on', 'deleted'])(
     'that is cut off at any write, and then %s, loses nothing',
     async (then) => {

@@ -9,13 +9,15 @@ import type { Host } from '../host.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { stopChild } from '../operations/stop.ts';
 import { transition } from '../operations/transition.ts';
-import { emptyRecord, eventFor, instancesOf, withInstance, withoutBasis } from '../resource-records.ts';
+import { emptyRecord, eventFor, instancesOf, withoutBasis } from '../resource-records.ts';
 import { latestOf } from '../states.ts';
 import { findRelocations, type Relocation } from './find.ts';
-import { arrived, isShelter, shell } from './instances.ts';
+import { arrived, departed, isShelter, shell } from './instances.ts';
 
 interface Entry extends Pick<Move, 'from' | 'to'> {
   readonly key: string;
+  /** The keys of the instances that it has replaced. */
+  readonly older: readonly string[];
   readonly stackId: string;
   readonly types: readonly string[];
   /** The keys by which the top stack's resources have required it. */
@@ -47,9 +49,18 @@ export async function settleMoves(live: StoredStack): Promise<'clear' | 'changed
   if (relocations.length === 0) return 'clear';
   for (const { from, to } of relocations)
     if (!(await isQuiet(live, from)) || !(await isQuiet(live, to))) return 'blocked';
-  const entryFor = async ({ from, to, types, stackId, instance }: Relocation): Promise<Entry> => {
+  const entryFor = async ({ from, to, types, stackId, instance, older }: Relocation): Promise<Entry> => {
     const { key, holds = [] } = (await live.instance(from[0] ?? '')) ?? instance;
-    return { from, to, types, stackId, key: instance.key, known: [key, ...holds] };
+    const keys = older.map((one) => one.key);
+    return {
+      from,
+      to,
+      types,
+      stackId,
+      key: instance.key,
+      older: keys,
+      known: [key, instance.key, ...keys, ...holds],
+    };
   };
   const entries = await Promise.all(relocations.map(entryFor));
   await transition(
@@ -116,27 +127,36 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
   const find = (record: ResourceRecord | undefined) =>
     record && instancesOf(record).find((instance) => instance.key === key);
   const source = await latestOf(host, entry.stackId);
-  const instance = find(await (await store.dataOf(source)).resource(oldName));
-  if (!instance) return;
+  const origin = await (await store.dataOf(source)).resource(oldName);
+  const instance = find(origin);
+  if (!origin || !instance) return;
+  const older = origin.retired.filter((one) => entry.older.includes(one.key));
+  const moving = [instance, ...older];
   await changeAncestors(host, source, withoutBasis);
   let target = root;
   for (const [depth, name] of to.slice(0, -1).entries())
     target = await enter(host, target, name, entry.types[depth] ?? '', instance, change);
   const event = eventFor(host, newName, { ...instance, reason: `Moved from ${from.join('/')}` });
   await change(target, newName, (record) =>
-    find(record) ? record : { ...arrived(record, instance), outbox: [event] },
+    find(record) ? record : { ...arrived(record, instance, older), outbox: [event] },
   );
-  if (instance.nested && instance.physicalId !== undefined) {
+  for (const { nested, physicalId } of moving) {
+    if (!nested || physicalId === undefined) continue;
     const place = { stackId: target.id, resource: newName };
-    await store.changeStack(instance.physicalId, (child) =>
+    await store.changeStack(physicalId, (child) =>
       child?.parent ? { ...child, parent: { ...child.parent, ...place } } : child,
     );
   }
-  await change(root, to[0] ?? '', ({ current, ...record }) => ({
+  const holding = (one: Instance): Instance => ({
+    ...one,
+    holds: [...new Set([...(one.holds ?? []), ...entry.known])],
+  });
+  await change(root, to[0] ?? '', ({ current, retired, ...record }) => ({
     ...record,
-    current: current && { ...current, holds: [...new Set([...(current.holds ?? []), ...entry.known])] },
+    current: current && holding(current),
+    retired: retired.map((one) => (entry.older.includes(one.key) ? holding(one) : one)),
   }));
-  await change(source, oldName, (record) => withInstance(record, key, () => undefined));
+  await change(source, oldName, (record) => departed(record, moving));
 }
 
 /** The nested stack of a provider resource, which is made if it is not there. */

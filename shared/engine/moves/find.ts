@@ -4,12 +4,14 @@ import { inheritedEnvironment } from '../../environment/registry.ts';
 import { compileFile, templateOf } from '../../plan/tree.ts';
 import { implementationOf } from '../../plan/types.ts';
 import { PROVIDER } from '../../resources/provider.ts';
-import type { Instance } from '../../store/records.ts';
+import type { Instance, ResourceRecord } from '../../store/records.ts';
 import { Diagnostics } from '../../template/diagnostics.ts';
 import type { LiveStack } from '../live/live-stack.ts';
 
 export interface Relocation extends Move {
   readonly instance: Instance;
+  /** Those that it has replaced, which go with it so that a rollback finds them. */
+  readonly older: readonly Instance[];
   /** The stack that has it now. */
   readonly stackId: string;
   readonly region: string;
@@ -38,21 +40,34 @@ function typesAlong({ definition, tree }: LiveStack, path: readonly string[]): s
   return types;
 }
 
-async function instanceAt(
+function exists(instance: Instance | undefined): instance is Instance {
+  return (instance?.physicalId ?? instance?.pending) !== undefined && instance?.action !== 'DELETE';
+}
+
+/** The record at the end of a path, and its stack. */
+async function placeAt(
   live: LiveStack,
   [name = '', ...rest]: readonly string[],
-): Promise<Pick<Relocation, 'instance' | 'stackId' | 'region'> | undefined> {
-  const instance = await live.instance(name);
-  if (!instance || (instance.physicalId ?? instance.pending) === undefined || instance.action === 'DELETE')
-    return undefined;
-  if (rest.length === 0)
-    return {
-      instance,
-      stackId: String(live.definition.identifier.id),
-      region: live.definition.location.region,
-    };
-  const child = await live.child(instance);
-  return child && instanceAt(child, rest);
+): Promise<{ holder: LiveStack; record: ResourceRecord } | undefined> {
+  const record = await live.record(name);
+  if (rest.length === 0) return record && { holder: live, record };
+  const child = exists(record?.current) ? await live.child(record.current) : undefined;
+  return child && placeAt(child, rest);
+}
+
+/** If a replacement failed with nothing made, what there is to move is the instance before it. */
+async function sourceAt(
+  live: LiveStack,
+  path: readonly string[],
+): Promise<Pick<Relocation, 'instance' | 'older' | 'stackId' | 'region'> | undefined> {
+  const { holder, record } = (await placeAt(live, path)) ?? {};
+  if (!holder || !record) return undefined;
+  // A replaced provider is what an earlier move came out of.
+  const replaced = record.retired.filter(({ implementation }) => implementation !== PROVIDER);
+  const older = [...replaced, record.current].filter(exists);
+  const instance = older.pop();
+  const { identifier, location } = holder.definition;
+  return instance && { instance, older, stackId: String(identifier.id), region: location.region };
 }
 
 /** An entry that has been carried out, or that was never needed, is passed over. Those at fault are reported. */
@@ -64,7 +79,7 @@ export async function findRelocations(
   const declared = (path: readonly string[]) => live.resolve(() => typesAlong(live, path));
   const found: Relocation[] = [];
   for (const { from, to: first, at } of moves) {
-    const source = await instanceAt(live, from);
+    const source = await sourceAt(live, from);
     if (!source || found.some(({ instance }) => instance.key === source.instance.key)) continue;
     // A resource that was renamed twice may be two names behind.
     const places = new Map([[first.join('/'), first]]);
@@ -88,7 +103,7 @@ export async function findRelocations(
       );
     const isTaken =
       found.some((other) => other.to.join('/') === to.join('/')) ||
-      (!unwraps && (await instanceAt(live, to)));
+      (!unwraps && exists((await placeAt(live, to))?.record.current));
     if (!types) refuse('no such resource is in the template, or in a provider template that it uses');
     else if (isTaken) refuse('another resource is there');
     else if (source.region !== live.definition.location.region)

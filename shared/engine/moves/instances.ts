@@ -1,12 +1,28 @@
 // What a move does to records. The operation writes this, and a plan only imagines it.
 import { PROVIDER } from '../../resources/provider.ts';
 import type { Instance, ResourceRecord } from '../../store/records.ts';
-import { NO_INPUTS, retire, withoutBasis } from '../resource-records.ts';
+import { NO_INPUTS, retire, withInstance, withoutBasis } from '../resource-records.ts';
 
-export function arrived(record: ResourceRecord, instance: Instance): ResourceRecord {
+function rehoused(instance: Instance): Instance {
   // The numbers of operations mean nothing in another stack.
   const pending = instance.pending && { ...instance.pending, operation: 0 };
-  return { ...retire(record), current: { ...withoutBasis(instance), pending, createdIn: 0 } };
+  return { ...withoutBasis(instance), pending, createdIn: 0 };
+}
+
+export function arrived(
+  record: ResourceRecord,
+  instance: Instance,
+  older: readonly Instance[] = [],
+): ResourceRecord {
+  return {
+    ...record,
+    current: rehoused(instance),
+    retired: [...retire(record).retired, ...older.map(rehoused)],
+  };
+}
+
+export function departed(record: ResourceRecord, instances: readonly Instance[]): ResourceRecord {
+  return instances.reduce((rest, { key }) => withInstance(rest, key, () => undefined), record);
 }
 
 /** Whether things can be moved into it. */

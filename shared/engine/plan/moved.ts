@@ -1,8 +1,8 @@
 import type { ResourceRecord } from '../../store/records.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { startsWith } from '../moves/find.ts';
-import { arrived, isShelter, shell } from '../moves/instances.ts';
-import { emptyRecord, withInstance, withoutBasis } from '../resource-records.ts';
+import { arrived, departed, isShelter, shell } from '../moves/instances.ts';
+import { emptyRecord, withoutBasis } from '../resource-records.ts';
 import type { Planning } from './stack-plan.ts';
 
 /** A stack's records as the moves would leave them. With no `path` nothing arrives: the stack is to be deleted. */
@@ -14,9 +14,9 @@ export async function recordsAfterMoves(
   const records = new Map(await stack?.records());
   const change = (name: string, edit: (record: ResourceRecord) => ResourceRecord): void =>
     void records.set(name, edit(records.get(name) ?? emptyRecord(name)));
-  for (const { stackId, from, instance } of relocations) {
+  for (const { stackId, from, instance, older } of relocations) {
     if (stackId === stack?.stack.id)
-      change(from.at(-1) ?? '', (record) => withInstance(record, instance.key, () => undefined));
+      change(from.at(-1) ?? '', (record) => departed(record, [instance, ...older]));
     else if (path && startsWith(from.slice(0, -2), path)) {
       change(from[path.length] ?? '', (record) => ({
         ...record,
@@ -24,7 +24,7 @@ export async function recordsAfterMoves(
       }));
     }
   }
-  for (const { to, types, instance } of relocations) {
+  for (const { to, types, instance, older } of relocations) {
     const name = path && startsWith(to, path) ? to[path.length] : undefined;
     if (!path || name === undefined) continue;
     const facts = {
@@ -34,7 +34,7 @@ export async function recordsAfterMoves(
       nested: { name, turn: 0 },
     };
     change(name, (record) => {
-      if (to.length === path.length + 1) return arrived(record, instance);
+      if (to.length === path.length + 1) return arrived(record, instance, older);
       return isShelter(record.current)
         ? { ...record, current: withoutBasis(record.current) }
         : arrived(record, shell(facts, instance, 0));
