@@ -54,6 +54,17 @@ export function mishaps(aws) {
     expect(await aws.settled(stack, 'CREATE_COMPLETE')).toEqual({});
   });
 
+  test('a resource that finishes just before its operation parks is not missed', async () => {
+    const isStep = (call) => invokes('step')(call) && call.input.ref.resource === 'prompt';
+    const [step, parking, ended] = [aws.hold(isStep), aws.hold(parks('prompt')), aws.after(isStep)];
+    const stack = await aws.create('prompt', { template: hot({ prompt: value(1) }) });
+    await parking.reached;
+    step.release();
+    await ended;
+    parking.release();
+    expect(await aws.settled(stack, 'CREATE_COMPLETE')).toEqual({});
+  });
+
   test('a step that claims its resource after a delete has begun makes nothing', async () => {
     const claim = aws.hold(({ caller, input }) => caller === 'step' && input.Item?.sk.S === 'late');
     const ended = aws.after((call) => invokes('step')(call) && call.input.ref.resource === 'late');
