@@ -16,9 +16,11 @@ import {
   type ValueMap,
 } from '../template/values.ts';
 import type { StoredStack } from './live/live-stack.ts';
+import { leftoversOf } from './operations/doomed.ts';
 import { templateValue } from './reading/definition.ts';
 import { Refusal } from './refusal.ts';
 import type { CreateRequest } from './requests.ts';
+import { instancesOf } from './resource-records.ts';
 import { checkStackName } from './submissions.ts';
 
 /** Heat's `resource_data` is a map, so any other state is wrapped in one. */
@@ -70,7 +72,21 @@ export async function exportStack(live: StoredStack, options: ExportOptions = {}
     files: EMPTY_MAP,
     ...top,
     resources,
+    left_behind: await leftBehind(live),
   });
+}
+
+/** What an unfinished update has yet to delete. An adopt does not take it, so this is its only record. */
+async function leftBehind(live: StoredStack): Promise<object[] | undefined> {
+  const keys = await leftoversOf(live);
+  const entries = [...(await live.records()).values()].flatMap((record) =>
+    instancesOf(record).flatMap(({ key, type, physicalId, action, status }) =>
+      keys.has(key) && physicalId !== undefined && `${action}_${status}` !== 'DELETE_COMPLETE'
+        ? { name: record.name, type, resource_id: physicalId }
+        : [],
+    ),
+  );
+  return entries.length > 0 ? entries : undefined;
 }
 
 async function exportResource(

@@ -63,6 +63,7 @@ function childOf({ stack, resource, inputs }: Parent, plugin: NestedPlugin): Chi
       state: undefined,
       progress: undefined,
       members: [],
+      spares: [],
       now: 0,
       random: repeatableBytes(),
     }),

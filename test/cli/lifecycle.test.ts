@@ -84,3 +84,19 @@ outputs: {word: {value: [{get_param: word}, {get_file: parts/note.txt}]}}`,
   await fetch(`${url}/v1/default/stacks`, { method: 'POST', body });
   expect((await here.json('up demo --existing -P word=new')).outputs.word).toEqual(['new', 'kept']);
 });
+
+test('abandon warns of a replaced resource that a failed update left in a nested stack', async () => {
+  const here = workspace({
+    'inner.yaml': `${HOT}parameters: {salt: {type: string}}
+resources: {word: {type: OS::Heat::RandomString, properties: {salt: {get_param: salt}}}}`,
+    't.yaml': `${HOT}parameters: {salt: {type: string}, fail: {type: boolean}}
+resources:
+  inner: {type: inner.yaml, properties: {salt: {get_param: salt}}}
+  gate: {type: OS::Heat::TestResource, depends_on: inner, properties: {fail: {get_param: fail}}}`,
+  });
+  await here.ok('up demo t.yaml -P salt=a -P fail=false');
+  expect((await here.run('up demo t.yaml -P salt=b -P fail=true --yes')).status).toBe(1);
+  expect((await here.ok('abandon demo --yes')).stderr).toMatch(
+    /warning: An unfinished update left inner\/word \(OS::Heat::RandomString \S+\) behind/,
+  );
+});

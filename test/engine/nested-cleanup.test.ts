@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { toJs } from 'calor-engine';
+import { describe, expect, test } from 'vitest';
 import { hot, outputs, request, thing, world } from './world.ts';
 
 const SHAPE = { shape: { get_param: 'shape' } };
@@ -121,3 +122,83 @@ test.each(['above', 'under'])(
     expect(w.calls().find((call) => call.startsWith('delete'))).toBe(`delete ${reader}`);
   },
 );
+
+describe('after an update that failed before the reader had moved', () => {
+  const gated = (shape: string, rest = {}) =>
+    hot({
+      outer: { type: 'outer.yaml', properties: { shape }, ...rest },
+      reader: thing({ value: { get_attr: ['outer', 'id'] } }),
+    });
+  async function halfUpdated(rest = {}) {
+    const w = world();
+    await w.create(gated('round', rest), { files });
+    w.faults.set('update reader', [new Error('busy')]);
+    expect(await w.update(gated('square', rest), { files })).toBe('UPDATE_FAILED');
+    return w;
+  }
+
+  test('letting the nested stack go deletes only its leftover, as the plan shows', async () => {
+    const w = await halfUpdated({ deletion_policy: 'Retain' });
+    const { resources, approval } = await (await w.stack()).plan(request(hot({}), { files }));
+    const going = resources.filter(({ change, retained }) => change === 'delete' && !retained);
+    expect(going.map(({ current }) => current?.physicalId)).toEqual(['old-1', 'reader-2']);
+    expect(await w.update(hot({}), { files, approval })).toBe('UPDATE_COMPLETE');
+    expect([...w.things.keys()]).toEqual(['old-3']);
+  });
+
+  test('a ban on updating the nested stack does not hold up the retry', async () => {
+    const w = await halfUpdated();
+    const environment = { resource_registry: { resources: { outer: { restricted_actions: 'update' } } } };
+    expect(await w.update(gated('square'), { files, environment })).toBe('UPDATE_COMPLETE');
+    expect(w.things.has('old-1')).toBe(false);
+  });
+
+  test('an export names the leftover, and a later one does not', async () => {
+    const w = await halfUpdated();
+    const inner = async () => toJs(await (await w.stack()).export()).resources.outer.resources.inner;
+    expect((await inner()).left_behind).toEqual([{ name: 'old', type: 'Acme::Thing', resource_id: 'old-1' }]);
+    await w.update(gated('square'), { files });
+    expect(await inner()).not.toHaveProperty('left_behind');
+  });
+});
+
+describe('a scaling group that an update shrinks before it fails', () => {
+  const scaling = (size: number) =>
+    hot({
+      group: {
+        type: 'OS::Heat::AutoScalingGroup',
+        properties: { min_size: 0, max_size: 9, desired_capacity: size, resource: thing() },
+      },
+      grow: {
+        type: 'OS::Heat::ScalingPolicy',
+        properties: {
+          auto_scaling_group_id: { get_resource: 'group' },
+          adjustment_type: 'change_in_capacity',
+          scaling_adjustment: 1,
+        },
+      },
+      reader: thing({ value: { list_join: [' ', { get_attr: ['group', 'refs'] }] } }),
+    });
+  async function shrunk(disableRollback: boolean) {
+    const w = world();
+    await w.create(scaling(3));
+    const members = [...w.things.keys()].filter((id) => !id.startsWith('reader'));
+    w.faults.set('update reader', [new Error('busy')]);
+    const status = await w.update(scaling(1), { disableRollback });
+    return { w, status, members, left: () => [...w.things.keys()].filter((id) => !id.startsWith('reader')) };
+  }
+
+  test('gets the same members back in a rollback', async () => {
+    const { status, members, left } = await shrunk(false);
+    expect([status, left()]).toEqual(['ROLLBACK_COMPLETE', members]);
+  });
+
+  test('takes one back when a signal grows it, and keeps the other for its reader', async () => {
+    const { w, members, left } = await shrunk(true);
+    await (await w.stack()).signal('grow', null);
+    await w.settle();
+    expect(left()).toEqual(members);
+    expect(await w.update(scaling(1))).toBe('UPDATE_COMPLETE');
+    expect(left()).toHaveLength(2);
+  });
+});

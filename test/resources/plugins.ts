@@ -121,7 +121,7 @@ export class Group {
     let progress: ChildContext['progress'];
     do {
       if (stages.length > 100) throw new Error('The stages do not end');
-      const child = type.child({ ...fixed, state: this.state, progress, members: this.members });
+      const child = type.child({ ...fixed, state: this.state, progress, members: this.members, spares: [] });
       if (!('members' in child.template)) throw new Error('Not a group');
       stages.push({ ...this.#become(child.template.members), pause: child.next?.pauseSeconds });
       this.state = JSON.parse(JSON.stringify(child.state ?? null));

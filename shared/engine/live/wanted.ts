@@ -59,8 +59,8 @@ export function isStale(
   { nested, dirty, pending, inputs }: Instance,
 ): boolean {
   if (!nested) return false;
-  const { basis, leftovers } = nested;
-  if (!basis || leftovers || dirty || pending || basis.surroundings !== surroundingsOf(wanted)) return true;
+  const { basis } = nested;
+  if (!basis || dirty || pending || basis.surroundings !== surroundingsOf(wanted)) return true;
   if (!identical(inputs.secretProperties, wanted.inputs.secretProperties)) return true;
   if (lookups.haveChanged(basis.lookups)) return true;
   return [...basis.files].some(([file, digest]) => (tree.files.digest(file) ?? null) !== digest);

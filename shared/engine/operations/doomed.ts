@@ -5,6 +5,18 @@ import type { Instance } from '../../store/records.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { instancesOf } from '../resource-records.ts';
 
+/** In a nested stack whose update did not get through, leftovers may still be in use, and go with the rest. */
+export function awaitsClearUp({ nested, status, pending }: Instance): boolean {
+  return nested?.leftovers !== undefined && status === 'COMPLETE' && !pending;
+}
+
+/** The keys of the stack's own instances that its clean-up deletes. */
+export async function leftoversOf(live: StoredStack): Promise<Set<string>> {
+  return new Set(
+    (await doomedOf(live)).flatMap(({ instance, onlyLeftovers }) => (onlyLeftovers ? [] : instance)),
+  );
+}
+
 export async function doomedOf(live: StoredStack): Promise<Doomed[]> {
   const kept = new Set(await live.wantedNames());
   const records = [...(await live.records()).values()];
@@ -14,11 +26,10 @@ export async function doomedOf(live: StoredStack): Promise<Doomed[]> {
   const doomed: Doomed[] = [];
   for (const record of records) {
     for (const instance of instancesOf(record)) {
-      const { key, requires, holds, physicalId, nested, status, pending } = instance;
+      const { key, requires, holds, physicalId, nested } = instance;
       const target = { resource: record.name, instance: key, holds };
       const leftovers = nested?.leftovers?.requires;
-      // In a nested stack whose update did not get through, they may still be in use, and go with the rest.
-      const canClearUp = leftovers && status === 'COMPLETE' && !pending;
+      const canClearUp = leftovers && awaitsClearUp(instance);
       if (canClearUp) doomed.push({ ...target, requires: leftovers, onlyLeftovers: true });
       if (instance === record.current && kept.has(record.name)) continue;
       doomed.push({

@@ -4,12 +4,16 @@ import { reversed } from '../../plan/graph.ts';
 import type { Instance, ResourceRecord } from '../../store/records.ts';
 import { identical } from '../../template/values.ts';
 import type { LiveStack } from '../live/live-stack.ts';
+import { awaitsClearUp, leftoversOf } from '../operations/doomed.ts';
 import { emptyRecord, instancesOf } from '../resource-records.ts';
 import type { ChangeView } from '../views.ts';
 import { chainOf } from './chain.ts';
 import { differencesOf, policyDifferences, shownInputs } from './differences.ts';
 import { recordsAfterMoves } from './moved.ts';
 import type { Entry, Planning, StackPlan } from './stack-plan.ts';
+
+/** What happens to something that exists. */
+type Fate = Pick<ChangeView, 'change' | 'certain'>;
 
 function isRetained({ inputs }: Instance, isReplaced: boolean, wanted?: Entry['wanted']): boolean {
   const policy =
@@ -92,7 +96,8 @@ export class ChangeList {
     // A refused replacement destroys nothing, but must get as far as saying why.
     if (instance && (isReplaced || refused === 'replace')) this.doomed.add(instance.key);
     if (child) await this.addStack(child.plan, isSure && !isDoubtful && (!isReplaced || certain));
-    if (instance?.nested && !view.retained) {
+    if (instance?.nested && view.retained) await this.#addContents(live, instance, path, undefined);
+    else if (instance?.nested) {
       if (isReplaced || view.contentsUnknown)
         await this.#addContents(live, instance, path, { change: 'delete', certain: isReplaced && certain });
       else if (!child) await this.#addContents(live, instance, path, { change: 'none', certain });
@@ -131,7 +136,7 @@ export class ChangeList {
     record: ResourceRecord,
     instance: Instance,
     parents: readonly string[],
-    fate: Pick<ChangeView, 'change' | 'certain'>,
+    fate: Fate,
   ): Promise<void> {
     const { name } = record;
     const leftover = record.current?.key !== instance.key;
@@ -150,23 +155,27 @@ export class ChangeList {
       leftover: leftover || undefined,
       current: currentOf(instance),
     });
-    if (!retained) await this.#addContents(live, instance, [...parents, name], fate);
+    await this.#addContents(live, instance, [...parents, name], retained ? undefined : fate);
   }
 
-  /** All that an existing nested stack holds, with one fate. */
+  /** All that an existing nested stack holds, with one fate; it has none if it is let go. Its leftovers go anyway. */
   async #addContents(
     live: LiveStack,
     owner: Instance,
     path: readonly string[],
-    fate: Pick<ChangeView, 'change' | 'certain'>,
+    fate: Fate | undefined,
   ): Promise<void> {
-    const child = await live.child(owner);
+    const child = (fate || awaitsClearUp(owner)) && (await live.child(owner));
     if (!child) return;
+    const leftovers = awaitsClearUp(owner) ? await leftoversOf(child) : undefined;
     for (const record of (await recordsAfterMoves(this.planning, child)).values()) {
-      const instances = instancesOf(record).filter(
-        (instance) => fate.change === 'delete' || instance === record.current,
-      );
-      for (const instance of instances) await this.#addExisting(child, record, instance, path, fate);
+      for (const instance of instancesOf(record)) {
+        if (leftovers?.has(instance.key))
+          await this.#addExisting(child, record, instance, path, { change: 'delete', certain: true });
+        else if (!fate) await this.#addContents(child, instance, [...path, record.name], undefined);
+        else if (fate.change === 'delete' || instance === record.current)
+          await this.#addExisting(child, record, instance, path, fate);
+      }
     }
   }
 }

@@ -3,6 +3,7 @@ import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
 import {
   isNested,
+  type ChildContext,
   type ChildStack,
   type Member,
   type NestedPlugin,
@@ -13,7 +14,7 @@ import type { RandomBytes } from '../../store/ports.ts';
 import { Diagnostics } from '../../template/diagnostics.ts';
 import { EMPTY_MAP, UNKNOWN, type Json } from '../../template/values.ts';
 import { fromText } from '../live/contexts.ts';
-import { membersOf } from '../live/members.ts';
+import { membersOf, sparesOf } from '../live/members.ts';
 import type { Wanted } from '../live/wanted.ts';
 import { planStack, type ChildPlan, type Entry, type Planning, type StackPlan } from './stack-plan.ts';
 
@@ -36,7 +37,8 @@ export async function planChild(
     return host.random(length);
   };
   const members = await membersOf(before);
-  const stage = ifKnown(() => lastStage(plugin, wanted, kept, members, { now: host.clock.now(), random }));
+  const world = { now: host.clock.now(), random, spares: await sparesOf(before) };
+  const stage = ifKnown(() => lastStage(plugin, wanted, kept, members, world));
   const blueprint =
     stage &&
     new Diagnostics().attempt(() =>
@@ -64,7 +66,7 @@ function lastStage(
   { resource, stack, inputs }: Wanted,
   instance: Instance | undefined,
   first: readonly Member[],
-  world: { now: number; random: RandomBytes },
+  world: Pick<ChildContext, 'now' | 'random' | 'spares'>,
 ): ChildStack | undefined {
   let [members, state] = [first, fromText(instance?.state)];
   let progress: Json | undefined;
@@ -85,6 +87,8 @@ function lastStage(
     state = child.state ?? state;
     if (!child.next || !('members' in child.template)) return { ...child, state };
     progress = child.next.progress;
+    // A batch that is not the last deletes what it does not want.
+    world = { ...world, spares: [] };
     members = [...child.template.members].map(([name, definition]) => ({
       name,
       definition,

@@ -89,9 +89,8 @@ function draftFor(
       }),
     ...(action === 'REFRESH' && before && before.settled === before.definition && { settled: definition }),
   };
-  // A batch of a rolling update makes room for the next, and a refresh has no clean-up to leave things to.
-  const defers =
-    nested.leftovers && !clearsUp && !stage.next && converges(operation.action) && converges(action);
+  // A batch of a rolling update makes room for the next. A signal defers only if an earlier update has.
+  const defers = nested.leftovers && !clearsUp && !stage.next && converges(action);
   const startedBy = nameOf(nodeRefOf(stack, { ...hold.claim, resource: node.resource }));
   return {
     stack: { ...base, ...changes },

@@ -8,7 +8,7 @@ import type { Instance, JsonText, OperationAction, Seed, SeedEntry, Stage } from
 import { UNKNOWN } from '../../template/values.ts';
 import { pinLookups } from '../cfn/lookups.ts';
 import { fromText, toText } from '../live/contexts.ts';
-import { membersOf } from '../live/members.ts';
+import { membersOf, sparesOf } from '../live/members.ts';
 import { checked, surroundingsOf, wantedOf } from '../live/wanted.ts';
 import { shardsFor, shortDescription } from '../operations/begin.ts';
 import { seedOf } from '../operations/planning.ts';
@@ -62,7 +62,9 @@ export async function nextStage(
   const entry = await seedEntryOf(work);
   const adopted = operation.action === 'ADOPT' ? entry : undefined;
   const state = instance?.state ?? adopted?.state;
-  const members = instance ? await membersOf(await live.child(instance)) : seededMembers(adopted?.nested);
+  const before = instance && (await live.child(instance));
+  const members = instance ? await membersOf(before) : seededMembers(adopted?.nested);
+  const spares = await sparesOf(before);
   const { child, blueprint } = await checked(live, (diagnostics) => {
     const child = plugin.child({
       name: node.resource,
@@ -74,6 +76,7 @@ export async function nextStage(
       state: fromText(state),
       progress: fromText(progress),
       members,
+      spares,
       now: host.clock.now(),
       random: host.random,
     });

@@ -65,7 +65,9 @@ function nextStage(context: ChildContext, target: number): ChildStack {
   const updated = new Set(waiting.slice(0, Math.max(0, batch.size - added)));
 
   const stays = new Set(staying);
-  const members = new Map<string, MemberDefinition>();
+  // Better than new ones, as in a rollback. They left as the oldest, so they come first.
+  const returning = context.spares.slice(Math.max(0, context.spares.length - added));
+  const members = new Map(returning.map((name): [string, MemberDefinition] => [name, definition]));
   for (const member of healthy) {
     if (stays.has(member)) members.set(member.name, updated.has(member) ? definition : member.definition);
   }
