@@ -1,8 +1,10 @@
 // Turns a configuration into the engine's settings, by loading its plugins into this process.
 import { Buffer } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Plugin as BundlerPlugin } from 'esbuild';
 import { flawOf } from '../../shared/definition/plugin-shape.ts';
 import type { Plugin } from '../../shared/definition/plugins.ts';
 import type { Settings } from '../../shared/engine/setup.ts';
@@ -32,7 +34,7 @@ async function bundle(path: string): Promise<string> {
   const { build } = await import('esbuild');
   const engine = pathToFileURL(createRequire(import.meta.url).resolve(PACKAGE)).href;
   const { href } = pathToFileURL(path);
-  const [url = '', file = '', folder = ''] = [href, path, dirname(path)].map((text) => JSON.stringify(text));
+  const [url, file] = [href, path].map((text) => JSON.stringify(text));
   const { outputFiles } = await build({
     // Not the entry itself, so that the default export of compiled CommonJS is found too.
     stdin: {
@@ -45,17 +47,11 @@ async function bundle(path: string): Promise<string> {
     format: 'esm',
     target: `node${process.versions.node}`,
     logLevel: 'silent',
-    define: {
-      'import.meta.url': url,
-      'import.meta.filename': file,
-      'import.meta.dirname': folder,
-      __filename: file,
-      __dirname: folder,
-    },
     // CommonJS dependencies ask for Node's own modules with `require`.
     banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(${url});` },
     footer: { js: `//# sourceURL=${href}` },
     plugins: [
+      OWN_PLACES,
       {
         name: PACKAGE,
         setup(bundler) {
@@ -74,3 +70,29 @@ async function bundle(path: string): Promise<string> {
   });
   return outputFiles.map(({ text }) => text).join('');
 }
+
+const ASKS_ITS_PLACE = /__dirname|__filename|import\.meta/;
+
+/** In a bundle, a file that asks where it lies would get the bundle's place. */
+const OWN_PLACES: BundlerPlugin = {
+  name: 'own-places',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.[cm]?[jt]s$/, namespace: 'file' }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      if (!ASKS_ITS_PLACE.test(source)) return undefined;
+      const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
+      const { code } = await bundler.esbuild.transform(source, {
+        sourcefile: path,
+        loader: path.endsWith('ts') ? 'ts' : 'js',
+        define: {
+          'import.meta.url': JSON.stringify(pathToFileURL(path).href),
+          'import.meta.filename': file,
+          'import.meta.dirname': folder,
+          __filename: file,
+          __dirname: folder,
+        },
+      });
+      return { contents: code };
+    });
+  },
+};

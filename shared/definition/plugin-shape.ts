@@ -1,10 +1,13 @@
-// Plugins may be JavaScript, or TypeScript that nothing has checked, so their required members are checked on arrival.
+// Plugins may be JavaScript, or TypeScript that nothing has checked, so their members are checked on arrival.
 import type { Plugin } from './plugins.ts';
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
 const KINDS = {
   text: (value: unknown) => typeof value === 'string',
   'a function': (value: unknown) => typeof value === 'function',
-  'an object': (value: unknown) => typeof value === 'object' && value !== null,
+  'a function if it is given': (value: unknown) => value === undefined || typeof value === 'function',
+  'an object of schemas': (value: unknown) => isObject(value) && Object.values(value).every(isObject),
   'a list': Array.isArray,
   'a list of text': (value: unknown) =>
     Array.isArray(value) && value.every((item) => typeof item === 'string'),
@@ -13,10 +16,23 @@ const KINDS = {
 /** By member. `a|b` is met by either. */
 type Shape = Readonly<Record<string, keyof typeof KINDS>>;
 
+function optional(methods: string): Shape {
+  return Object.fromEntries(methods.split(' ').map((name) => [name, 'a function if it is given']));
+}
+
 const SHAPES: Readonly<Record<Exclude<keyof Plugin, 'name'>, Shape>> = {
-  functions: { names: 'a list of text', 'result|choose': 'a function' },
-  constraints: { name: 'text', check: 'a function' },
-  resources: { type: 'text', properties: 'an object', attributes: 'an object', 'create|child': 'a function' },
+  functions: { names: 'a list of text', 'result|choose': 'a function', ...optional('validate dependencies') },
+  constraints: { name: 'text', check: 'a function', ...optional('checkerFor') },
+  resources: {
+    type: 'text',
+    properties: 'an object of schemas',
+    attributes: 'an object of schemas',
+    'create|child': 'a function',
+    ...optional('update delete read suspend resume adopt snapshot restore cancel signal simulate serve'),
+    ...optional(
+      'validate foresee dependencies replaces fixedName referenceId attribute hasAttribute collect',
+    ),
+  },
   catalogs: { keys: 'a function', get: 'a function' },
   formats: {
     name: 'text',

@@ -85,10 +85,30 @@ test.each([
   });
 });
 
+test('each file of a plugin finds the files beside it', async () => {
+  const here = workspace({
+    'calor.config.json': '{"plugins": ["./a.ts"]}',
+    'a.ts': `import word from './lib/word.cjs';
+      export default { name: 'a', functions: [{ names: ['word'], result: (): string => word + import.meta.url.slice(-5) }] };`,
+    'lib/word.cjs': "module.exports = require('node:fs').readFileSync(`${__dirname}/word.txt`, 'utf8');",
+    'lib/word.txt': 'near',
+    't.yaml': `${HOT}outputs: {word: {value: {word: []}}}`,
+  });
+  expect(JSON.parse((await here.ok('up demo t.yaml --json')).stdout).outputs).toEqual({ word: 'near/a.ts' });
+});
+
 test.each([
   ["functions: [{ name: 'f', result() {} }]", 'functions[0] needs "names", which is a list of text'],
   ["functions: [{ names: ['f'] }]", 'functions[0] needs "result" or "choose", which is a function'],
   ["resources: [{ type: 'A::B', create() {} }]", 'resources[0] needs "properties", which is an object'],
+  [
+    "resources: [{ type: 'A::B', properties: { x: null } }]",
+    'resources[0] needs "properties", which is an object of schemas',
+  ],
+  [
+    "functions: [{ names: ['f'], result() {}, validate: true }]",
+    'functions[0] needs "validate", which is a function if',
+  ],
   ['constraints: [null]', 'constraints[0] needs "name", which is text'],
   ['catalogs: {}', '"catalogs" must be a list'],
 ])('a plugin with %s is refused by file and member', async (members, message) => {
