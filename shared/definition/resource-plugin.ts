@@ -235,7 +235,7 @@ export interface ChildContext {
   readonly progress: Json | undefined;
   /** The members that the nested stack has now, in its template's order. */
   readonly members: readonly Member[];
-  /** The names of sound members that were removed and are not deleted yet, oldest first. Naming one takes it back. */
+  /** The names of sound members that were removed and are not deleted yet. Naming one takes it back. */
   readonly spares: readonly string[];
   readonly now: number;
   random(length: number): Uint8Array;

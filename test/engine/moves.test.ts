@@ -134,3 +134,57 @@ test('an entry that has done its work can stay', async () => {
     expect(await w.update(hot({ g, x: db }), moving(['g/0', 'x']))).toBe('UPDATE_COMPLETE');
   expect([...w.things.keys()]).toEqual(['0-1', '0-2']);
 });
+
+describe('a rollback keeps the original', () => {
+  const failingAfter = (name: string, resource: object) =>
+    hot({ [name]: resource, bad: thing({ fails: ['create'] }, { depends_on: name }) });
+  const group = { type: 'OS::Heat::ResourceGroup', properties: { count: 1, resource_def: db } };
+
+  test.each([
+    [
+      'in a provider that was replaced, despite an old entry',
+      { db: { type: 'app.yaml' } },
+      'db',
+      ['db', 'db/db'],
+    ],
+    ['in a provider that was renamed and replaced', { app: { type: 'app.yaml' } }, 'store', ['app', 'store']],
+    ['that was moved out of a group', { group }, 'store', ['group/0', 'store']],
+  ])('%s', async (_which, before, name, move) => {
+    const w = world();
+    await w.create(hot(before), { files });
+    const original = [...w.things.keys()];
+    expect(await w.update(failingAfter(name, db), { ...moving(move), disableRollback: false })).toBe(
+      'ROLLBACK_COMPLETE',
+    );
+    expect([...w.things.keys()]).toEqual(original);
+    expect(await w.remove()).toBe('DELETE_COMPLETE');
+    expect(w.things.size).toBe(0);
+  });
+});
+
+test.each([
+  ['made', 'update user', [['store', 'delete', true]]],
+  ['did not make', 'create db', []],
+])(
+  'a plan shows the move of an original whose replacement a failed update %s',
+  async (_made, call, others) => {
+    const w = world();
+    const used = (name: string, resource: object) =>
+      hot({ [name]: resource, user: thing({ value: { get_resource: name } }) });
+    await w.create(used('db', db));
+    w.faults.set(call, [new Error('no')]);
+    await w.update(used('db', thing({ shape: 'new' })));
+    const { resources, approval } = await (
+      await w.stack()
+    ).plan(request(used('store', db), moving(['db', 'store'])));
+    const [moved, ...rest] = resources.filter(({ name }) => name !== 'user');
+    expect([moved?.movedFrom, rest.map(({ name, change, leftover }) => [name, change, leftover])]).toEqual([
+      ['db'],
+      others,
+    ]);
+    expect(await w.update(used('store', db), { ...moving(['db', 'store']), approval })).toBe(
+      'UPDATE_COMPLETE',
+    );
+    expect([...w.things.keys()].filter((id) => id.startsWith('db'))).toEqual(['db-1']);
+  },
+);

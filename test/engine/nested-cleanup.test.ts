@@ -163,11 +163,11 @@ describe('after an update that failed before the reader had moved', () => {
 });
 
 describe('a scaling group that an update shrinks before it fails', () => {
-  const scaling = (size: number) =>
+  const scaling = (size: number, member = {}) =>
     hot({
       group: {
         type: 'OS::Heat::AutoScalingGroup',
-        properties: { min_size: 0, max_size: 9, desired_capacity: size, resource: thing() },
+        properties: { min_size: 0, max_size: 9, desired_capacity: size, resource: thing(member) },
       },
       grow: {
         type: 'OS::Heat::ScalingPolicy',
@@ -192,6 +192,22 @@ describe('a scaling group that an update shrinks before it fails', () => {
     const { status, members, left } = await shrunk(false);
     expect([status, left()]).toEqual(['ROLLBACK_COMPLETE', members]);
   });
+
+  test.each([{}, { value: 'new' }, { shape: 'new' }])(
+    'gets them back in order, though it also gave them %j',
+    async (member) => {
+      const w = world();
+      await w.create(scaling(6));
+      const before = new Map(w.things);
+      w.faults.set('update reader', [new Error('busy')]);
+      expect(await w.update(scaling(1, member), { disableRollback: false })).toBe('ROLLBACK_COMPLETE');
+      const values = (things) =>
+        [...things]
+          .map(([id, { value }]) => (id.startsWith('reader') ? value : id))
+          .sort((a, b) => a.localeCompare(b));
+      expect(values(w.things)).toEqual(values(before));
+    },
+  );
 
   test('takes one back when a signal grows it, and keeps the other for its reader', async () => {
     const { w, members, left } = await shrunk(true);

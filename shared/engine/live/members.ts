@@ -30,12 +30,7 @@ export async function membersOf(child: StoredStack | undefined): Promise<Member[
 export async function sparesOf(child: StoredStack | undefined): Promise<string[]> {
   if (!child) return [];
   const wanted = new Set(await child.wantedNames());
-  return [...(await child.records()).values()]
-    .flatMap(({ name, current }) =>
-      !wanted.has(name) && current?.status === 'COMPLETE' && current.action !== 'DELETE'
-        ? { name, createdAt: current.createdAt }
-        : [],
-    )
-    .sort((a, b) => a.createdAt - b.createdAt)
-    .map(({ name }) => name);
+  return [...(await child.records()).values()].flatMap(({ name, current }) =>
+    !wanted.has(name) && current?.status === 'COMPLETE' && current.action !== 'DELETE' ? name : [],
+  );
 }

@@ -34,7 +34,10 @@ async function movesOf({ stack, stored, data }: StoredStack): Promise<readonly M
   if (undoes === undefined) return [];
   const { moved } = (await OpenDefinition.load(data.blobs, undoes)).blueprint.environment;
   // An earlier update that failed may have left a resource at a third place, which only the way forward leads from.
-  return [...moved.map((move) => ({ ...move, from: move.to, to: move.from })).toReversed(), ...moved];
+  return [
+    ...moved.map((move) => ({ ...move, from: move.to, to: move.from, isReturn: true })).toReversed(),
+    ...moved,
+  ];
 }
 
 /** Called on a top stack before it is planned. After `changed`, its records must be read again. */
@@ -135,7 +138,7 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
   await changeAncestors(host, source, withoutBasis);
   let target = root;
   for (const [depth, name] of to.slice(0, -1).entries())
-    target = await enter(host, target, name, entry.types[depth] ?? '', instance, change);
+    target = await enter(host, target, name, entry.types[depth], instance, change);
   const event = eventFor(host, newName, { ...instance, reason: `Moved from ${from.join('/')}` });
   await change(target, newName, (record) =>
     find(record) ? record : { ...arrived(record, instance, older), outbox: [event] },
@@ -159,21 +162,25 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
   await change(source, oldName, (record) => departed(record, moving));
 }
 
-/** The nested stack of a provider resource, which is made if it is not there. */
+/** The nested stack of a provider resource, which is made if it is not there. With no `type`, it is there. */
 async function enter(
   host: Host,
   stack: StackRecord,
   name: string,
-  type: string,
+  type: string | undefined,
   moving: Instance,
   change: Change,
 ): Promise<StackRecord> {
   const { store, clock } = host;
   const { ids } = store;
   const nested = { name: `${stack.name}-${name}-${ids.hex(6)}`, turn: 0 };
-  const fresh = shell({ key: ids.hex(6), physicalId: ids.uuid(), type, nested }, moving, clock.now());
+  const fresh = shell(
+    { key: ids.hex(6), physicalId: ids.uuid(), type: type ?? '', nested },
+    moving,
+    clock.now(),
+  );
   const record = await change(stack, name, (before) =>
-    isShelter(before.current) && before.current.key !== moving.key
+    before.current && (type === undefined || isShelter(before.current)) && before.current.key !== moving.key
       ? { ...before, current: withoutBasis(before.current) }
       : arrived(before, fresh),
   );

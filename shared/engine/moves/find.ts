@@ -7,6 +7,7 @@ import { PROVIDER } from '../../resources/provider.ts';
 import type { Instance, ResourceRecord } from '../../store/records.ts';
 import { Diagnostics } from '../../template/diagnostics.ts';
 import type { LiveStack } from '../live/live-stack.ts';
+import { instancesOf } from '../resource-records.ts';
 
 export interface Relocation extends Move {
   readonly instance: Instance;
@@ -14,8 +15,8 @@ export interface Relocation extends Move {
   readonly older: readonly Instance[];
   /** The stack that has it now. */
   readonly stackId: string;
-  readonly region: string;
-  /** The written type of each resource on the way to its new place. */
+
+  /** The written type of each resource on the way to its new place. None if the way is there already. */
   readonly types: readonly string[];
 }
 
@@ -44,43 +45,58 @@ function exists(instance: Instance | undefined): instance is Instance {
   return (instance?.physicalId ?? instance?.pending) !== undefined && instance?.action !== 'DELETE';
 }
 
-/** The record at the end of a path, and its stack. */
-async function placeAt(
-  live: LiveStack,
-  [name = '', ...rest]: readonly string[],
-): Promise<{ holder: LiveStack; record: ResourceRecord } | undefined> {
-  const record = await live.record(name);
-  if (rest.length === 0) return record && { holder: live, record };
-  const child = exists(record?.current) ? await live.child(record.current) : undefined;
-  return child && placeAt(child, rest);
+/** The stack that the resources along a path lead to. */
+async function stackAt(live: LiveStack, [name, ...rest]: readonly string[]): Promise<LiveStack | undefined> {
+  if (name === undefined) return live;
+  const instance = await live.instance(name);
+  const child = exists(instance) ? await live.child(instance) : undefined;
+  return child && stackAt(child, rest);
 }
 
-/** If a replacement failed with nothing made, what there is to move is the instance before it. */
-async function sourceAt(
-  live: LiveStack,
-  path: readonly string[],
-): Promise<Pick<Relocation, 'instance' | 'older' | 'stackId' | 'region'> | undefined> {
-  const { holder, record } = (await placeAt(live, path)) ?? {};
-  if (!holder || !record) return undefined;
-  // A replaced provider is what an earlier move came out of.
-  const replaced = record.retired.filter(({ implementation }) => implementation !== PROVIDER);
-  const older = [...replaced, record.current].filter(exists);
-  const instance = older.pop();
-  const { identifier, location } = holder.definition;
-  return instance && { instance, older, stackId: String(identifier.id), region: location.region };
+async function isOccupied(live: LiveStack, path: readonly string[]): Promise<boolean> {
+  return exists(await (await stackAt(live, path.slice(0, -1)))?.instance(path.at(-1) ?? ''));
+}
+
+/** What moves from a record, oldest first. If a replacement failed with nothing made, the one before it leads. */
+async function movableIn(
+  holder: LiveStack,
+  record: ResourceRecord,
+  { from, to }: Pick<Move, 'from' | 'to'>,
+): Promise<Instance[]> {
+  const all = instancesOf(record).filter(exists);
+  if (!startsWith(to, from)) return all;
+  if (all.at(-1) === record.current && record.current?.implementation === PROVIDER) return [];
+  // A replaced provider that still has something at the target is taken back instead. An empty one stays behind.
+  for (const provider of all.filter(({ implementation }) => implementation === PROVIDER)) {
+    const child = await holder.child(provider);
+    if (child && (await isOccupied(child, to.slice(from.length)))) return [];
+  }
+  return all.filter(({ implementation }) => implementation !== PROVIDER);
+}
+
+/** No template names a group's members, so the way back to one is known only from the stacks that exist. */
+async function isInGroup(live: LiveStack, path: readonly string[]): Promise<boolean> {
+  const [name = '', ...rest] = path;
+  const instance = rest.length > 0 ? await live.instance(name) : undefined;
+  const child = exists(instance) ? await live.child(instance) : undefined;
+  if (!child) return false;
+  return instance?.implementation === PROVIDER
+    ? isInGroup(child, rest)
+    : (await stackAt(child, rest.slice(0, -1))) !== undefined;
 }
 
 /** An entry that has been carried out, or that was never needed, is passed over. Those at fault are reported. */
 export async function findRelocations(
   live: LiveStack,
-  moves: readonly Move[],
+  moves: readonly (Move & { readonly isReturn?: boolean })[],
   diagnostics: Diagnostics,
 ): Promise<Relocation[]> {
   const declared = (path: readonly string[]) => live.resolve(() => typesAlong(live, path));
   const found: Relocation[] = [];
-  for (const { from, to: first, at } of moves) {
-    const source = await sourceAt(live, from);
-    if (!source || found.some(({ instance }) => instance.key === source.instance.key)) continue;
+  for (const { from, to: first, at, isReturn } of moves) {
+    const holder = await stackAt(live, from.slice(0, -1));
+    const record = await holder?.record(from.at(-1) ?? '');
+    if (!holder || !record || !instancesOf(record).some(exists)) continue;
     // A resource that was renamed twice may be two names behind.
     const places = new Map([[first.join('/'), first]]);
     let to = first;
@@ -93,8 +109,12 @@ export async function findRelocations(
     }
     if (to.join('/') === from.join('/')) continue;
     const [wraps, unwraps] = [startsWith(to, from), startsWith(from, to)];
-    if (wraps ? source.instance.implementation === PROVIDER : await declared(from)) continue;
-    const types = await declared(to);
+    if (!wraps && (await declared(from))) continue;
+    const older = await movableIn(holder, record, { from, to });
+    const instance = older.pop();
+    if (!instance || found.some((other) => other.instance.key === instance.key)) continue;
+    const types = (await declared(to)) ?? (isReturn && (await isInGroup(live, to)) ? [] : undefined);
+    const { identifier, location } = holder.definition;
     const refuse = (problem: string): void =>
       diagnostics.error(
         'bad-move',
@@ -103,12 +123,12 @@ export async function findRelocations(
       );
     const isTaken =
       found.some((other) => other.to.join('/') === to.join('/')) ||
-      (!unwraps && exists((await placeAt(live, to))?.record.current));
+      (!unwraps && (await isOccupied(live, to)));
     if (!types) refuse('no such resource is in the template, or in a provider template that it uses');
     else if (isTaken) refuse('another resource is there');
-    else if (source.region !== live.definition.location.region)
-      refuse(`it is in the region ${source.region}`);
-    else found.push({ from, to, at, types, ...source });
+    else if (location.region !== live.definition.location.region)
+      refuse(`it is in the region ${location.region}`);
+    else found.push({ from, to, at, types, instance, older, stackId: String(identifier.id) });
   }
   // A provider is put in its place before anything is moved into it.
   return found.sort((a, b) => a.to.length - b.to.length);

@@ -22,7 +22,9 @@ export function arrived(
 }
 
 export function departed(record: ResourceRecord, instances: readonly Instance[]): ResourceRecord {
-  return instances.reduce((rest, { key }) => withInstance(rest, key, () => undefined), record);
+  const rest = instances.reduce((left, { key }) => withInstance(left, key, () => undefined), record);
+  // Nor does a replacement that made nothing stay behind.
+  return (rest.current?.physicalId ?? rest.current?.pending) === undefined ? retire(rest) : rest;
 }
 
 /** Whether things can be moved into it. */

@@ -44,9 +44,11 @@ export class ChangeList {
     }
     for (const record of records.values()) {
       const used = entries.get(record.name)?.instance;
+      // An instance that is taken back makes an old one of the current.
+      const after = used ? { ...record, current: used } : record;
       for (const instance of instancesOf(record)) {
         if (instance.key !== used?.key)
-          await this.#addExisting(live, record, instance, path, { change: 'delete', certain: isSure });
+          await this.#addExisting(live, after, instance, path, { change: 'delete', certain: isSure });
       }
     }
   }
@@ -87,7 +89,9 @@ export class ChangeList {
       ...shownInputs(wanted?.inputs ?? instance?.inputs),
       retained: (instance && isReplaced && isRetained(instance, true, wanted)) || undefined,
       nested: isNest || undefined,
-      movedFrom: this.planning.relocations.find((move) => move.instance.key === instance?.key)?.from,
+      movedFrom: this.planning.relocations.find((move) =>
+        [move.instance, ...move.older].some(({ key }) => key === instance?.key),
+      )?.from,
       contentsUnknown:
         (isNest && !child && ['create', 'update', 'replace'].includes(change.kind)) || undefined,
       current: currentOf(instance),

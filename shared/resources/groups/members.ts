@@ -37,7 +37,7 @@ export function memberFrom(resource: Properties): MemberDefinition {
   };
 }
 
-export function hasDefinition({ definition }: Member, wanted: MemberDefinition): boolean {
+export function hasDefinition({ definition }: Pick<Member, 'definition'>, wanted: MemberDefinition): boolean {
   return (
     definition.type === wanted.type &&
     identical(definition.properties ?? EMPTY_MAP, wanted.properties ?? EMPTY_MAP) &&

@@ -16,6 +16,8 @@ export type ScalingState = {
   readonly desired: number | null;
   /** When a signal last changed the size. */
   readonly scaledAt: number;
+  /** The members that the last stage left out, in the order that they had. */
+  readonly left?: string[];
 };
 
 export function withinLimits(group: Properties, size: number): number {

@@ -41,18 +41,29 @@ const MEMBER_KEYS = new Set(['type', 'properties', 'metadata', 'description']);
 const BY_POSITION = /^resource\.(\d+)(?:\.(.+))?$/s;
 
 function stateFor({ properties, state, members }: ChildContext): Partial<ScalingState> & { size: number } {
-  const before = stored<ScalingState>(state);
+  const { left: _left, ...before } = stored<ScalingState>(state);
   const desired = properties.number('desired_capacity') ?? null;
   const size = desired !== null && desired !== before.desired ? desired : (before.size ?? members.length);
   return { ...before, desired, size: withinLimits(properties, size) };
 }
 
+function sparesInOrder({ spares, state }: ChildContext): string[] {
+  const places = new Map(stored<ScalingState>(state).left?.map((name, place) => [name, place]));
+  return spares.toSorted((a, b) => (places.get(a) ?? -1) - (places.get(b) ?? -1));
+}
+
 /** Failed members leave first, then outdated ones, and within each kind the oldest. */
-function nextStage(context: ChildContext, target: number): ChildStack {
+function nextStage(context: ChildContext): ChildStack {
+  const state = stateFor(context);
+  const target = state.size;
   const definition = memberFrom(context.properties.section('resource'));
   const policy = context.properties.section('rolling_updates');
-  const isCurrent = (member: Member): boolean => hasDefinition(member, definition);
-  const healthy = context.members.filter(({ status }) => status !== 'FAILED');
+  const isCurrent = (member: Pick<Member, 'definition'>): boolean => hasDefinition(member, definition);
+  const present = context.members.filter(({ status }) => status !== 'FAILED');
+  // Better than new ones, as in a rollback. All at once, since a batch deletes those that it does not name.
+  const spares = sparesInOrder(context);
+  const returning = spares.slice(Math.max(0, spares.length - (target - present.length)));
+  const healthy = [...returning.map((name) => ({ name, definition })), ...present];
   const outdated = healthy.filter((member) => !isCurrent(member));
   const current = healthy.filter(isCurrent);
   // A change of size alone is not a rolling update.
@@ -65,9 +76,7 @@ function nextStage(context: ChildContext, target: number): ChildStack {
   const updated = new Set(waiting.slice(0, Math.max(0, batch.size - added)));
 
   const stays = new Set(staying);
-  // Better than new ones, as in a rollback. They left as the oldest, so they come first.
-  const returning = context.spares.slice(Math.max(0, context.spares.length - added));
-  const members = new Map(returning.map((name): [string, MemberDefinition] => [name, definition]));
+  const members = new Map<string, MemberDefinition>();
   for (const member of healthy) {
     if (stays.has(member)) members.set(member.name, updated.has(member) ? definition : member.definition);
   }
@@ -75,7 +84,12 @@ function nextStage(context: ChildContext, target: number): ChildStack {
     members.set(randomCharacters(context, NAME_CHARACTERS, NAME_LENGTH).join(''), definition);
   }
   const isLast = updated.size === waiting.length && batch.capacity === target;
-  return { template: { members }, next: isLast ? undefined : anotherBatch(policy) };
+  const left = [...spares, ...present.map(({ name }) => name)].filter((name) => !members.has(name));
+  return {
+    template: { members },
+    next: isLast ? undefined : anotherBatch(policy),
+    state: { ...state, ...(left.length > 0 && { left }) },
+  };
 }
 
 function checkSizes(context: ValidationContext): void {
@@ -174,8 +188,7 @@ export const autoScalingGroup: NestedPlugin = {
         sampleOf: size,
       };
     }
-    const state = stateFor(context);
-    return { ...nextStage(context, state.size), state };
+    return nextStage(context);
   },
   signal(context, payload) {
     const adjustment = new Properties(isMap(payload) ? payload : EMPTY_MAP);
