@@ -79,7 +79,7 @@ describe.each(MOVES)('a move %s', (_how, before, after, from, to) => {
     },
   );
 
-  test.each(['carried on', 'deleted'])(
+  test.each(['carried on', 'sent again', 'deleted'])(
     'that is cut off at any write, and then %s, loses nothing',
     async (then) => {
       let cuts = 0;
@@ -97,6 +97,8 @@ describe.each(MOVES)('a move %s', (_how, before, after, from, to) => {
         if (left >= 0) break;
         cuts++;
         if (then === 'deleted') await (await w.stack()).delete();
+        if (then === 'sent again')
+          await (await w.stack()).update(request(after, moving([from, to], ['unused', to])));
         await w.until(
           async () => (await w.engine.sweep()).running === 0 || void w.clock.after(30_000, () => {}),
         );

@@ -53,8 +53,9 @@ async function stackAt(live: LiveStack, [name, ...rest]: readonly string[]): Pro
   return child && stackAt(child, rest);
 }
 
-async function isOccupied(live: LiveStack, path: readonly string[]): Promise<boolean> {
-  return exists(await (await stackAt(live, path.slice(0, -1)))?.instance(path.at(-1) ?? ''));
+async function occupantOf(live: LiveStack, path: readonly string[]): Promise<Instance | undefined> {
+  const instance = await (await stackAt(live, path.slice(0, -1)))?.instance(path.at(-1) ?? '');
+  return exists(instance) ? instance : undefined;
 }
 
 /** What moves from a record, oldest first. If a replacement failed with nothing made, the one before it leads. */
@@ -69,7 +70,7 @@ async function movableIn(
   // A replaced provider that still has something at the target is taken back instead. An empty one stays behind.
   for (const provider of all.filter(({ implementation }) => implementation === PROVIDER)) {
     const child = await holder.child(provider);
-    if (child && (await isOccupied(child, to.slice(from.length)))) return [];
+    if (child && (await occupantOf(child, to.slice(from.length)))) return [];
   }
   return all.filter(({ implementation }) => implementation !== PROVIDER);
 }
@@ -113,6 +114,9 @@ export async function findRelocations(
     const older = await movableIn(holder, record, { from, to });
     const instance = older.pop();
     if (!instance || found.some((other) => other.instance.key === instance.key)) continue;
+    const occupant = await occupantOf(live, to);
+    // A request can come between the two writes of a move that an earlier operation is making.
+    if (occupant?.key === instance.key) continue;
     const types = (await declared(to)) ?? (isReturn && (await isInGroup(live, to)) ? [] : undefined);
     const { identifier, location } = holder.definition;
     const refuse = (problem: string): void =>
@@ -121,9 +125,7 @@ export async function findRelocations(
         `"${from.join('/')}" cannot be moved to "${to.join('/')}": ${problem}`,
         at,
       );
-    const isTaken =
-      found.some((other) => other.to.join('/') === to.join('/')) ||
-      (!unwraps && (await isOccupied(live, to)));
+    const isTaken = found.some((other) => other.to.join('/') === to.join('/')) || (!unwraps && occupant);
     if (!types) refuse('no such resource is in the template, or in a provider template that it uses');
     else if (isTaken) refuse('another resource is there');
     else if (location.region !== live.definition.location.region)
