@@ -49,12 +49,17 @@ function refOf({ id, project, name, rootId, operation }: StackRecord): Operation
   };
 }
 
+/** Every node of an operation names it. */
+const operationNames = new WeakMap<StackRecord, string>();
+
 export function nodeRefOf(
   stack: StackRecord,
   { node, resource, attempt }: Pick<NodeRef, 'node' | 'resource' | 'attempt'>,
 ): NodeRef {
   const operation = refOf(stack);
-  return { ...operation, attempt, parent: nameOf(operation), phase: stack.operation.phase, node, resource };
+  let parent = operationNames.get(stack);
+  if (!parent) operationNames.set(stack, (parent = nameOf(operation)));
+  return { ...operation, attempt, parent, phase: stack.operation.phase, node, resource };
 }
 
 export function startOperation(host: Host, stack: StackRecord): Promise<void> {

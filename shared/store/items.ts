@@ -44,24 +44,22 @@ export interface Reading<T> {
 /** Gives the new record, `undefined` to delete it, or the same one to write nothing. It may run many times. */
 export type Edit<T> = (record: T | undefined) => T | undefined | Promise<T | undefined>;
 
+/** Records by revision, which no two writes share. An item is always read, so nothing here can be stale. */
+export type Decoded = LRUCache<string, object>;
+
 const MOST_CONFLICTS = 60;
 
 export class Items<T> {
   constructor(
     private readonly wiring: Wiring,
     private readonly wrapping: Wrapping = PLAIN,
-    /** Spares decoding an item again that has not changed. Only for items that have a partition each. */
-    private readonly decoded?: LRUCache<string, Required<Reading<T>>>,
+    /** Spares decoding what this process has just read or written. */
+    private readonly decoded?: Decoded,
   ) {}
 
   async read(key: ItemKey): Promise<Reading<T>> {
     const item = await this.wiring.table.get(key);
-    if (!item) return {};
-    const known = this.decoded?.get(key.pk);
-    if (known?.revision === item.revision) return known;
-    const reading = { record: await this.#open(item), revision: item.revision };
-    this.decoded?.set(key.pk, reading);
-    return reading;
+    return item ? { record: this.#known(item) ?? (await this.#open(item)), revision: item.revision } : {};
   }
 
   async get(key: ItemKey): Promise<T | undefined> {
@@ -69,7 +67,7 @@ export class Items<T> {
   }
 
   async put(key: ItemKey, record: T, expiresAt?: number): Promise<void> {
-    await this.wiring.table.put({ ...(await this.#item(key, record)), expiresAt });
+    await this.wiring.table.put({ ...(await this.#item(key, encode(record))), expiresAt });
   }
 
   async delete(key: ItemKey): Promise<void> {
@@ -85,10 +83,12 @@ export class Items<T> {
       if (record === before.record) return before;
       const expected = { revision: before.revision ?? null };
       if (record === undefined) {
-        if (await table.delete(key, expected)) return {};
+        if (await table.delete(key, expected)) return this.#replace(before, {}, 0);
       } else {
-        const item = await this.#item(key, record);
-        if (await table.put(item, expected)) return { record, revision: item.revision };
+        const text = encode(record);
+        const item = await this.#item(key, text);
+        if (await table.put(item, expected))
+          return this.#replace(before, { record, revision: item.revision }, text.length);
       }
       if (conflicts < 2) continue;
       const pause = (Math.min(500, 2 ** conflicts) * parseInt(ids.hex(1), 16)) / 256;
@@ -99,20 +99,34 @@ export class Items<T> {
 
   async list(query: Query): Promise<T[]> {
     const records: T[] = [];
-    for (const item of await allItems(this.wiring.table, query)) records.push(await this.#open(item));
+    for (const item of await allItems(this.wiring.table, query))
+      records.push(this.#known(item) ?? (await this.#open(item)));
     return records;
   }
 
-  async #item({ pk, sk }: ItemKey, record: T): Promise<Item> {
+  async #item({ pk, sk }: ItemKey, text: string): Promise<Item> {
     return {
       pk,
       sk,
       revision: this.wiring.ids.hex(8),
-      body: versioned(await this.wrapping.wrap(encode(record))),
+      body: versioned(await this.wrapping.wrap(text)),
     };
   }
 
-  async #open({ body }: Item): Promise<T> {
-    return decode(await this.wrapping.unwrap(unversioned(body))) as T;
+  async #open({ body, revision }: Item): Promise<T> {
+    const text = await this.wrapping.unwrap(unversioned(body));
+    const record = decode(text) as T;
+    this.#replace({}, { record, revision }, text.length);
+    return record;
+  }
+
+  #known({ revision }: Item): T | undefined {
+    return this.decoded?.get(revision) as T | undefined;
+  }
+
+  #replace(before: Reading<T>, after: Reading<T>, size: number): Reading<T> {
+    if (before.revision) this.decoded?.delete(before.revision);
+    if (after.revision && after.record) this.decoded?.set(after.revision, after.record, { size });
+    return after;
   }
 }

@@ -4,7 +4,7 @@ import type { Seat } from '../plan/schedule.ts';
 import type { Blobs } from './blobs.ts';
 import { unversioned } from './format.ts';
 import { shardOf } from './ids.ts';
-import { allItems, Items, type Edit, type Reading, type Wiring } from './items.ts';
+import { allItems, Items, type Decoded, type Edit, type Reading, type Wiring } from './items.ts';
 import type { Item, ItemKey } from './ports.ts';
 import type { ResourceRecord, SnapshotRecord, StackEvent } from './records.ts';
 import type { EventSink, StackPlace } from './store-ports.ts';
@@ -22,6 +22,13 @@ export interface EventQuery {
   readonly limit?: number;
 }
 
+/** What one process's `StackData` share. */
+export interface RecordMemory {
+  readonly decoded: Decoded;
+  /** The events that it has seen written out. */
+  readonly written: WeakSet<StackEvent>;
+}
+
 export class StackData {
   readonly #resources: Items<ResourceRecord>;
   readonly #events: Items<StackEvent>;
@@ -31,9 +38,10 @@ export class StackData {
     private readonly wiring: Wiring,
     private readonly stack: StackPlace,
     readonly blobs: Blobs,
+    private readonly memory: RecordMemory,
     private readonly sink?: EventSink,
   ) {
-    this.#resources = new Items(wiring, blobs);
+    this.#resources = new Items(wiring, blobs, memory.decoded);
     this.#events = new Items(wiring, blobs);
     this.#snapshots = new Items(wiring);
   }
@@ -58,9 +66,13 @@ export class StackData {
 
   /** Writing an event again changes nothing. */
   async addEvents(events: readonly StackEvent[]): Promise<void> {
-    const fresh = this.sink ? await this.#publish(this.sink, events) : events;
+    const { written } = this.memory;
+    const due = events.filter((event) => !written.has(event));
+    if (due.length === 0) return;
+    const fresh = this.sink ? await this.#publish(this.sink, due) : due;
     const expiry = ({ at }: StackEvent): number => Math.floor(at / 1000) + this.wiring.retentionSeconds;
     await Promise.all(fresh.map((event) => this.#events.put(this.#eventKey(event), event, expiry(event))));
+    for (const event of due) written.add(event);
   }
 
   /** An event is published before it is written, so one that is stored need not be published again. */

@@ -6,7 +6,7 @@ import { Items, PLAIN, type Edit, type Wiring } from './items.ts';
 import type { ItemKey } from './ports.ts';
 import type { ExportRecord, Span, StackRecord, UploadRecord } from './records.ts';
 import { Shelf } from './shelf.ts';
-import { StackData } from './stack-data.ts';
+import { StackData, type RecordMemory } from './stack-data.ts';
 import type { StackPlace, StorePorts } from './store-ports.ts';
 import { Trees } from './trees.ts';
 import { guardPort } from './unavailable.ts';
@@ -20,7 +20,7 @@ export interface Marker {
 
 const MARKER_SHARDS = 8;
 const DEFAULT_RETENTION_DAYS = 30;
-const CACHED_STACKS = 1000;
+const CACHED_RECORD_CHARACTERS = 16 * 1024 * 1024;
 const CACHED_CHARACTERS = 48 * 1024 * 1024;
 
 /** Stacks, their names and the running operations. `dataOf` leads to the rest. */
@@ -37,6 +37,10 @@ export class Store {
   readonly #uploads: Items<UploadRecord>;
   readonly #exports: Items<ExportRecord>;
   readonly #ciphers = new LRUCache<string, Cipher>({ max: 1000 });
+  readonly #recordMemory: RecordMemory = {
+    decoded: new LRUCache({ maxSize: CACHED_RECORD_CHARACTERS }),
+    written: new WeakSet(),
+  };
   readonly #blobMemory: BlobMemory = {
     cache: new LRUCache({ maxSize: CACHED_CHARACTERS }),
     underWay: new Map(),
@@ -68,7 +72,7 @@ export class Store {
       retentionSeconds: this.retentionSeconds,
     };
     this.trees = new Trees(this.#wiring);
-    this.#stacks = new Items<StackRecord>(this.#wiring, PLAIN, new LRUCache({ max: CACHED_STACKS }));
+    this.#stacks = new Items<StackRecord>(this.#wiring, PLAIN, this.#recordMemory.decoded);
     this.#stackIds = new Items(this.#wiring);
     this.#markers = new Items(this.#wiring);
     this.#spans = new Items(this.#wiring);
@@ -113,6 +117,7 @@ export class Store {
       this.#wiring,
       stack,
       new Blobs(this.shelfOf(rootId), cipher, this.#ports.clock, this.#blobMemory),
+      this.#recordMemory,
       this.#ports.events,
     );
   }

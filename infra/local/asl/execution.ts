@@ -111,8 +111,10 @@ export class Execution {
   /** Does some work in the current state and, if that gives an exit, goes on until a state has to wait. */
   #advance(work: () => Exit | undefined): void {
     try {
+      let checked: Json | undefined;
       for (let exit = work(); exit; exit = this.#enter(exit.next, exit.output)) {
-        payloadText(exit.output);
+        // Most states pass on what they were given.
+        if (exit.output !== checked) payloadText((checked = exit.output));
         this.#record(1); // StateExited
         if (exit.next === undefined) return this.#end({ status: 'SUCCEEDED', output: transmit(exit.output) });
       }

@@ -137,7 +137,9 @@ export class Hold {
       // A write whose reply was lost comes back as a conflict.
       if (holder === owner) return undefined;
       if (holder !== was) throw new Ousted();
-      return { record: this.#edits.reduce((record, edit) => edit(record), latest), events: this.#events };
+      const isAsRead = latest === this.#reading.record;
+      const record = isAsRead ? this.#record : this.#edits.reduce((record, edit) => edit(record), latest);
+      return { record, events: this.#events };
     };
     this.#reading = await reviseResource(this.data, ref.resource, revise, this.#reading);
     this.#record = this.#reading.record ?? this.#record;

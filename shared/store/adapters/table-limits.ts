@@ -25,7 +25,7 @@ function bytesOf(texts: readonly string[]): number {
 }
 
 function checkUnicode(what: string, text: string): void {
-  if (/\p{Surrogate}/u.test(text)) throw new TableLimitError(`${what} is not valid Unicode`);
+  if (!text.isWellFormed()) throw new TableLimitError(`${what} is not valid Unicode`);
 }
 
 function checkText(what: string, text: string, maxBytes: number): void {
@@ -74,7 +74,7 @@ export function checkSetAddition(key: ItemKey, member: string, expiresAt: number
 export function withMember(key: ItemKey, members: readonly string[], member: string): readonly string[] {
   if (members.includes(member)) return members;
   const grown = [...members, member];
-  const bytes = SET_NAME_BYTES + EXPIRY_BYTES + bytesOf([key.pk, key.sk]) + bytesOf(grown);
+  const bytes = SET_NAME_BYTES + EXPIRY_BYTES + Buffer.byteLength(key.pk + key.sk + grown.join(''));
   if (bytes > TABLE_LIMITS.itemBytes) throw oversized(key);
   return grown;
 }
