@@ -32,7 +32,8 @@ export class Client {
     });
     const text = await reply.text();
     if (!reply.ok) throw new Error(`${method} ${path}: ${reply.status} ${text.slice(0, 500)}`);
-    return JSON.parse(text || 'null') as T;
+    // Heat accepts an update with a page of HTML.
+    return JSON.parse(reply.status === 202 || !text ? 'null' : text) as T;
   }
 
   async begin(name: string, shape: Shape): Promise<void> {
