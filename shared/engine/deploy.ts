@@ -2,11 +2,13 @@
 import { storeBundle, storeDefinition } from '../store/definitions.ts';
 import type { BlobRef, StackRecord } from '../store/records.ts';
 import type { StackData } from '../store/stack-data.ts';
+import { Unavailable } from '../store/unavailable.ts';
 import { readExport } from './archive.ts';
 import { startOperation } from './executions.ts';
 import type { Host } from './host.ts';
 import { StoredStack } from './live/live-stack.ts';
 import { beginOperation, recordOperation, shardsFor, shortDescription } from './operations/begin.ts';
+import { takeName } from './operations/naming.ts';
 import { checkIsCurrent, storeApproval } from './plan/approval.ts';
 import { relocationsOf } from './plan/plan.ts';
 import { Refusal } from './refusal.ts';
@@ -39,13 +41,10 @@ export async function stackNamed(
   return stack?.deletedAt === undefined ? stack : undefined;
 }
 
-function taken(name: string): Refusal {
-  return new Refusal('exists', `The stack "${name}" already exists`);
-}
-
 export async function checkNameIsFree(host: Host, project: string, name: string): Promise<void> {
   checkStackName(name);
-  if (await stackNamed(host, project, name)) throw taken(name);
+  if (await stackNamed(host, project, name))
+    throw new Refusal('exists', `The stack "${name}" already exists`);
 }
 
 export async function createStack(
@@ -101,12 +100,13 @@ export async function createStack(
   const { stack: recorded } = await recordOperation(host, id, (before) =>
     before ? undefined : { stack, order },
   );
-  if (!recorded || !(await store.claimName(recorded))) {
-    await store.discard(id);
-    throw taken(name);
+  const named = recorded && (await takeName(host, recorded));
+  if (!named) {
+    await checkNameIsFree(host, project, name);
+    throw new Unavailable(`The request was held up, and the stack "${name}" was not created. Try again`);
   }
-  await startOperation(host, recorded);
-  return recorded;
+  await startOperation(host, named);
+  return named;
 }
 
 export async function acceptUpdate(live: StoredStack, request: UpdateRequest): Promise<Accepted> {

@@ -16,6 +16,8 @@ export interface Marker {
   readonly stackId: string;
   readonly operation: number;
   readonly at: number;
+  /** Of a new top stack: the name that it may have taken. */
+  readonly claims?: Pick<StackRecord, 'project' | 'name'>;
 }
 
 const MARKER_SHARDS = 8;
@@ -151,19 +153,15 @@ export class Store {
     return holder === id;
   }
 
-  /** Forgets a new stack that could not have its name. */
-  async discard(id: string): Promise<void> {
-    const kept = await this.changeStack(id, (stack) =>
-      stack?.operation.number === 1 && !stack.operation.plan ? undefined : stack,
-    );
-    // One that has got under way meanwhile needs its marker, or the sweep could not revive it.
-    if (!kept) await this.unmark(id, 1);
+  /** Frees a stack's name, unless another has it by now. */
+  async dropName({ id, project, name }: Pick<StackRecord, 'id' | 'project' | 'name'>): Promise<void> {
+    await this.#stackIds.change(nameKey(project, name), (held) => (held === id ? undefined : held));
   }
 
   /** Moves a deleted top stack from its project's list of names to its list of deleted stacks. */
-  async releaseName({ id, project, name }: StackRecord): Promise<void> {
-    await this.#stackIds.put({ pk: `deleted#${project}`, sk: id }, id);
-    await this.#stackIds.change(nameKey(project, name), (held) => (held === id ? undefined : held));
+  async releaseName(stack: StackRecord): Promise<void> {
+    await this.#stackIds.put({ pk: `deleted#${stack.project}`, sk: stack.id }, stack.id);
+    await this.dropName(stack);
   }
 
   /** The IDs of a project's top stacks. */
@@ -171,11 +169,12 @@ export class Store {
     return this.#stackIds.list({ pk: `${which}#${project}` });
   }
 
-  mark(stackId: string, operation: number): Promise<void> {
-    return this.#markers.put(markerKey(stackId, operation), {
-      stackId,
-      operation,
+  mark({ id, project, name, parent, operation: { number } }: StackRecord): Promise<void> {
+    return this.#markers.put(markerKey(id, number), {
+      stackId: id,
+      operation: number,
       at: this.#ports.clock.now(),
+      claims: !parent && number === 1 ? { project, name } : undefined,
     });
   }
 

@@ -22,7 +22,8 @@ interface Instance {
 export function isInjected(error: unknown): boolean {
   if (error instanceof AggregateError) return error.errors.every(isInjected);
   return (
-    error instanceof Crash || (error instanceof Unavailable && /Rate exceeded|hang up/.test(error.message))
+    error instanceof Crash ||
+    (error instanceof Unavailable && /Rate exceeded|hang up|was held up/.test(error.message))
   );
 }
 
@@ -55,7 +56,10 @@ export class Deployment {
 
   /** Runs a request to the API, whose reply waits for the table. It rejects with `Crash` if its process dies. */
   async run<T>(what: string, work: (engine: Engine) => Promise<T>): Promise<T> {
-    const reply = await this.#run(what, work);
+    const reply = await this.#run(what, work).catch(async (error: unknown) => {
+      if (!(error instanceof Crash)) await this.#buffer?.flush();
+      throw error;
+    });
     await this.#buffer?.flush();
     return reply;
   }

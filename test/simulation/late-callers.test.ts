@@ -22,9 +22,3 @@ test('a deleted stack does not get its name back', async () => {
   expect(await store.claimName(record)).toBe(false);
   expect(await store.stackIds('demo', 'names')).toEqual([]);
 });
-
-test('a stack that is too far on to be discarded keeps its marker', async () => {
-  const { store, record } = await stackUnderWay();
-  await store.discard(record.id);
-  expect(await store.markers()).toMatchObject([{ stackId: record.id, operation: 1 }]);
-});

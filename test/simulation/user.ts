@@ -194,7 +194,6 @@ export class User {
   async #deleteCleanly(): Promise<void> {
     const { world, referee, deployment } = this;
     const deleted: string[] = [];
-    // A create whose request died can still be revived, once the name is free.
     for (let stacks = await referee.standing(); stacks.length > 0; stacks = await referee.standing()) {
       const left = stacks.find(
         (stack) => deleted.filter((id) => id === stack.rootId).length >= deletesFor(stacks),

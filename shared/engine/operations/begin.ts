@@ -101,7 +101,7 @@ export async function recordOperation(
     const after = withOperation(host, wanted, attempt);
     superseded = before?.operation;
     const keepEvents = async () => before && (await store.dataOf(before)).addEvents(operationEvents(before));
-    await Promise.all([keepEvents(), store.mark(stackId, after.operation.number)]);
+    await Promise.all([keepEvents(), store.mark(after)]);
     return after;
   });
   return { stack, isMine: stack?.operation.attempt === attempt, superseded };

@@ -6,6 +6,7 @@ import { startOperation } from '../executions.ts';
 import type { Host } from '../host.ts';
 import type { Sweep } from '../views.ts';
 import { conclude } from './ending.ts';
+import { discard, isNameless } from './naming.ts';
 import { transition } from './transition.ts';
 
 /** A marker is written before its operation. After this long, whoever wrote it is no longer running. */
@@ -28,7 +29,10 @@ async function attend(host: Host, marker: Marker): Promise<'over' | 'running' | 
   const stack = await store.stack(marker.stackId);
   if (stack?.operation.number !== marker.operation) {
     if (stack && stack.operation.number > marker.operation) await store.unmark(stack.id, marker.operation);
-    else if (host.clock.now() > marker.at + ORPHAN_MINUTES * 60_000) await store.unmarkStale(marker);
+    else if (host.clock.now() > marker.at + ORPHAN_MINUTES * 60_000) {
+      if (marker.claims) await store.dropName({ id: marker.stackId, ...marker.claims });
+      await store.unmarkStale(marker);
+    }
     return 'over';
   }
   const { operation } = stack;
@@ -37,9 +41,9 @@ async function attend(host: Host, marker: Marker): Promise<'over' | 'running' | 
     await conclude(host, stack);
     return 'over';
   }
-  // A new stack exists once it has its name. Its request may have died just before that.
-  if (!stack.parent && operation.number === 1 && !(await store.claimName(stack))) {
-    await store.discard(stack.id);
+  // Nobody was told of it, and its user may since have made and deleted another of that name.
+  if (await isNameless(host, stack)) {
+    await discard(host, stack);
     return 'over';
   }
   const revival = {
