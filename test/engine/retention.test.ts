@@ -17,6 +17,7 @@ function watchedWorld() {
   const later = async (days: number) => {
     w.clock.after(days * DAY * 1000, () => {});
     while (w.clock.advanceToNext()) await w.drain();
+    await w.engine.sweep();
     while ((await w.engine.tidy()) > 0);
   };
   /** The kinds of item that are stored, and that the table is not free to drop. */
