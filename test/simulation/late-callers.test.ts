@@ -1,4 +1,4 @@
-// Races that the simulation reaches too seldom to guard: a sweep that acts on what it read long ago.
+// A race that the simulation reaches too seldom to guard: a caller that acts on what it read long ago.
 import { expect, test } from 'vitest';
 import { Store } from '../../shared/store/store.ts';
 import { memoryHost } from '../support/host.ts';
