@@ -1,5 +1,5 @@
 // Storage that counts what DynamoDB and S3 would charge for, and can be made to wait or refuse.
-import { itemBytes } from '../shared/store/adapters/table-limits.ts';
+import { itemBytes } from '../shared/adapters/table-limits.ts';
 import type { Item, Objects, Table } from '../shared/store/ports.ts';
 
 export interface Usage {

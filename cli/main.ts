@@ -6,7 +6,7 @@ import { isolatePluginsWith } from '../infra/config/settings.ts';
 import { CLOUDS } from '../infra/local/cloud-files.ts';
 import { containPluginFaults } from '../lambdas/runtime/plugin-faults.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { isTemplateError, messageOf } from '../shared/template/diagnostics.ts';
+import { isTemplateError, messageOf } from '../shared/values/diagnostics.ts';
 import { addActions } from './commands/actions.ts';
 import { addDeploy } from './commands/deploy.ts';
 import { addDoctor } from './commands/doctor.ts';
@@ -21,14 +21,20 @@ import { addTrace } from './commands/trace.ts';
 import { addTransfer } from './commands/transfer.ts';
 import { addTypes } from './commands/types.ts';
 import { addValidate } from './commands/validate.ts';
-import { diagnosticLines, tally } from './diagnostics.ts';
+import { diagnosticLines, tally } from './common/diagnostics.ts';
 import { addExamples } from './examples.ts';
 import { checkFolders } from './folders.ts';
-import { httpUrl } from './options.ts';
+import { httpUrl } from './common/options.ts';
 import { divertPluginOutput } from './plugin-output.ts';
 import { Failure } from './progress/failure.ts';
-import { DEFAULT_HOME, DEFAULT_PROJECT, Session, type GlobalOptions, type WithSession } from './session.ts';
-import { escaped, flush, note, printJson } from './terminal.ts';
+import {
+  DEFAULT_HOME,
+  DEFAULT_PROJECT,
+  Session,
+  type GlobalOptions,
+  type WithSession,
+} from './common/session.ts';
+import { escaped, flush, note, printJson } from './common/terminal.ts';
 
 const interruption = new AbortController();
 

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import type { Writable } from 'node:stream';
 import { isPluginRunning } from '../lambdas/runtime/plugin-faults.ts';
-import { noteFragment } from './terminal.ts';
+import { noteFragment } from './common/terminal.ts';
 
 const [STDOUT, STDERR] = [1, 2];
 

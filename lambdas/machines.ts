@@ -1,7 +1,7 @@
 // The handlers behind the two state machines and the schedule.
-import type { Engine } from '../shared/engine/engine.ts';
-import { nameOf } from '../shared/engine/executions.ts';
-import type { Invocation, NodeRef, OperationRef, Verdict } from '../shared/engine/workflows.ts';
+import type { Engine } from '../shared/engine/api/engine.ts';
+import { nameOf } from '../shared/engine/runtime/executions.ts';
+import type { Invocation, NodeRef, OperationRef, Verdict } from '../shared/protocol/workflows.ts';
 import { log, logError } from './runtime/log.ts';
 
 export async function takeTurn<Ref extends OperationRef | NodeRef>(

@@ -1,4 +1,4 @@
-// Writes shared/resources/aws/schemas/generated.ts from @aws-cdk/aws-service-spec.
+// Writes shared/builtins/aws/schemas/generated.ts from @aws-cdk/aws-service-spec.
 //
 // That package leaves out which properties are write-only, and marks as create-only some that the
 // CloudFormation registry now updates in place. aws-schemas.registry.json holds those facts. To renew it too:
@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url';
 import { loadAwsServiceSpecSync } from '@aws-cdk/aws-service-spec';
 import { deflateSync, strToU8 } from 'fflate';
 
-export const GENERATED = new URL('../shared/resources/aws/schemas/generated.ts', import.meta.url);
+export const GENERATED = new URL('../shared/builtins/aws/schemas/generated.ts', import.meta.url);
 export const REGISTRY = new URL('aws-schemas.registry.json', import.meta.url);
 
 const DUMP_REGISTRY = `

@@ -21,7 +21,7 @@ const ENTRIES = {
   aws: 'infra/aws/index.ts',
   app: 'infra/aws/app.ts',
 };
-const SCHEMAS = 'shared/resources/aws/schemas';
+const SCHEMAS = 'shared/builtins/aws/schemas';
 const STAMP = 'dist/.sources';
 /** A command that started before this build may still load the chunks of the last one. */
 const KEEP_OLD_FILES_MS = 10 * 60_000;

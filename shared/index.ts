@@ -1,8 +1,8 @@
 // The public API of `calor-engine`. Whatever is exported here is stable; docs/plugins.md teaches it.
-import { setupFrom, type Settings } from './engine/setup.ts';
-import { checkSubmission, type Submission } from './plan/submission.ts';
-import type { Diagnostic } from './template/diagnostics.ts';
-import { UNKNOWN } from './template/values.ts';
+import { setupFrom, type Settings } from './engine/runtime/setup.ts';
+import { checkSubmission, type Submission } from './check/submission.ts';
+import type { Diagnostic } from './values/diagnostics.ts';
+import { UNKNOWN } from './values/values.ts';
 
 // Values
 export {
@@ -16,7 +16,7 @@ export {
   kindOf,
   toJs,
   UNKNOWN,
-} from './template/values.ts';
+} from './values/values.ts';
 export type {
   Json,
   JsonObject,
@@ -26,12 +26,12 @@ export type {
   Unknown,
   Value,
   ValueMap,
-} from './template/values.ts';
+} from './values/values.ts';
 export { ifKnown } from './definition/interruptions.ts';
 
 // Mistakes
-export { Diagnostics, isTemplateError, mistake, summarize, TemplateError } from './template/diagnostics.ts';
-export type { Diagnostic, ParentStep, Position } from './template/diagnostics.ts';
+export { Diagnostics, isTemplateError, mistake, summarize, TemplateError } from './values/diagnostics.ts';
+export type { Diagnostic, ParentStep, Position } from './values/diagnostics.ts';
 
 // What a plugin module exports
 export type { Plugin } from './definition/plugins.ts';
@@ -73,14 +73,14 @@ export type {
   ValidationContext,
 } from './definition/resource-plugin.ts';
 export type { Collection, Collections } from './definition/collection.ts';
-export type { AwsAccess, AwsClientConfig, AwsCredentials, Cloud } from './definition/aws-access.ts';
+export type { AwsAccess, AwsClientConfig, AwsCredentials, Cloud } from './builtins/aws/common/access.ts';
 export type { TypeCatalog } from './definition/type-catalog.ts';
 export { Properties } from './definition/properties.ts';
 
 // Template formats
 export type { CompileContext, Location, Place, StackIdentifier, TemplateFormat } from './template/format.ts';
-export { nodeValue } from './template/syntax.ts';
-export type { ListNode, MapEntry, MapNode, ScalarNode, SyntaxNode } from './template/syntax.ts';
+export { nodeValue } from './syntax/syntax.ts';
+export type { ListNode, MapEntry, MapNode, ScalarNode, SyntaxNode } from './syntax/syntax.ts';
 export { literal } from './template/expression.ts';
 export type {
   CallExpression,
@@ -108,12 +108,12 @@ export type { Action, Datum, NodeData, Status } from './definition/node-data.ts'
 export type { Environment } from './environment/environment.ts';
 
 // Running stacks
-export { Engine } from './engine/engine.ts';
-export type { EngineOptions } from './engine/options.ts';
-export type { Project } from './engine/project.ts';
-export type { Stack } from './engine/stack.ts';
-export { Refusal } from './engine/refusal.ts';
-export type { RefusalKind } from './engine/refusal.ts';
+export { Engine } from './engine/api/engine.ts';
+export type { EngineOptions } from './engine/runtime/options.ts';
+export type { Project } from './engine/api/project.ts';
+export type { Stack } from './engine/api/stack.ts';
+export { Refusal } from './protocol/refusal.ts';
+export type { RefusalKind } from './protocol/refusal.ts';
 export { Unavailable } from './store/unavailable.ts';
 export type {
   CreateRequest,
@@ -122,7 +122,7 @@ export type {
   StackRequest,
   TemplateRequest,
   UpdateRequest,
-} from './engine/requests.ts';
+} from './protocol/requests.ts';
 export type {
   ChangeView,
   ExecutionView,
@@ -138,7 +138,7 @@ export type {
   SnapshotView,
   StackName,
   StackView,
-} from './engine/views.ts';
+} from './protocol/views.ts';
 
 // What an engine needs from its host
 export type {
@@ -162,11 +162,11 @@ export type {
   Turn,
   Verdict,
   Workflows,
-} from './engine/workflows.ts';
+} from './protocol/workflows.ts';
 
 // Offline validation
-export type { Settings } from './engine/setup.ts';
-export type { Source } from './plan/tree.ts';
+export type { Settings } from './engine/runtime/setup.ts';
+export type { Source } from './check/tree.ts';
 
 /** A template with the files, environments and parameters that go with it. */
 export type ValidationRequest = Pick<Submission, 'template'> &

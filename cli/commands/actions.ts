@@ -1,12 +1,12 @@
 // The commands that act on a stack or a resource without changing its template.
 import { Option, type Command } from 'commander';
 import { HOOKS, type Hook } from '../../shared/environment/environment.ts';
-import { parseJson } from '../../shared/template/json.ts';
-import { readArgument } from '../files.ts';
-import { leaveRunning, operate, reportState } from '../operation.ts';
-import { withWait, type WaitOptions } from '../options.ts';
-import type { Session, WithSession } from '../session.ts';
-import { note } from '../terminal.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { readArgument } from '../common/files.ts';
+import { leaveRunning, operate, reportState } from '../progress/operation.ts';
+import { withWait, type WaitOptions } from '../common/options.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { note } from '../common/terminal.ts';
 
 const LOOKS_AFTER_CANCEL = 20;
 const LOOK_MILLISECONDS = 100;

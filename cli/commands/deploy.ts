@@ -1,18 +1,18 @@
 // `plan`, `up` and `down`.
 import type { Command } from 'commander';
 import * as v from 'valibot';
-import { ApiError, unlessMissing, type StackApi } from '../api.ts';
-import { someOf } from '../format.ts';
-import { OutcomeUnknown } from '../http.ts';
-import { confirm, leaveRunning, operate, reportWithOutputs } from '../operation.ts';
-import { collect, wholeNumber, withInputs, withWait, withYes, type WaitOptions } from '../options.ts';
+import { ApiError, unlessMissing, type StackApi } from '../common/api.ts';
+import { someOf } from '../common/format.ts';
+import { OutcomeUnknown } from '../common/http.ts';
+import { confirm, leaveRunning, operate, reportWithOutputs } from '../progress/operation.ts';
+import { collect, wholeNumber, withInputs, withWait, withYes, type WaitOptions } from '../common/options.ts';
 import { checkNotRefused, hasChanges, losses, type Plan } from '../plan/plan.ts';
 import { Proposal, type ProposalOptions } from '../plan/proposal.ts';
 import { EventFeed } from '../progress/feed.ts';
 import { checkNotSuperseded, followToEnd } from '../progress/follow.ts';
-import { read } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { note } from '../terminal.ts';
+import { read } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { note } from '../common/terminal.ts';
 
 interface UpOptions extends ProposalOptions, WaitOptions {
   readonly timeout?: number;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../shared/template/diagnostics.ts';
-import { counted, durationText } from '../format.ts';
-import type { Session, WithSession } from '../session.ts';
-import { print } from '../terminal.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
+import { counted, durationText } from '../common/format.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { print } from '../common/terminal.ts';
 
 async function doctor(session: Session): Promise<void> {
   const { endpoint, json } = session.options;

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { isUrl } from '../../shared/template/files.ts';
-import { EVERY_LEVEL } from '../api.ts';
-import { markedIf } from '../format.ts';
+import { EVERY_LEVEL } from '../common/api.ts';
+import { markedIf } from '../common/format.ts';
 import { dotLines, mermaidLines, type GraphNode } from '../graph/graph.ts';
-import { withInputs, type InputOptions } from '../options.ts';
-import { stepsTo } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { pathKey } from '../tree.ts';
+import { withInputs, type InputOptions } from '../common/options.ts';
+import { stepsTo } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { pathKey } from '../common/tree.ts';
 
 const FORMATS = { mermaid: mermaidLines, dot: dotLines };
 
@@ -22,7 +22,7 @@ function isTemplate(subject: string): boolean {
 
 async function ofTemplate(session: Session, template: string, options: Options): Promise<GraphNode[]> {
   const [{ Bundle }, { templateGraph }] = await Promise.all([
-    import('../bundle.ts'),
+    import('../common/bundle.ts'),
     import('../graph/template.ts'),
   ]);
   return templateGraph(await new Bundle(session, template, options).outline());

@@ -1,5 +1,5 @@
 // Turns a stack that was read from CloudFormation into what an adopt takes.
-import { importState } from '../../shared/resources/aws/importing.ts';
+import { importState } from '../../shared/builtins/aws/common/importing.ts';
 import { stacksIn, type SourceStack } from './import-source.ts';
 
 function resourcesOf({ physicalIds, nested, claimable }: SourceStack, takeFrom: readonly string[]): object {

@@ -1,10 +1,10 @@
 // How to have CloudFormation let go of the resources without deleting them.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Diagnostics, isTemplateError, type Position } from '../../shared/template/diagnostics.ts';
-import { normalizeText, readDocument } from '../../shared/template/document.ts';
-import { nodeValue, type SyntaxNode } from '../../shared/template/syntax.ts';
-import { shellWord } from '../format.ts';
+import { Diagnostics, isTemplateError, type Position } from '../../shared/values/diagnostics.ts';
+import { normalizeText, readDocument } from '../../shared/syntax/document.ts';
+import { nodeValue, type SyntaxNode } from '../../shared/syntax/syntax.ts';
+import { shellWord } from '../common/format.ts';
 import { stacksIn, type SourceStack } from './import-source.ts';
 
 const POLICY = 'DeletionPolicy';

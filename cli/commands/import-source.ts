@@ -8,12 +8,12 @@ import {
 } from '@aws-sdk/client-cloudformation';
 import { StackDefinition } from '../../shared/definition/stack-definition.ts';
 import { EMPTY_ENVIRONMENT } from '../../shared/environment/environment.ts';
-import { filesInMemory, type Setup } from '../../shared/plan/submission.ts';
-import { blueprintOf, compile } from '../../shared/plan/tree.ts';
-import { CFN_HANDLE } from '../../shared/resources/waiting/signals.ts';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
+import { filesInMemory, type Setup } from '../../shared/check/submission.ts';
+import { blueprintOf, compile } from '../../shared/check/tree.ts';
+import { CFN_HANDLE } from '../../shared/builtins/common/waiting/signals.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
 import { entriesOf, expressionsOf } from '../../shared/template/template.ts';
-import { isMap, UNKNOWN } from '../../shared/template/values.ts';
+import { isMap, UNKNOWN } from '../../shared/values/values.ts';
 import { checkProtectionsSurvive } from './import-protections.ts';
 
 const NESTED = 'AWS::CloudFormation::Stack';

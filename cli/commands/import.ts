@@ -3,15 +3,15 @@ import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import type { Command } from 'commander';
 import { readConfig } from '../../infra/config/config.ts';
 import { cloudOptions } from '../../infra/local/cloud-files.ts';
-import type { Setup } from '../../shared/plan/submission.ts';
-import { scalarText } from '../../shared/template/cfn/strings.ts';
-import { outputValues } from '../format.ts';
-import { reportWithOutputs } from '../operation.ts';
-import { assignment } from '../options.ts';
+import type { Setup } from '../../shared/check/submission.ts';
+import { scalarText } from '../../shared/builtins/cloudformation/format/strings.ts';
+import { outputValues } from '../common/format.ts';
+import { reportWithOutputs } from '../progress/operation.ts';
+import { assignment } from '../common/options.ts';
 import { EventFeed } from '../progress/feed.ts';
 import { followToEnd } from '../progress/follow.ts';
-import type { Session, WithSession } from '../session.ts';
-import { note } from '../terminal.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { note } from '../common/terminal.ts';
 
 interface ImportOptions {
   readonly parameter?: ReadonlyMap<string, string>;
@@ -21,7 +21,7 @@ interface ImportOptions {
 
 async function connect(session: Session): Promise<{ setup: Setup; client: CloudFormationClient }> {
   const sdk = await import('@aws-sdk/client-cloudformation');
-  const { setupFrom } = await import('../../shared/engine/setup.ts');
+  const { setupFrom } = await import('../../shared/engine/runtime/setup.ts');
   const { region } = readConfig(await session.configFile());
   const { cloud, settings } = await cloudOptions(session.options.cloud, { region });
   if (!cloud) throw new Error('An import reads CloudFormation with your own credentials. Pass --cloud aws');

@@ -1,9 +1,9 @@
 // The commands that only read.
 import type { Command } from 'commander';
-import { didYouMean } from '../../shared/template/diagnostics.ts';
-import { compareText } from '../../shared/template/text.ts';
-import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../shared/template/values.ts';
-import { EVERY_LEVEL } from '../api.ts';
+import { didYouMean } from '../../shared/values/diagnostics.ts';
+import { compareText } from '../../shared/values/text.ts';
+import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../shared/values/values.ts';
+import { EVERY_LEVEL } from '../common/api.ts';
 import {
   eventLine,
   outputErrors,
@@ -13,12 +13,12 @@ import {
   statusText,
   valueLines,
   valueText,
-} from '../format.ts';
-import { wholeNumber } from '../options.ts';
+} from '../common/format.ts';
+import { wholeNumber } from '../common/options.ts';
 import { EventFeed, isAtRest, poll } from '../progress/feed.ts';
-import { member, pathOf } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { columns, note, print, printJson, printVerbatim } from '../terminal.ts';
+import { member, pathOf } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { columns, note, print, printJson, printVerbatim } from '../common/terminal.ts';
 
 function mapOf(value: Value): ValueMap {
   return isMap(value) ? value : EMPTY_MAP;

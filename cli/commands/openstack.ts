@@ -1,15 +1,16 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { TemplateError } from '../../shared/template/diagnostics.ts';
-import { withInputs, type InputOptions } from '../options.ts';
-import type { Session, WithSession } from '../session.ts';
+import { TemplateError } from '../../shared/values/diagnostics.ts';
+import { withInputs, type InputOptions } from '../common/options.ts';
+import type { Session, WithSession } from '../common/session.ts';
 
 async function table(session: Session, template: string, options: InputOptions): Promise<void> {
   const { environment = [], parameter } = options;
-  const { Bundle } = await import('../bundle.ts');
-  const { ENVIRONMENT } = await import('../../shared/resources/openstack/environment.ts');
-  const { missingEntries, tableLines } = await import('../../shared/resources/openstack/starter-table.ts');
+  const { Bundle } = await import('../common/bundle.ts');
+  const { ENVIRONMENT } = await import('../../shared/builtins/openstack-on-aws/environment.ts');
+  const { missingEntries, tableLines } =
+    await import('../../shared/builtins/openstack-on-aws/starter-table.ts');
   const environments = [ENVIRONMENT, ...environment.filter((name) => name !== ENVIRONMENT)];
   const diagnostics = await new Bundle(session, template, {
     environment: environments,
@@ -22,7 +23,8 @@ async function table(session: Session, template: string, options: InputOptions):
 }
 
 async function templates(session: Session, folder: string): Promise<void> {
-  const { environmentText, TEMPLATES } = await import('../../shared/resources/openstack/environment.ts');
+  const { environmentText, TEMPLATES } =
+    await import('../../shared/builtins/openstack-on-aws/environment.ts');
   const files = [{ name: 'environment.yaml', text: environmentText('') }, ...TEMPLATES];
   await mkdir(folder, { recursive: true });
   for (const { name, text } of files) await writeFile(join(folder, name), text, { flag: 'wx' });

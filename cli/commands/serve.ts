@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { Home } from '../../infra/local/home.ts';
 import { recognizableUser } from '../../infra/local/peer-user.ts';
-import { segment } from '../http.ts';
-import { wholeNumber } from '../options.ts';
-import type { Session, WithSession } from '../session.ts';
-import { note, print, printJson } from '../terminal.ts';
+import { segment } from '../common/http.ts';
+import { wholeNumber } from '../common/options.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { note, print, printJson } from '../common/terminal.ts';
 
 /** Only its place, since this often ends up in a log. */
 export async function tellOfToken(file: string): Promise<void> {

@@ -1,17 +1,16 @@
 import type { Command } from 'commander';
-import { fromJs } from '../../shared/template/values.ts';
-import type { StackApi } from '../api.ts';
-import { segment } from '../http.ts';
-import { confirm, operate } from '../operation.ts';
-import { withWait, withYes, type WaitOptions } from '../options.ts';
-import { EventFeed } from '../progress/feed.ts';
-import { followToEnd } from '../progress/follow.ts';
-import { member, read, readAll, snapshotReply, type SnapshotReply } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { columns } from '../terminal.ts';
+import { fromJs } from '../../shared/values/values.ts';
+import type { StackApi } from '../common/api.ts';
+import { segment } from '../common/http.ts';
+import { withWait, withYes, type WaitOptions } from '../common/options.ts';
+import { member, read, readAll, snapshotReply, type SnapshotReply } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { columns, note } from '../common/terminal.ts';
 import { checkNotRefused, readPlan } from '../plan/plan.ts';
 import { planLines } from '../plan/render.ts';
-import { note } from '../terminal.ts';
+import { EventFeed } from '../progress/feed.ts';
+import { followToEnd } from '../progress/follow.ts';
+import { confirm, operate } from '../progress/operation.ts';
 
 function table(snapshots: readonly SnapshotReply[]): string[] {
   const rows = snapshots.map((one) => [one.id, one.name, one.status, one.creation_time, one.status_reason]);

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import * as v from 'valibot';
-import { durationText } from '../format.ts';
-import { segment } from '../http.ts';
-import { wholeNumber } from '../options.ts';
-import { member, readAll, type Read } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { columns } from '../terminal.ts';
+import { durationText } from '../common/format.ts';
+import { segment } from '../common/http.ts';
+import { wholeNumber } from '../common/options.ts';
+import { member, readAll, type Read } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { columns } from '../common/terminal.ts';
 
 const executionReply = v.object({
   name: v.string(),

@@ -1,21 +1,21 @@
 // Handing a stack's resources over, without touching them.
 import type { Command } from 'commander';
-import { Exact, type Value } from '../../shared/template/values.ts';
-import { readArgument } from '../files.ts';
-import { valueText } from '../format.ts';
-import { confirm, leaveRunning, reportWithOutputs } from '../operation.ts';
-import { withWait, withYes, type WaitOptions } from '../options.ts';
+import { Exact, type Value } from '../../shared/values/values.ts';
+import { readArgument } from '../common/files.ts';
+import { valueText } from '../common/format.ts';
+import { confirm, leaveRunning, reportWithOutputs } from '../progress/operation.ts';
+import { withWait, withYes, type WaitOptions } from '../common/options.ts';
 import { EventFeed } from '../progress/feed.ts';
 import { followToEnd } from '../progress/follow.ts';
-import { member } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { note, printJson } from '../terminal.ts';
-import { leftBehindIn, ownersIn } from '../../shared/engine/custody/export-facts.ts';
-import { Diagnostics, messageOf } from '../../shared/template/diagnostics.ts';
-import { parseEnvelope } from '../../shared/template/json.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { ApiError, unlessMissing } from '../api.ts';
+import { member } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { note, printJson } from '../common/terminal.ts';
+import { leftBehindIn, ownersIn } from '../../shared/engine/archives/facts.ts';
+import { Diagnostics, messageOf } from '../../shared/values/diagnostics.ts';
+import { parseEnvelope } from '../../shared/syntax/json.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { ApiError, unlessMissing } from '../common/api.ts';
 
 /** Indenting multiplies the size of a deep document, and an export must stay small enough to adopt. */
 const LONGEST_INDENTED = 16 * 1024 * 1024;

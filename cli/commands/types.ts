@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { compareText } from '../../shared/template/text.ts';
-import { isList, isMap, type Value } from '../../shared/template/values.ts';
-import { valueText } from '../format.ts';
-import { segment } from '../http.ts';
-import { member } from '../replies.ts';
-import type { Session, WithSession } from '../session.ts';
-import { columns } from '../terminal.ts';
+import { compareText } from '../../shared/values/text.ts';
+import { isList, isMap, type Value } from '../../shared/values/values.ts';
+import { valueText } from '../common/format.ts';
+import { segment } from '../common/http.ts';
+import { member } from '../common/replies.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { columns } from '../common/terminal.ts';
 
 function schemaLines(title: string, schemas: Value): string[] {
   if (!isMap(schemas) || schemas.size === 0) return [];

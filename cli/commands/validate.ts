@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander';
-import { isTemplateError, type Diagnostic } from '../../shared/template/diagnostics.ts';
-import { diagnosticLines, errorCount, tally } from '../diagnostics.ts';
-import { withInputs, type InputOptions } from '../options.ts';
-import { sarifOf } from '../sarif.ts';
-import type { Session, WithSession } from '../session.ts';
-import { print, printJson } from '../terminal.ts';
+import { isTemplateError, type Diagnostic } from '../../shared/values/diagnostics.ts';
+import { diagnosticLines, errorCount, tally } from '../common/diagnostics.ts';
+import { withInputs, type InputOptions } from '../common/options.ts';
+import { sarifOf } from '../common/sarif.ts';
+import type { Session, WithSession } from '../common/session.ts';
+import { print, printJson } from '../common/terminal.ts';
 
 const FORMATS = ['text', 'json', 'sarif'] as const;
 
@@ -14,7 +14,7 @@ interface Options extends InputOptions {
 
 async function validate(session: Session, template: string, options: Options): Promise<void> {
   const { format = session.options.json ? 'json' : 'text' } = options;
-  const { Bundle } = await import('../bundle.ts');
+  const { Bundle } = await import('../common/bundle.ts');
   const bundle = new Bundle(session, template, options);
   const diagnostics = await bundle.validate().catch((error: unknown): readonly Diagnostic[] => {
     if (isTemplateError(error)) return error.diagnostics;

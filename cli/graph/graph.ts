@@ -1,6 +1,6 @@
 // A tree of resources and what each waits for, as Mermaid or DOT.
-import { escaped } from '../terminal.ts';
-import { pathKey, treeOf, type Branch } from '../tree.ts';
+import { escaped } from '../common/terminal.ts';
+import { pathKey, treeOf, type Branch } from '../common/tree.ts';
 
 export interface GraphNode {
   readonly resource_path: readonly string[];

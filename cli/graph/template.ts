@@ -2,12 +2,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { StackDefinition } from '../../shared/definition/stack-definition.ts';
 import { environmentValue } from '../../shared/environment/write.ts';
-import { dependenciesOf } from '../../shared/plan/dependencies.ts';
-import { filesInMemory } from '../../shared/plan/submission.ts';
-import type { Blueprint } from '../../shared/plan/tree.ts';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
-import type { Outline } from '../bundle.ts';
-import { treeOf, type Branch } from '../tree.ts';
+import { dependenciesOf } from '../../shared/check/dependencies.ts';
+import { filesInMemory } from '../../shared/check/submission.ts';
+import type { Blueprint } from '../../shared/check/tree.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
+import type { Outline } from '../common/bundle.ts';
+import { treeOf, type Branch } from '../common/tree.ts';
 import type { GraphNode } from './graph.ts';
 
 type Stack = Branch<Outline['stacks'][number]>;

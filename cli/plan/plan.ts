@@ -1,7 +1,7 @@
 // A plan as the API gives it, and the questions that commands ask of one.
 import * as v from 'valibot';
-import type { Value } from '../../shared/template/values.ts';
-import { member, read, readAll, type Read } from '../replies.ts';
+import type { Value } from '../../shared/values/values.ts';
+import { member, read, readAll, type Read } from '../common/replies.ts';
 
 const flag = v.optional(v.boolean(), false);
 const names = v.array(v.string());

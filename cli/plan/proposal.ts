@@ -1,14 +1,14 @@
 // What `plan` and `up` share: from the command line to a request's body, and the API's plan for it.
-import { isTemplateError, TemplateError, type Diagnostic } from '../../shared/template/diagnostics.ts';
+import { isTemplateError, TemplateError, type Diagnostic } from '../../shared/values/diagnostics.ts';
 import { isUrl } from '../../shared/template/files.ts';
-import { isMap } from '../../shared/template/values.ts';
-import { ApiError, unlessMissing, type StackApi } from '../api.ts';
-import type { Bundle } from '../bundle.ts';
-import { diagnosticLines } from '../diagnostics.ts';
-import type { InputOptions } from '../options.ts';
-import { member } from '../replies.ts';
-import type { Session } from '../session.ts';
-import { note, type Line } from '../terminal.ts';
+import { isMap } from '../../shared/values/values.ts';
+import { ApiError, unlessMissing, type StackApi } from '../common/api.ts';
+import type { Bundle } from '../common/bundle.ts';
+import { diagnosticLines } from '../common/diagnostics.ts';
+import type { InputOptions } from '../common/options.ts';
+import { member } from '../common/replies.ts';
+import type { Session } from '../common/session.ts';
+import { note, type Line } from '../common/terminal.ts';
 import { readPlan, type Plan } from './plan.ts';
 import { planLines } from './render.ts';
 
@@ -50,7 +50,7 @@ export class Proposal {
     if (simulate && cloud) throw new Error(`--simulate touches no cloud, so it takes no --cloud ${cloud}`);
     if (template === undefined && !existing)
       throw new Error("Name a template, or pass --existing to keep the stack's");
-    const { Bundle, URL_HINT } = await import('../bundle.ts');
+    const { Bundle, URL_HINT } = await import('../common/bundle.ts');
     const bundle = new Bundle(session, template, options);
     const { body, warnings } = await bundle.request(async () => {
       if (template !== undefined) return undefined;

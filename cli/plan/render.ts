@@ -1,8 +1,8 @@
 // A plan for people: the tree of what changes, the outputs, a summary, and renames worth considering.
-import { positionText } from '../../shared/template/diagnostics.ts';
-import { markedIf } from '../format.ts';
-import { styled, type Line, type Style } from '../terminal.ts';
-import { compareNames, treeOf, type Branch } from '../tree.ts';
+import { positionText } from '../../shared/values/diagnostics.ts';
+import { markedIf } from '../common/format.ts';
+import { styled, type Line, type Style } from '../common/terminal.ts';
+import { compareNames, treeOf, type Branch } from '../common/tree.ts';
 import { hasChanges, isTouched, type Change, type Difference, type Plan } from './plan.ts';
 import { pathText, changeLines, type Layout } from './values.ts';
 

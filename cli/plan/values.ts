@@ -1,7 +1,7 @@
 // One value's change, as lines: `~ size = 1 -> 2`.
-import { jsonText } from '../../shared/template/text.ts';
-import { follow, MASK, type Value } from '../../shared/template/values.ts';
-import { styled, type Line, type Style, type Styled } from '../terminal.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { follow, MASK, type Value } from '../../shared/values/values.ts';
+import { styled, type Line, type Style, type Styled } from '../common/terminal.ts';
 
 const LONGEST_INLINE = 72;
 const LINES_SHOWN = 12;

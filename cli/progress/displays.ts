@@ -1,7 +1,7 @@
 // The two ways to show progress: a tree that is drawn again and again, and lines for a log.
-import { clockText, durationText, eventLine, markedIf, reasonText, statusLine } from '../format.ts';
-import { pathOf, type EventReply, type ResourceReply, type StackReply } from '../replies.ts';
-import { note, redraw, styled, windowSize } from '../terminal.ts';
+import { clockText, durationText, eventLine, markedIf, reasonText, statusLine } from '../common/format.ts';
+import { pathOf, type EventReply, type ResourceReply, type StackReply } from '../common/replies.ts';
+import { note, redraw, styled, windowSize } from '../common/terminal.ts';
 import { FRAME_MS, frameOf } from './frame.ts';
 import type { Tracker } from './tracker.ts';
 

@@ -1,7 +1,7 @@
 // The last words on an operation that failed: the root cause, and then what followed from it.
-import { someOf, statusText } from '../format.ts';
-import type { StackReply } from '../replies.ts';
-import { styled, type Line } from '../terminal.ts';
+import { someOf, statusText } from '../common/format.ts';
+import type { StackReply } from '../common/replies.ts';
+import { styled, type Line } from '../common/terminal.ts';
 import { innermost, type Tracked, type Tracker } from './tracker.ts';
 
 const OTHERS_SHOWN = 5;

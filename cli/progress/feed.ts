@@ -1,7 +1,7 @@
 // Asking an API, over and over, what has happened.
-import type { StackApi } from '../api.ts';
-import type { EventReply, StackReply } from '../replies.ts';
-import type { Session } from '../session.ts';
+import type { StackApi } from '../common/api.ts';
+import type { EventReply, StackReply } from '../common/replies.ts';
+import type { Session } from '../common/session.ts';
 
 const SHORTEST_POLL_MS = 20;
 const LONGEST_POLL_MS = 1_000;

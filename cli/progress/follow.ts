@@ -1,9 +1,9 @@
 // Follows an operation to its end, by its events at every level.
-import { EVERY_LEVEL, unlessMissing, type StackApi } from '../api.ts';
-import { someOf } from '../format.ts';
-import { stepsTo, type ResourceReply, type StackReply } from '../replies.ts';
-import type { Session } from '../session.ts';
-import { canRedraw, type Line } from '../terminal.ts';
+import { EVERY_LEVEL, unlessMissing, type StackApi } from '../common/api.ts';
+import { someOf } from '../common/format.ts';
+import { stepsTo, type ResourceReply, type StackReply } from '../common/replies.ts';
+import type { Session } from '../common/session.ts';
+import { canRedraw, type Line } from '../common/terminal.ts';
 import { LiveTree, PlainLines } from './displays.ts';
 import { Failure } from './failure.ts';
 import { isAtRest, poll, type EventFeed } from './feed.ts';

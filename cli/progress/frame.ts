@@ -1,7 +1,7 @@
 // One picture of an operation, in no more lines than the window has.
-import { durationText } from '../format.ts';
-import { escaped, styled, type Line, type Style } from '../terminal.ts';
-import { compareNames, descendants, treeOf, type Branch } from '../tree.ts';
+import { durationText } from '../common/format.ts';
+import { escaped, styled, type Line, type Style } from '../common/terminal.ts';
+import { compareNames, descendants, treeOf, type Branch } from '../common/tree.ts';
 import type { Stage, Tracked } from './tracker.ts';
 
 type Node = Branch<Tracked>;

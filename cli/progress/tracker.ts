@@ -1,7 +1,7 @@
 // How far an operation has got with each resource, as its events tell.
-import { reasonText } from '../format.ts';
-import { stepsTo, type EventReply, type ResourceReply } from '../replies.ts';
-import { pathKey } from '../tree.ts';
+import { reasonText } from '../common/format.ts';
+import { stepsTo, type EventReply, type ResourceReply } from '../common/replies.ts';
+import { pathKey } from '../common/tree.ts';
 
 export type Stage = 'pending' | 'running' | 'paused' | 'done' | 'failed';
 

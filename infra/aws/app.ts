@@ -1,7 +1,7 @@
 // The app that cdk.json runs.
 import { existsSync, readFileSync } from 'node:fs';
 import { App } from 'aws-cdk-lib';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import { readConfig } from '../config/config.ts';
 import { calorStack } from './stack.ts';
 

@@ -10,7 +10,7 @@ import { Queue, QueueEncryption, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import type { Variables } from '../../lambdas/runtime/environment.ts';
-import { RESULTS } from '../../lambdas/upload/uploads.ts';
+import { RESULTS } from '../../lambdas/inbox/uploads.ts';
 import { acknowledge } from './findings.ts';
 import { createFunctions, type Functions } from './functions.ts';
 import { addRoutes, createApi, projectArns, urlOf } from './gateway.ts';

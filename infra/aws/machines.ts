@@ -3,7 +3,7 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
-import type { Machine } from '../../shared/engine/workflows.ts';
+import type { Machine } from '../../shared/protocol/workflows.ts';
 import { operationMachine, resourceMachine } from '../workflows/definitions.ts';
 import { acknowledge } from './findings.ts';
 

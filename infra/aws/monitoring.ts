@@ -15,7 +15,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
-import type { Machine } from '../../shared/engine/workflows.ts';
+import type { Machine } from '../../shared/protocol/workflows.ts';
 import type { Functions } from './functions.ts';
 
 const FULL_WIDTH = 24;

@@ -2,8 +2,8 @@
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { HandlerName } from '../../lambdas/runtime/environment.ts';
-import { RESULTS } from '../../lambdas/upload/uploads.ts';
-import type { Machine } from '../../shared/engine/workflows.ts';
+import { RESULTS } from '../../lambdas/inbox/uploads.ts';
+import type { Machine } from '../../shared/protocol/workflows.ts';
 import type { Functions } from './functions.ts';
 import type { Storage } from './storage.ts';
 

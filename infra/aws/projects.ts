@@ -1,8 +1,8 @@
 // Deployment roles and template sources: what the functions are told of them, and what IAM allows.
 import { Aws, Token } from 'aws-cdk-lib';
 import type { Access } from '../../lambdas/runtime/environment.ts';
-import { PROJECT_NAME } from '../../shared/engine/project.ts';
-import { s3AddressOf } from '../../shared/engine/s3-files.ts';
+import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
+import { s3AddressOf } from '../../shared/adapters/s3-files.ts';
 import type { Functions } from './functions.ts';
 import { allow, PLUGIN_CALLERS, RECEIVERS } from './permissions.ts';
 import type { ProjectProps } from './props.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SCHEMA_FILES, type Extent } from '../../shared/resources/aws/schemas/packed-files.ts';
-import { packedIndex } from '../../shared/resources/aws/schemas/packed.ts';
+import { SCHEMA_FILES, type Extent } from '../../shared/builtins/aws/schemas/packed-files.ts';
+import { packedIndex } from '../../shared/builtins/aws/schemas/packed.ts';
 
 /** Writes the files that the functions read AWS's schemas from. */
 export function writeSchemaFiles(folder: string): void {

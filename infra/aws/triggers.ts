@@ -7,7 +7,7 @@ import type { CfnBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { EVENT_SOURCE, EVENT_TYPES } from '../../lambdas/runtime/environment.ts';
-import { TRIGGER_SUFFIXES } from '../../lambdas/upload/uploads.ts';
+import { TRIGGER_SUFFIXES } from '../../lambdas/inbox/uploads.ts';
 import type { Functions } from './functions.ts';
 import type { Storage } from './storage.ts';
 

@@ -8,10 +8,10 @@ import {
   messageOf,
   mistake,
   type Position,
-} from '../../shared/template/diagnostics.ts';
-import { decodeText } from '../../shared/template/document.ts';
-import { readJson } from '../../shared/template/json.ts';
-import type { SyntaxNode } from '../../shared/template/syntax.ts';
+} from '../../shared/values/diagnostics.ts';
+import { decodeText } from '../../shared/syntax/document.ts';
+import { readJson } from '../../shared/syntax/json.ts';
+import type { SyntaxNode } from '../../shared/syntax/syntax.ts';
 
 export interface Config {
   /** Absolute paths of the plugins' modules. */

@@ -8,8 +8,8 @@ import type { Plugin as BundlerPlugin } from 'esbuild';
 import type { PluginRunner } from '../../shared/definition/guarded-plugin.ts';
 import { flawOf } from '../../shared/definition/plugin-shape.ts';
 import type { Plugin } from '../../shared/definition/plugins.ts';
-import type { Settings } from '../../shared/engine/setup.ts';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import type { Config } from './config.ts';
 
 const PACKAGE = 'calor-engine';

@@ -1,10 +1,10 @@
 // The embedded host's way to a cloud. Unless the user names one, the AWS SDK is never asked for credentials.
 import type { S3Client } from '@aws-sdk/client-s3';
-import type { AwsClientConfig } from '../../shared/definition/aws-access.ts';
-import type { EngineOptions } from '../../shared/engine/options.ts';
-import type { RemoteFiles } from '../../shared/engine/requests.ts';
-import type { Settings } from '../../shared/engine/setup.ts';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import type { AwsClientConfig } from '../../shared/builtins/aws/common/access.ts';
+import type { EngineOptions } from '../../shared/engine/runtime/options.ts';
+import type { RemoteFiles } from '../../shared/protocol/requests.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 
 export const CLOUDS = ['aws'] as const;
 export type Cloud = (typeof CLOUDS)[number];
@@ -30,7 +30,7 @@ export async function cloudS3(region?: string): Promise<S3Client> {
 
 export async function cloudFiles(cloud?: Cloud, region?: string): Promise<RemoteFiles | undefined> {
   if (cloud === undefined) return undefined;
-  const { S3Files } = await import('../../shared/engine/s3-files.ts');
+  const { S3Files } = await import('../../shared/adapters/s3-files.ts');
   return new S3Files(await cloudS3(region));
 }
 

@@ -1,6 +1,6 @@
 // While the disk is full, steps wait for room, and whoever asks for them is told why.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { flagOf } from '../../shared/template/thrown.ts';
+import { flagOf } from '../../shared/values/thrown.ts';
 
 const RETRY_MS = 250;
 /** LMDB gives ENOSPC as a number. */

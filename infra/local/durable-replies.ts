@@ -1,4 +1,4 @@
-import { errorResponse } from '../../lambdas/api/errors.ts';
+import { errorResponse } from '../../lambdas/http/errors.ts';
 import type { Table } from '../../shared/store/ports.ts';
 import { guardPort } from '../../shared/store/unavailable.ts';
 import type { Handler } from './loopback-server.ts';

@@ -1,8 +1,8 @@
 // The API as the embedded host serves it. Its callers are the owner's, so they are told the cause of a fault.
-import { ApiError, errorResponse, serversFault } from '../../lambdas/api/errors.ts';
-import { hostedApi } from '../../lambdas/api/hosted.ts';
-import type { Engine } from '../../shared/engine/engine.ts';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import { ApiError, errorResponse, serversFault } from '../../lambdas/http/errors.ts';
+import { hostedApi } from '../../lambdas/heat/hosted.ts';
+import type { Engine } from '../../shared/engine/api/engine.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import { diskFullMessage, isDiskFull, type DiskWatch } from './disk-full.ts';
 import { withDurableReplies } from './durable-replies.ts';
 import type { LmdbTable } from './lmdb-table.ts';

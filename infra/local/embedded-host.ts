@@ -1,6 +1,6 @@
 // The engine and its API in one process, on a home folder that the process holds.
 import { randomUUID } from 'node:crypto';
-import type { Engine } from '../../shared/engine/engine.ts';
+import type { Engine } from '../../shared/engine/api/engine.ts';
 import { systemClock, systemRandom } from '../../shared/store/system.ts';
 import { readConfig } from '../config/config.ts';
 import { loadSettings } from '../config/settings.ts';

@@ -1,11 +1,11 @@
 // A folder in the inbox bucket's place. It is polled, since file watching misses changes on shared drives.
 import { mkdir, readdir, readFile, realpath, rename, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { targetOf, Uploads, type Inbox } from '../../lambdas/upload/uploads.ts';
-import type { Engine } from '../../shared/engine/engine.ts';
-import { Refusal } from '../../shared/engine/refusal.ts';
+import { targetOf, Uploads, type Inbox } from '../../lambdas/inbox/uploads.ts';
+import type { Engine } from '../../shared/engine/api/engine.ts';
+import { Refusal } from '../../shared/protocol/refusal.ts';
 import type { StorePorts } from '../../shared/store/store-ports.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
 import { isDiskFull } from './disk-full.ts';
 import { ignoring, writeDurably } from './durable-files.ts';
 import { InboxLedger, type InboxFile } from './inbox-ledger.ts';

@@ -1,6 +1,6 @@
 import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { checkObjectKey, checkObjectPrefix } from '../../shared/store/adapters/object-keys.ts';
+import { checkObjectKey, checkObjectPrefix } from '../../shared/adapters/object-keys.ts';
 import type { Objects } from '../../shared/store/ports.ts';
 import { ignoring, writeDurably } from './durable-files.ts';
 

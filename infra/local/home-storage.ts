@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { unversioned } from '../../shared/store/format.ts';
 import type { Keys, Objects } from '../../shared/store/ports.ts';
-import type { StackRecord } from '../../shared/store/records.ts';
-import { decode } from '../../shared/template/codec.ts';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import type { StackRecord } from '../../shared/state/records.ts';
+import { decode } from '../../shared/values/codec.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import { isDiskFull } from './disk-full.ts';
 import { FolderObjects } from './folder-objects.ts';
 import type { Home } from './home.ts';

@@ -1,13 +1,13 @@
 // What each file of an inbox folder held when it was last taken. A file's times change for many other reasons.
 import { createHash } from 'node:crypto';
-import { requestFrom } from '../../lambdas/upload/request.ts';
-import { targetOf, type Inbox } from '../../lambdas/upload/uploads.ts';
-import type { Setup } from '../../shared/plan/submission.ts';
+import { requestFrom } from '../../lambdas/inbox/request.ts';
+import { targetOf, type Inbox } from '../../lambdas/inbox/uploads.ts';
+import type { Setup } from '../../shared/check/submission.ts';
 import { Items } from '../../shared/store/items.ts';
-import type { Upload } from '../../shared/store/records.ts';
+import type { Upload } from '../../shared/state/records.ts';
 import type { StorePorts } from '../../shared/store/store-ports.ts';
 import { Store } from '../../shared/store/store.ts';
-import { UNKNOWN } from '../../shared/template/values.ts';
+import { UNKNOWN } from '../../shared/values/values.ts';
 
 export interface InboxFile extends Upload {
   /** In nanoseconds. Neither changes with the mode or the owner. */

@@ -2,7 +2,7 @@ import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { link, readFile } from 'node:fs/promises';
-import { KEY_BYTES, MasterKeys } from '../../shared/store/adapters/master-keys.ts';
+import { KEY_BYTES, MasterKeys } from '../../shared/adapters/master-keys.ts';
 import type { Keys } from '../../shared/store/ports.ts';
 import { systemRandom } from '../../shared/store/system.ts';
 import { ignoring, writeDurably } from './durable-files.ts';

@@ -2,7 +2,7 @@
 import type { Buffer } from 'node:buffer';
 import type { RootDatabase } from 'lmdb';
 import type { ItemKey } from '../../shared/store/ports.ts';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import { encodeKey, encodeValue, ITEM, SET, type Kind, type Stored } from './lmdb-records.ts';
 
 /** `null` is a delete. */

@@ -1,7 +1,7 @@
 // How the table lies in LMDB. Homes of every earlier release hold these bytes: add tags, never change one.
 import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { TABLE_LIMITS } from '../../shared/store/adapters/table-limits.ts';
+import { TABLE_LIMITS } from '../../shared/adapters/table-limits.ts';
 
 export const ITEM = 1;
 export const SET = 2;

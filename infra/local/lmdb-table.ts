@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
 import type { RootDatabase } from 'lmdb';
-import { isExpected } from '../../shared/store/adapters/items.ts';
+import { isExpected } from '../../shared/adapters/items.ts';
 import {
   checkItem,
   checkKey,
@@ -9,7 +9,7 @@ import {
   takePage,
   withMember,
   type Range,
-} from '../../shared/store/adapters/table-limits.ts';
+} from '../../shared/adapters/table-limits.ts';
 import type { Expected, Item, ItemKey, Page, Query, Table } from '../../shared/store/ports.ts';
 import { isDiskFull } from './disk-full.ts';
 import { Batch } from './lmdb-batch.ts';

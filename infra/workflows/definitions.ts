@@ -1,5 +1,5 @@
 // The two state machines, in the Amazon States Language. Both hosts run exactly these.
-import type { JsonObject } from '../../shared/template/values.ts';
+import type { JsonObject } from '../../shared/values/values.ts';
 
 // Handlers are safe to repeat, so every failure is retried. If the retries run out, the execution fails
 // and a watchdog starts another: nothing relies on Catch.

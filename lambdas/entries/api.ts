@@ -1,6 +1,6 @@
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
-import type { Settings } from '../../shared/engine/setup.ts';
-import { gatewayHandler } from '../api/handler.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
+import { gatewayHandler } from '../heat/handler.ts';
 import { startRuntime } from '../runtime/runtime.ts';
 import { withS3 } from '../runtime/s3.ts';
 

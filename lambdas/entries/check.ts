@@ -1,4 +1,4 @@
-import { setupFrom, type Settings } from '../../shared/engine/setup.ts';
+import { setupFrom, type Settings } from '../../shared/engine/runtime/setup.ts';
 
 /** Throws what would stop every function from starting, such as two plugins that claim one name. */
 export function checkSettings(settings: Settings): void {

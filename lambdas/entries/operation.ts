@@ -1,5 +1,5 @@
-import type { Settings } from '../../shared/engine/setup.ts';
-import type { Invocation, OperationRef, Verdict } from '../../shared/engine/workflows.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
+import type { Invocation, OperationRef, Verdict } from '../../shared/protocol/workflows.ts';
 import { takeTurn } from '../machines.ts';
 import { startRuntime } from '../runtime/runtime.ts';
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../../shared/engine/setup.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
 import { sweep } from '../machines.ts';
 import { startRuntime } from '../runtime/runtime.ts';
 

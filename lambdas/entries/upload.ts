@@ -1,7 +1,7 @@
-import type { Settings } from '../../shared/engine/setup.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
 import { startRuntime } from '../runtime/runtime.ts';
 import { withS3 } from '../runtime/s3.ts';
-import { handleUpload, type UploadEvent } from '../upload/handler.ts';
+import { handleUpload, type UploadEvent } from '../inbox/handler.ts';
 
 export function createHandler(settings: Settings): (event: UploadEvent) => Promise<void> {
   const runtime = withS3(startRuntime(settings));

@@ -1,6 +1,6 @@
 // Plugins reach AWS only as their project's deployment role.
 import type { STSClient } from '@aws-sdk/client-sts';
-import type { AwsCredentials, Cloud } from '../../shared/definition/aws-access.ts';
+import type { AwsCredentials, Cloud } from '../../shared/builtins/aws/common/access.ts';
 import type { ClientConfig } from './client-config.ts';
 import type { Access } from './environment.ts';
 

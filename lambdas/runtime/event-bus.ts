@@ -4,7 +4,7 @@ import {
   type PutEventsRequestEntry,
 } from '@aws-sdk/client-eventbridge';
 import type { Clock } from '../../shared/store/ports.ts';
-import type { StackEvent } from '../../shared/store/records.ts';
+import type { StackEvent } from '../../shared/state/records.ts';
 import type { EventSink, StackPlace } from '../../shared/store/store-ports.ts';
 import { EVENT_SOURCE, EVENT_TYPES } from './environment.ts';
 

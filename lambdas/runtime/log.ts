@@ -1,4 +1,4 @@
-import { flagOf, messageOf } from '../../shared/template/thrown.ts';
+import { flagOf, messageOf } from '../../shared/values/thrown.ts';
 
 /** One line of JSON, which CloudWatch Logs indexes by field. Give it names and keys, never a user's values. */
 export function log(level: 'INFO' | 'ERROR', message: string, fields: object): void {

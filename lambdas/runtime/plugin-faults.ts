@@ -3,7 +3,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { PluginRunner } from '../../shared/definition/guarded-plugin.ts';
 import { failureWith, isThenable } from '../../shared/definition/plugin-returns.ts';
-import { flagOf, messageOf } from '../../shared/template/thrown.ts';
+import { flagOf, messageOf } from '../../shared/values/thrown.ts';
 
 /** How long a call may still take to answer, and so to report what it has made. */
 const GRACE_SECONDS = {

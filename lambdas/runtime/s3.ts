@@ -1,7 +1,7 @@
 // All that needs S3's client. Most steps touch no object, so the runtime imports this only when one does.
 import { S3Client } from '@aws-sdk/client-s3';
-import type { RemoteFiles } from '../../shared/engine/requests.ts';
-import { S3Objects } from '../../shared/store/adapters/s3-objects.ts';
+import type { RemoteFiles } from '../../shared/protocol/requests.ts';
+import { S3Objects } from '../../shared/adapters/s3-objects.ts';
 import type { Objects } from '../../shared/store/ports.ts';
 import { clientConfig } from './client-config.ts';
 import type { Environment } from './environment.ts';

@@ -1,11 +1,11 @@
 // Fetches templates from the S3 folders and web folders that a project is allowed, and from nowhere else.
 import type { S3Client } from '@aws-sdk/client-s3';
-import { Refusal } from '../../shared/engine/refusal.ts';
-import type { RemoteFiles } from '../../shared/engine/requests.ts';
-import { FETCH_SECONDS, s3AddressOf, S3Files } from '../../shared/engine/s3-files.ts';
-import { messageOf } from '../../shared/template/diagnostics.ts';
-import { decodeText } from '../../shared/template/document.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
+import { Refusal } from '../../shared/protocol/refusal.ts';
+import type { RemoteFiles } from '../../shared/protocol/requests.ts';
+import { FETCH_SECONDS, s3AddressOf, S3Files } from '../../shared/adapters/s3-files.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
+import { decodeText } from '../../shared/syntax/document.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
 import type { Access } from './environment.ts';
 
 const MOST_REDIRECTS = 5;

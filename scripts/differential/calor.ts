@@ -2,12 +2,12 @@ import { compileTemplate } from '../../shared/definition/compile.ts';
 import { Plugins } from '../../shared/definition/plugins.ts';
 import { StackDefinition } from '../../shared/definition/stack-definition.ts';
 import { EMPTY_ENVIRONMENT } from '../../shared/environment/environment.ts';
-import { hotFunctions } from '../../shared/functions/hot/index.ts';
-import { Diagnostics, isTemplateError, mistake } from '../../shared/template/diagnostics.ts';
+import { hotFunctions } from '../../shared/builtins/hot/functions/index.ts';
+import { Diagnostics, isTemplateError, mistake } from '../../shared/values/diagnostics.ts';
 import type { Expression } from '../../shared/template/expression.ts';
-import { hotFormat } from '../../shared/template/hot/format.ts';
+import { hotFormat } from '../../shared/builtins/hot/format/format.ts';
 import { parameterValue } from '../../shared/template/parameters.ts';
-import { fromJs, isKnown, type Value } from '../../shared/template/values.ts';
+import { fromJs, isKnown, type Value } from '../../shared/values/values.ts';
 import { FILES, outputName, RESOURCE_VALUES, templateText, type Outcome } from './fixture.ts';
 
 const plugins = new Plugins([{ name: 'hot', formats: [hotFormat], functions: hotFunctions }]);

@@ -1,5 +1,5 @@
-import { HOT } from '../../shared/template/hot/versions.ts';
-import { Exact, fromJs, type Value } from '../../shared/template/values.ts';
+import { HOT } from '../../shared/builtins/hot/format/versions.ts';
+import { Exact, fromJs, type Value } from '../../shared/values/values.ts';
 import type { Random } from './random.ts';
 import { KINDS, YAQL_DATA, yaqlExpression, type Kind } from './yaql-expressions.ts';
 

@@ -1,7 +1,7 @@
 // The template that generated expressions are evaluated in.
-import { HOT } from '../../shared/template/hot/versions.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { fromJs, type Value } from '../../shared/template/values.ts';
+import { HOT } from '../../shared/builtins/hot/format/versions.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { fromJs, type Value } from '../../shared/values/values.ts';
 
 /** What became of one expression. A refusal is of the whole template; an error is of its output alone. */
 export type Outcome =

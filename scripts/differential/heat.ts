@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
-import { parseJson } from '../../shared/template/json.ts';
-import { pythonText } from '../../shared/template/text.ts';
-import { follow, isList, type Value } from '../../shared/template/values.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { pythonText } from '../../shared/values/text.ts';
+import { follow, isList, type Value } from '../../shared/values/values.ts';
 import { FILES, outputName, templateText, type Outcome } from './fixture.ts';
 
 const LOOPBACK = new Set(['127.0.0.1', 'localhost', '[::1]']);

@@ -1,8 +1,8 @@
 // Compares Calor with a Heat on this machine, over random expressions. docs/compatibility.md has the command.
 import { parseArgs } from 'node:util';
-import { HOT } from '../../shared/template/hot/versions.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { identical, type Value } from '../../shared/template/values.ts';
+import { HOT } from '../../shared/builtins/hot/format/versions.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { identical, type Value } from '../../shared/values/values.ts';
 import { askCalor } from './calor.ts';
 import { ExpressionWriter } from './expressions.ts';
 import type { Outcome } from './fixture.ts';

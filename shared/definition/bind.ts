@@ -1,8 +1,8 @@
 import type { Environment, Setting } from '../environment/environment.ts';
-import { didYouMean, type Diagnostics } from '../template/diagnostics.ts';
+import { didYouMean, type Diagnostics } from '../values/diagnostics.ts';
 import { boundSpelling, parameterValue, writtenFor } from '../template/parameters.ts';
 import type { ParameterSchema, Template } from '../template/template.ts';
-import { isKnown, UNKNOWN } from '../template/values.ts';
+import { isKnown, UNKNOWN } from '../values/values.ts';
 import type { Plugins } from './plugins.ts';
 
 type Given = Pick<Environment, 'parameters' | 'parameterDefaults'>;

@@ -1,12 +1,12 @@
 // From a document to a Template: finds its format, and picks out function calls for it.
-import { didYouMean, mistake, type Diagnostics } from '../template/diagnostics.ts';
-import { readDocument } from '../template/document.ts';
+import { didYouMean, mistake, type Diagnostics } from '../values/diagnostics.ts';
+import { readDocument } from '../syntax/document.ts';
 import { literal, type Expression } from '../template/expression.ts';
 import type { CompileContext, Place, TemplateFormat } from '../template/format.ts';
-import { isNullNode, type MapEntry, type MapNode, type SyntaxNode } from '../template/syntax.ts';
-import { refuseTags } from '../template/tags.ts';
+import { isNullNode, type MapEntry, type MapNode, type SyntaxNode } from '../syntax/syntax.ts';
+import { refuseTags } from '../syntax/tags.ts';
 import type { Template } from '../template/template.ts';
-import { UNKNOWN } from '../template/values.ts';
+import { UNKNOWN } from '../values/values.ts';
 import type { Dialect, Plugins } from './plugins.ts';
 
 /** Adds what mistakes it can to `diagnostics`, and throws a `TemplateError` for one that stops it. */

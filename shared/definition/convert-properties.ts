@@ -1,12 +1,19 @@
 // Holds property values to their schemas, converting as Heat does.
 import { violation } from '../template/constraints.ts';
-import { didYouMean, messageOf } from '../template/diagnostics.ts';
-import { toNumber, truncated } from '../template/hot/conversions.ts';
-import { asWritten, partOf, type Spelling } from '../template/spelling.ts';
 import type { ConstraintPlugin } from '../template/template.ts';
-import { pythonText, quote } from '../template/text.ts';
-import { isKnown, isList, isMap, UNKNOWN } from '../template/values.ts';
-import type { PartialMap, PartialValue, Value } from '../template/values.ts';
+import { toNumber, truncated } from '../values/conversions.ts';
+import { didYouMean, messageOf } from '../values/diagnostics.ts';
+import { asWritten, partOf, type Spelling } from '../values/spelling.ts';
+import { pythonText, quote } from '../values/text.ts';
+import {
+  isKnown,
+  isList,
+  isMap,
+  UNKNOWN,
+  type PartialMap,
+  type PartialValue,
+  type Value,
+} from '../values/values.ts';
 import { declared, type PropertySchema, type PropertySchemas, type PropertyType } from './resource-plugin.ts';
 
 export type PropertyPath = readonly (string | number)[];

@@ -1,11 +1,18 @@
-import { didYouMean, isTemplateError, messageOf, mistake, TemplateError } from '../template/diagnostics.ts';
-import type { Diagnostics, Position } from '../template/diagnostics.ts';
 import { partsOf, type CallExpression, type Expression } from '../template/expression.ts';
-import { LIMITS } from '../template/limits.ts';
-import { checkValueSize } from '../template/size.ts';
-import { asWritten, spellingIn, standIn, type Spelled } from '../template/spelling.ts';
-import { quote } from '../template/text.ts';
-import { isKnown, kindOf, MASK, UNKNOWN, type PartialValue, type Unknown } from '../template/values.ts';
+import {
+  didYouMean,
+  isTemplateError,
+  messageOf,
+  mistake,
+  TemplateError,
+  type Diagnostics,
+  type Position,
+} from '../values/diagnostics.ts';
+import { LIMITS } from '../values/limits.ts';
+import { checkValueSize } from '../values/size.ts';
+import { asWritten, spellingIn, standIn, type Spelled } from '../values/spelling.ts';
+import { quote } from '../values/text.ts';
+import { isKnown, kindOf, MASK, UNKNOWN, type PartialValue, type Unknown } from '../values/values.ts';
 import {
   OMIT,
   type Dependency,

@@ -1,6 +1,6 @@
-import type { Position } from '../template/diagnostics.ts';
+import type { Position } from '../values/diagnostics.ts';
 import type { Expression } from '../template/expression.ts';
-import type { PartialValue, Value } from '../template/values.ts';
+import type { PartialValue, Value } from '../values/values.ts';
 import type { StackDefinition } from './stack-definition.ts';
 
 /** A result that removes the list item or map entry that the call stands for. Alone, it is null. */

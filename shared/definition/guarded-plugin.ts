@@ -1,6 +1,6 @@
 // Stands between the engine and a user's plugin, so that what a method throws or returns harms only what it was asked about.
-import { isTemplateError, messageOf, mistake } from '../template/diagnostics.ts';
-import { flagOf } from '../template/thrown.ts';
+import { isTemplateError, messageOf, mistake } from '../values/diagnostics.ts';
+import { flagOf } from '../values/thrown.ts';
 import { isNotKnownYet, isNotLoaded } from './interruptions.ts';
 import { ownArgument } from './plugin-arguments.ts';
 import { failureWith, isThenable, outcome, READERS, salvage, type Reader } from './plugin-returns.ts';

@@ -1,5 +1,5 @@
-import { jsonText } from '../template/text.ts';
-import type { Value } from '../template/values.ts';
+import { jsonText } from '../values/text.ts';
+import type { Value } from '../values/values.ts';
 
 export type Action =
   | 'INIT'

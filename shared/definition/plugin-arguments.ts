@@ -1,5 +1,5 @@
 // Resources share their values, and `sort()` changes a list in place, so a user's plugin is given copies.
-import { isList, isMap, UNKNOWN, type PartialValue } from '../template/values.ts';
+import { isList, isMap, UNKNOWN, type PartialValue } from '../values/values.ts';
 import { ifKnown } from './interruptions.ts';
 import { Properties } from './properties.ts';
 

@@ -1,7 +1,7 @@
 // What an untyped plugin returns is copied and checked, so that the engine holds only plain data of a bounded size.
-import { checkResultSize } from '../template/size.ts';
-import { flagOf, messageOf } from '../template/thrown.ts';
-import { fromJs, UNKNOWN, type Json, type PartialValue } from '../template/values.ts';
+import { checkResultSize } from '../values/size.ts';
+import { flagOf, messageOf } from '../values/thrown.ts';
+import { fromJs, UNKNOWN, type Json, type PartialValue } from '../values/values.ts';
 import { OMIT } from './function-plugin.ts';
 import type { Findings } from './resource-plugin.ts';
 

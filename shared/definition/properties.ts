@@ -1,5 +1,16 @@
-import { kindOf, isKnown, isList, isMap, isNumber, UNKNOWN } from '../template/values.ts';
-import type { PartialMap, PartialValue, Unknown, Value, ValueMap } from '../template/values.ts';
+import {
+  isKnown,
+  isList,
+  isMap,
+  isNumber,
+  kindOf,
+  UNKNOWN,
+  type PartialMap,
+  type PartialValue,
+  type Unknown,
+  type Value,
+  type ValueMap,
+} from '../values/values.ts';
 import { notKnownYet } from './interruptions.ts';
 
 /** A resource's properties, with typed readers. Each gives `undefined` for a property that is not set. */

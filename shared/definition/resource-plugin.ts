@@ -1,6 +1,6 @@
 import type { Constraint } from '../template/template.ts';
-import type { Json, PartialMap, PartialValue, Value, ValueMap } from '../template/values.ts';
-import type { AwsAccess } from './aws-access.ts';
+import type { Json, PartialMap, PartialValue, Value, ValueMap } from '../values/values.ts';
+import type { AwsAccess } from '../builtins/aws/common/access.ts';
 import type { Collections } from './collection.ts';
 import type { Action, Datum, Status } from './node-data.ts';
 import type { Properties } from './properties.ts';

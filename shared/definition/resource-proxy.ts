@@ -1,6 +1,6 @@
-import { mistake } from '../template/diagnostics.ts';
+import { mistake } from '../values/diagnostics.ts';
 import type { ResourceDefinition } from '../template/template.ts';
-import { follow, type Value, type ValueMap } from '../template/values.ts';
+import { follow, type Value, type ValueMap } from '../values/values.ts';
 import { notKnownYet } from './interruptions.ts';
 import { attributeKey, type Action, type Datum, type NodeData, type Status } from './node-data.ts';
 import { noteSecret } from './secrecy.ts';

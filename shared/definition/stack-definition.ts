@@ -1,13 +1,21 @@
+import type { Answer, Lookup, LookUp } from '../builtins/cloudformation/format/lookups.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
-import type { Answer, Lookup, LookUp } from '../template/cfn/lookups.ts';
-import { Diagnostics, didYouMean, mistake, type Position } from '../template/diagnostics.ts';
 import type { Expression } from '../template/expression.ts';
 import { missingFile, resolveFile, runnable, type Files } from '../template/files.ts';
 import type { Location, StackIdentifier } from '../template/format.ts';
-import type { Spelled } from '../template/spelling.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import { EMPTY_MAP, isKnown, UNKNOWN } from '../template/values.ts';
-import type { PartialMap, PartialValue, Unknown, Value, ValueMap } from '../template/values.ts';
+import { Diagnostics, didYouMean, mistake, type Position } from '../values/diagnostics.ts';
+import type { Spelled } from '../values/spelling.ts';
+import {
+  EMPTY_MAP,
+  isKnown,
+  UNKNOWN,
+  type PartialMap,
+  type PartialValue,
+  type Unknown,
+  type Value,
+  type ValueMap,
+} from '../values/values.ts';
 import { bindParameter } from './bind.ts';
 import { Evaluator, type Reference } from './evaluator.ts';
 import { notKnownYet } from './interruptions.ts';

@@ -1,6 +1,6 @@
-import type { Position } from '../template/diagnostics.ts';
-import type { Spelling } from '../template/spelling.ts';
-import type { PartialValue, Value } from '../template/values.ts';
+import type { Position } from '../values/diagnostics.ts';
+import type { Spelling } from '../values/spelling.ts';
+import type { PartialValue, Value } from '../values/values.ts';
 
 /** One environment, or several merged. It is stored as it stands, so it holds only data. */
 export interface Environment {

@@ -1,10 +1,16 @@
-import type { Diagnostics } from '../template/diagnostics.ts';
 import { convertFor, convertParameter, writtenFor } from '../template/parameters.ts';
-import { spellingIn, spellingOf, standIn, type Spelled } from '../template/spelling.ts';
 import type { ParameterSchema } from '../template/template.ts';
-import { isKnown, isList, isMap, type PartialValue } from '../template/values.ts';
-import { EMPTY_ENVIRONMENT } from './environment.ts';
-import type { Environment, MergeStrategy, Registry, ResourceRules, Setting } from './environment.ts';
+import type { Diagnostics } from '../values/diagnostics.ts';
+import { spellingIn, spellingOf, standIn, type Spelled } from '../values/spelling.ts';
+import { isKnown, isList, isMap, type PartialValue } from '../values/values.ts';
+import {
+  EMPTY_ENVIRONMENT,
+  type Environment,
+  type MergeStrategy,
+  type Registry,
+  type ResourceRules,
+  type Setting,
+} from './environment.ts';
 
 type Settings = ReadonlyMap<string, Setting>;
 

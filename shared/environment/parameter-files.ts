@@ -1,6 +1,6 @@
 // CloudFormation's parameter files: the AWS CLI's two lists, and CodePipeline's template configuration.
-import { isFalsy, toBoolean } from '../template/hot/conversions.ts';
-import type { ShapeReader } from '../template/shape.ts';
+import { isFalsy, toBoolean } from '../values/conversions.ts';
+import type { ShapeReader } from '../syntax/shape.ts';
 import {
   nodeText,
   nodeValue,
@@ -8,8 +8,8 @@ import {
   spelledValue,
   type MapEntry,
   type SyntaxNode,
-} from '../template/syntax.ts';
-import { UNKNOWN } from '../template/values.ts';
+} from '../syntax/syntax.ts';
+import { UNKNOWN } from '../values/values.ts';
 import type { Setting } from './environment.ts';
 
 const CONFIGURATION_KEYS = ['Parameters', 'Tags', 'StackPolicy'];

@@ -1,17 +1,21 @@
-import { Diagnostics, didYouMean } from '../template/diagnostics.ts';
-import { readDocument } from '../template/document.ts';
+import { readDocument } from '../syntax/document.ts';
+import { ShapeReader } from '../syntax/shape.ts';
+import { isNullNode, nodeValue, type SyntaxNode } from '../syntax/syntax.ts';
+import { refuseTags } from '../syntax/tags.ts';
 import { isTemplateName, joinReference } from '../template/files.ts';
-import { ShapeReader } from '../template/shape.ts';
-import { isNullNode, nodeValue, type SyntaxNode } from '../template/syntax.ts';
-import { refuseTags } from '../template/tags.ts';
+import { Diagnostics, didYouMean } from '../values/diagnostics.ts';
 import {
   EMPTY_ENVIRONMENT,
   HOOKS,
   MERGE_STRATEGIES,
   REPLACEMENT_ORDERS,
   RESTRICTED_ACTIONS,
+  type Environment,
+  type Mapping,
+  type Move,
+  type Registry,
+  type ResourceRules,
 } from './environment.ts';
-import type { Environment, Mapping, Move, Registry, ResourceRules } from './environment.ts';
 import { isParameterFile, readParameterFile, settingsOf } from './parameter-files.ts';
 
 const SECTIONS = [

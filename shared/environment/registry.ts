@@ -1,7 +1,7 @@
-import { mistake, type Diagnostics, type Position } from '../template/diagnostics.ts';
+import { mistake, type Diagnostics, type Position } from '../values/diagnostics.ts';
 import { isTemplateName } from '../template/files.ts';
-import { LIMITS } from '../template/limits.ts';
-import { compareText } from '../template/text.ts';
+import { LIMITS } from '../values/limits.ts';
+import { compareText } from '../values/text.ts';
 import { EMPTY_ENVIRONMENT, type Environment, type Registry, type ResourceRules } from './environment.ts';
 import { matchesGlob } from './glob.ts';
 import { overlayRules } from './merge.ts';

@@ -1,5 +1,5 @@
-import { spellingFrom, type Spelling } from '../template/spelling.ts';
-import { MASK, type PartialMap, type PartialValue } from '../template/values.ts';
+import { spellingFrom, type Spelling } from '../values/spelling.ts';
+import { MASK, type PartialMap, type PartialValue } from '../values/values.ts';
 import type { Environment, ResourceRules, Setting } from './environment.ts';
 
 type Entry = readonly [string, PartialValue | undefined];

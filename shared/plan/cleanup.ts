@@ -1,4 +1,4 @@
-import { reversed, withoutCycles } from './graph.ts';
+import { reversed, withoutCycles } from '../check/graph.ts';
 import { schedule, type ScheduledNode, type Target } from './schedule.ts';
 
 /** A resource that came first, and the instance of it that existed then. */

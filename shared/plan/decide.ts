@@ -12,8 +12,8 @@ import {
   type PartialValue,
   type Value,
   type ValueMap,
-} from '../template/values.ts';
-import type { Inputs, PartialInputs } from './inputs.ts';
+} from '../values/values.ts';
+import type { Inputs, PartialInputs } from '../check/inputs.ts';
 
 /** An instance as it stands. */
 export interface Deployed {

@@ -3,9 +3,9 @@ import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import type { ResourceType } from '../definition/resource-plugin.ts';
 import type { DeletionPolicy } from '../template/template.ts';
-import { identical } from '../template/values.ts';
+import { identical } from '../values/values.ts';
 import { changeContext, propertiesBefore, type Deployed } from './decide.ts';
-import type { Inputs, PartialInputs } from './inputs.ts';
+import type { Inputs, PartialInputs } from '../check/inputs.ts';
 
 /** The part that a restore in place destroys. */
 export const SINCE_SNAPSHOT = 'what has changed in it since the snapshot';

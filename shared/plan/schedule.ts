@@ -1,5 +1,5 @@
 // A graph laid out for steps: each node says whom to tell, so that no step needs the whole graph.
-import type { Graph } from './graph.ts';
+import type { Graph } from '../check/graph.ts';
 
 /** What a node works on: a resource, or in a clean-up one of its instances. */
 export interface Target {

@@ -2,8 +2,8 @@
 import pMap from 'p-map';
 import { NotLoaded } from '../definition/interruptions.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
-import type { Submission } from '../plan/submission.ts';
-import type { Blueprint } from '../plan/tree.ts';
+import type { Submission } from '../check/submission.ts';
+import type { Blueprint } from '../check/tree.ts';
 import { readingDigest, type Files } from '../template/files.ts';
 import type { Location } from '../template/format.ts';
 import {
@@ -15,7 +15,7 @@ import {
 } from '../template/template.ts';
 import type { Blobs } from './blobs.ts';
 import { shardOf } from './ids.ts';
-import type { BlobRef } from './records.ts';
+import type { BlobRef } from '../state/records.ts';
 
 const ENTRIES_IN_A_PART = 200;
 const LONGEST_INLINE_SECTION = 50;

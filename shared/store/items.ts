@@ -1,6 +1,6 @@
 // Typed records on the table, changed by compare-and-set.
 import type { LRUCache } from 'lru-cache';
-import { decode, encode } from '../template/codec.ts';
+import { decode, encode } from '../values/codec.ts';
 import { unversioned, versioned } from './format.ts';
 import type { Ids } from './ids.ts';
 import type { Clock, Item, ItemKey, Query, Table } from './ports.ts';

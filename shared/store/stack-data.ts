@@ -6,7 +6,7 @@ import { unversioned } from './format.ts';
 import { shardOf } from './ids.ts';
 import { allItems, Items, type Decoded, type Edit, type Reading, type Wiring } from './items.ts';
 import type { Item, ItemKey } from './ports.ts';
-import type { ResourceRecord, SnapshotRecord, StackEvent } from './records.ts';
+import type { ResourceRecord, SnapshotRecord, StackEvent } from '../state/records.ts';
 import type { EventSink, StackPlace } from './store-ports.ts';
 
 /** A write to a set costs its whole size, so a wide sync point is a tree of small sets. */

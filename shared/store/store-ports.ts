@@ -1,5 +1,5 @@
 import type { Clock, Keys, Objects, RandomBytes, Table } from './ports.ts';
-import type { StackEvent, StackRecord } from './records.ts';
+import type { StackEvent, StackRecord } from '../state/records.ts';
 
 export type StackPlace = Pick<StackRecord, 'id' | 'project' | 'name' | 'rootId' | 'wrappedKey' | 'shards'>;
 

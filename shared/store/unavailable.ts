@@ -1,4 +1,4 @@
-import { messageOf } from '../template/diagnostics.ts';
+import { messageOf } from '../values/diagnostics.ts';
 
 /** A call to the host failed. That says nothing about a resource, so the step is repeated rather than failed. */
 export class Unavailable extends Error {

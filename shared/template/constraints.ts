@@ -1,10 +1,10 @@
-import { isTemplateError, type Diagnostics } from './diagnostics.ts';
-import { toBoolean, toNumber } from './hot/conversions.ts';
-import { compilePattern } from './patterns/pattern.ts';
-import { TimeLimit } from './patterns/time-limit.ts';
+import { isTemplateError, type Diagnostics } from '../values/diagnostics.ts';
+import { toBoolean, toNumber } from '../values/conversions.ts';
+import { compilePattern } from '../values/patterns/pattern.ts';
+import { TimeLimit } from '../values/patterns/time-limit.ts';
 import type { Bound, Constraint, ConstraintPlugin, ParameterType } from './template.ts';
-import { pythonText, quote, textLength } from './text.ts';
-import { equal, isList, isMap, isNumber, type Value } from './values.ts';
+import { pythonText, quote, textLength } from '../values/text.ts';
+import { equal, isList, isMap, isNumber, type Value } from '../values/values.ts';
 
 interface Bounds {
   readonly min?: Bound;

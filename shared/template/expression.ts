@@ -1,6 +1,6 @@
-import type { Position } from './diagnostics.ts';
-import type { Spelling } from './spelling.ts';
-import type { PartialValue } from './values.ts';
+import type { Position } from '../values/diagnostics.ts';
+import type { Spelling } from '../values/spelling.ts';
+import type { PartialValue } from '../values/values.ts';
 
 /** Part of a template with its function calls picked out. Nothing is evaluated until it is asked for. */
 export type Expression = LiteralExpression | ListExpression | MapExpression | CallExpression;

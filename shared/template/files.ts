@@ -1,4 +1,4 @@
-import { mistake, type Position } from './diagnostics.ts';
+import { mistake, type Position } from '../values/diagnostics.ts';
 
 /** The files of a stack tree, by name. */
 export interface Files {

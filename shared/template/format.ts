@@ -1,8 +1,8 @@
-import type { Diagnostics } from './diagnostics.ts';
+import type { Diagnostics } from '../values/diagnostics.ts';
 import type { Expression } from './expression.ts';
-import type { MapNode, SyntaxNode } from './syntax.ts';
+import type { MapNode, SyntaxNode } from '../syntax/syntax.ts';
 import type { DeletionPolicy, ParameterSchema, Template } from './template.ts';
-import type { PartialMap, PartialValue, Unknown } from './values.ts';
+import type { PartialMap, PartialValue, Unknown } from '../values/values.ts';
 
 /** Which stack a definition belongs to. The name and ID are unknown while a template is only validated. */
 export interface StackIdentifier {

@@ -1,13 +1,13 @@
-import { scalarText } from './cfn/strings.ts';
+import { scalarText } from '../builtins/cloudformation/format/strings.ts';
 import { violation } from './constraints.ts';
-import { isTemplateError, messageOf, mistake, type Position } from './diagnostics.ts';
-import { toBoolean, toNumber } from './hot/conversions.ts';
-import { parseJson, parseWrittenJson } from './json.ts';
-import { checkResultSize } from './size.ts';
-import { spellingOf, textsWritten, type Spelled } from './spelling.ts';
+import { isTemplateError, messageOf, mistake, type Position } from '../values/diagnostics.ts';
+import { toBoolean, toNumber } from '../values/conversions.ts';
+import { parseJson, parseWrittenJson } from '../syntax/json.ts';
+import { checkResultSize } from '../values/size.ts';
+import { spellingOf, textsWritten, type Spelled } from '../values/spelling.ts';
 import type { ConstraintPlugin, ParameterSchema, ParameterType } from './template.ts';
-import { pythonJson, pythonText, quote } from './text.ts';
-import { isList, isMap, type PartialValue, type Value } from './values.ts';
+import { pythonJson, pythonText, quote } from '../values/text.ts';
+import { isList, isMap, type PartialValue, type Value } from '../values/values.ts';
 
 function refuse(phrase: string): never {
   throw new Error(phrase);

@@ -1,8 +1,8 @@
 // A compiled template: what every format is read into. It is stored as it stands, so it holds only data.
-import type { Position } from './diagnostics.ts';
+import type { Position } from '../values/diagnostics.ts';
 import type { Expression } from './expression.ts';
-import type { Spelling } from './spelling.ts';
-import type { PartialValue, Value, ValueMap } from './values.ts';
+import type { Spelling } from '../values/spelling.ts';
+import type { PartialValue, Value, ValueMap } from '../values/values.ts';
 
 export interface Template {
   readonly file: string;

@@ -1,8 +1,8 @@
 // What holds for every route. The OpenAPI document lists them, so a new one is covered at once.
 import { describe, expect, test } from 'vitest';
-import { createApi } from '../../lambdas/api/router.ts';
+import { createApi } from '../../lambdas/heat/router.ts';
 import { Unavailable } from '../../shared/store/unavailable.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
 import { EMPTY, hot, idOf, linkOf, PROJECT, SHOP, startApi } from './harness.ts';
 
 const STACKS = `${PROJECT}/stacks`;

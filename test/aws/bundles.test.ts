@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { packedIndex, packedSchema } from '../../shared/resources/aws/schemas/packed.ts';
+import { packedIndex, packedSchema } from '../../shared/builtins/aws/schemas/packed.ts';
 import { codeIn, ColdStarts } from './cold-starts.ts';
 import { startStubAws } from './stub-aws.ts';
 import { ROOT, synthesize } from './synthesize.ts';

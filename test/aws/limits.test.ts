@@ -2,11 +2,11 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { gatewayHandler } from '../../lambdas/api/handler.ts';
-import { LARGEST_DIRECT_BODY } from '../../lambdas/api/protocol.ts';
+import { gatewayHandler } from '../../lambdas/heat/handler.ts';
+import { LARGEST_DIRECT_BODY } from '../../lambdas/http/protocol.ts';
 import { EventBus } from '../../lambdas/runtime/event-bus.ts';
 import { TemplateSources } from '../../lambdas/runtime/template-sources.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
 import { memoryHost } from '../support/host.ts';
 import { serve } from './http.ts';
 

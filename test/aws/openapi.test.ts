@@ -1,8 +1,8 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import type { Hono } from 'hono';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { gatewayHandler } from '../../lambdas/api/handler.ts';
-import { hostedApi } from '../../lambdas/api/hosted.ts';
+import { gatewayHandler } from '../../lambdas/heat/handler.ts';
+import { hostedApi } from '../../lambdas/heat/hosted.ts';
 import { memoryHost } from '../support/host.ts';
 
 // Every router that is made, so that a route is found however it was added.

@@ -1,7 +1,7 @@
 import { strToU8, zipSync } from 'fflate';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { resultKey, targetOf, Uploads } from '../../lambdas/upload/uploads.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
+import { resultKey, targetOf, Uploads } from '../../lambdas/inbox/uploads.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
 import { memoryHost } from '../support/host.ts';
 
 const HOT = 'heat_template_version: 2021-04-16\n';

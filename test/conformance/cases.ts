@@ -1,10 +1,10 @@
 // Reads the cases, and judges what a run observed. README.md describes their format.
 import { readdirSync, readFileSync } from 'node:fs';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
-import { readDocument } from '../../shared/template/document.ts';
-import { nodeValue } from '../../shared/template/syntax.ts';
-import { jsonText, pythonText } from '../../shared/template/text.ts';
-import { equal, follow, isList, isMap, type Value, type ValueMap } from '../../shared/template/values.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
+import { readDocument } from '../../shared/syntax/document.ts';
+import { nodeValue } from '../../shared/syntax/syntax.ts';
+import { jsonText, pythonText } from '../../shared/values/text.ts';
+import { equal, follow, isList, isMap, type Value, type ValueMap } from '../../shared/values/values.ts';
 
 const FOLDER = new URL('cases/', import.meta.url);
 

@@ -1,5 +1,5 @@
 import { afterAll } from 'vitest';
-import { createApi } from '../../lambdas/api/router.ts';
+import { createApi } from '../../lambdas/heat/router.ts';
 import { memoryHost } from '../support/host.ts';
 import { conformanceSuite } from './suite.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseJson } from '../../shared/template/json.ts';
-import type { ValueMap } from '../../shared/template/values.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import type { ValueMap } from '../../shared/values/values.ts';
 import { faultOf } from './cases.ts';
 
 const REFUSED = '{"result": "refused", "http": 400}';

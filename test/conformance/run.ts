@@ -1,9 +1,9 @@
 // One case's stack, from its first step to its removal, seen only through the HTTP API.
 import { randomBytes } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
-import { parseJson } from '../../shared/template/json.ts';
-import { compareText, jsonText, pythonJson, pythonText } from '../../shared/template/text.ts';
-import { follow, fromJs, isList, isMap, type Value, type ValueMap } from '../../shared/template/values.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { compareText, jsonText, pythonJson, pythonText } from '../../shared/values/text.ts';
+import { follow, fromJs, isList, isMap, type Value, type ValueMap } from '../../shared/values/values.ts';
 import { listAt, textAt, type Observation } from './cases.ts';
 
 export interface Api {

@@ -4,7 +4,7 @@ import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { serve } from '@hono/node-server';
 import { fromJs, type ResourcePlugin } from 'calor-engine';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { createApi } from '../../lambdas/api/router.ts';
+import { createApi } from '../../lambdas/heat/router.ts';
 import { diagnose } from '../support/evaluate.ts';
 import { cfn, cfnWorld, item, nested, standIn } from './cfn-world.ts';
 

@@ -3,7 +3,7 @@
 import { toJs, type ActionContext, type ResourcePlugin } from 'calor-engine';
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
-import type { ChangeView, PlanView } from '../../shared/engine/views.ts';
+import type { ChangeView, PlanView } from '../../shared/protocol/views.ts';
 import { chance, PARTS, RandomStack } from './random-stacks.ts';
 import { hot, outputs, request, thing, world } from './world.ts';
 

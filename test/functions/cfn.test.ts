@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { withBuiltIns } from '../../shared/engine/built-ins.ts';
-import { fromJs, UNKNOWN } from '../../shared/template/values.ts';
+import { withBuiltIns } from '../../shared/builtins/index.ts';
+import { fromJs, UNKNOWN } from '../../shared/values/values.ts';
 import { definitionOf, diagnose, outputsOf } from '../support/evaluate.ts';
 
 const AWS = 'AWSTemplateFormatVersion: 2010-09-09';

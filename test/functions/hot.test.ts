@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { TemplateError } from '../../shared/template/diagnostics.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { UNKNOWN, type Value } from '../../shared/template/values.ts';
+import { TemplateError } from '../../shared/values/diagnostics.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { UNKNOWN, type Value } from '../../shared/values/values.ts';
 import { definitionOf, diagnose, outputsOf } from '../support/evaluate.ts';
 
 const files = { 'note.txt': 'hello' };

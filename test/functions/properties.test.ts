@@ -4,8 +4,8 @@ import { askCalor, create, load } from '../../scripts/differential/calor.ts';
 import { ExpressionWriter } from '../../scripts/differential/expressions.ts';
 import { RESOURCE_VALUES } from '../../scripts/differential/fixture.ts';
 import { Random } from '../../scripts/differential/random.ts';
-import { HOT } from '../../shared/template/hot/versions.ts';
-import { fromJs, isKnown } from '../../shared/template/values.ts';
+import { HOT } from '../../shared/builtins/hot/format/versions.ts';
+import { fromJs, isKnown } from '../../shared/values/values.ts';
 
 const RUNS = { seed: 20130523, numRuns: 400 };
 

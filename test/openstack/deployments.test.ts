@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { createApi } from '../../lambdas/api/router.ts';
+import { createApi } from '../../lambdas/heat/router.ts';
 import { PROJECT, startApi } from '../api/harness.ts';
 import { world } from '../engine/world.ts';
 import { attr, hot, os, outputs, ref } from './templates.ts';

@@ -1,8 +1,8 @@
 import { createPublicKey } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addressOf, holds, rangeOf } from '../../shared/resources/openstack/neutron/ranges.ts';
-import { ALL_IN, closed } from '../../shared/resources/openstack/neutron/rules.ts';
+import { addressOf, holds, rangeOf } from '../../shared/builtins/openstack-on-aws/common/ranges.ts';
+import { ALL_IN, closed } from '../../shared/builtins/openstack-on-aws/neutron/rules.ts';
 import { awsHost, example } from '../resources/aws/stacks.ts';
 import { attr, hot, network, ON_AWS, os, outputs, ref, server, withTable } from './templates.ts';
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { PLUGINS, TEMPLATES } from '../../shared/resources/openstack/environment.ts';
-import { rulesOf } from '../../shared/resources/openstack/octavia/layout.ts';
-import type { Schemas } from '../../shared/resources/openstack/schema.ts';
-import { missingEntries } from '../../shared/resources/openstack/starter-table.ts';
+import { PLUGINS, TEMPLATES } from '../../shared/builtins/openstack-on-aws/environment.ts';
+import { rulesOf } from '../../shared/builtins/openstack-on-aws/octavia/layout.ts';
+import type { Schemas } from '../../shared/builtins/openstack-on-aws/common/schema.ts';
+import { missingEntries } from '../../shared/builtins/openstack-on-aws/starter-table.ts';
 import { request, world } from '../engine/world.ts';
 import { hot, network, ON_AWS, os, ref, server, withTable } from './templates.ts';
 

@@ -1,6 +1,6 @@
 import { afterAll } from 'vitest';
-import { createApi } from '../../lambdas/api/router.ts';
-import { DynamoTable } from '../../shared/store/adapters/dynamo-table.ts';
+import { createApi } from '../../lambdas/heat/router.ts';
+import { DynamoTable } from '../../shared/adapters/dynamo-table.ts';
 import { conformanceSuite } from '../conformance/suite.ts';
 import { startDynalite } from '../support/dynalite.ts';
 import { memoryHost } from '../support/host.ts';

@@ -1,7 +1,7 @@
 // An account on moto for OpenStack templates, and what its security groups would let through.
 import { expect } from 'vitest';
 import { clientsFrom, inventory, prepareAccount } from '../../scripts/openstack/account.js';
-import { holds } from '../../shared/resources/openstack/neutron/ranges.ts';
+import { holds } from '../../shared/builtins/openstack-on-aws/common/ranges.ts';
 import { withTable } from '../openstack/templates.ts';
 import type { useMoto } from './aws-types/harness.ts';
 

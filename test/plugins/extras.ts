@@ -1,6 +1,13 @@
 // A constraint, a macro and a template format, written against the public API alone.
-import { mistake, nodeValue, OMIT } from 'calor-engine';
-import type { OutputDefinition, Plugin, ResourceDefinition, TemplateFormat } from 'calor-engine';
+import {
+  mistake,
+  nodeValue,
+  OMIT,
+  type OutputDefinition,
+  type Plugin,
+  type ResourceDefinition,
+  type TemplateFormat,
+} from 'calor-engine';
 
 /** Every other top-level key is a named value, and an output. */
 const sheet: TemplateFormat = {

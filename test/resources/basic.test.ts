@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Datum } from '../../shared/definition/node-data.ts';
 import type { Unfinished } from '../../shared/definition/resource-plugin.ts';
-import { fromJs } from '../../shared/template/values.ts';
+import { fromJs } from '../../shared/values/values.ts';
 import { contextOf, nested, plugin } from './plugins.ts';
 
 const create = async (type: string, properties: object) =>

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { ActionContext } from '../../shared/definition/resource-plugin.ts';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
-import { nodeValue } from '../../shared/template/syntax.ts';
-import type { Value } from '../../shared/template/values.ts';
-import { readYaml } from '../../shared/template/yaml.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
+import { nodeValue } from '../../shared/syntax/syntax.ts';
+import type { Value } from '../../shared/values/values.ts';
+import { readYaml } from '../../shared/syntax/yaml.ts';
 import { contextOf, plugin } from './plugins.ts';
 
 async function configOf(type: string, properties: object, more: Partial<ActionContext> = {}) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { ChildView } from '../../shared/definition/resource-plugin.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { fromJs, toJs, type Value } from '../../shared/template/values.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { fromJs, toJs, type Value } from '../../shared/values/values.ts';
 import { contextOf, Group, nested, plugin, siblingOf, type Stage } from './plugins.ts';
 
 const resourceGroup = nested('OS::Heat::ResourceGroup');

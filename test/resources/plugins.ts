@@ -13,8 +13,8 @@ import type {
   ResourceType,
   Sibling,
 } from '../../shared/definition/resource-plugin.ts';
-import { builtInResources } from '../../shared/resources/index.ts';
-import { EMPTY_MAP, fromJs, identical, type Json, type ValueMap } from '../../shared/template/values.ts';
+import { builtInResources } from '../../shared/builtins/heat/index.ts';
+import { EMPTY_MAP, fromJs, identical, type Json, type ValueMap } from '../../shared/values/values.ts';
 import { definitionOf } from '../support/evaluate.ts';
 
 const stack = definitionOf('heat_template_version: 2021-04-16');

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { parseJson } from '../../shared/template/json.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import type { Json } from '../../shared/template/values.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import type { Json } from '../../shared/values/values.ts';
 import { contextOf, plugin, siblingOf } from './plugins.ts';
 
 const native = plugin('OS::Heat::WaitConditionHandle');

@@ -1,5 +1,5 @@
 // A cloud of things that stand on each other. It remembers what each idempotency token did, failures included.
-import type { Json } from '../../shared/template/values.ts';
+import type { Json } from '../../shared/values/values.ts';
 import { SECOND, Violation, type World } from './world.ts';
 
 export interface Behaviour {

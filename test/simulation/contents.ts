@@ -1,9 +1,9 @@
 // Compares the cloud with a version of the designs. The store only says which thing is which resource.
 import { isDeepStrictEqual } from 'node:util';
-import { instancesOf } from '../../shared/engine/resource-records.ts';
-import type { Instance, ResourceRecord } from '../../shared/store/records.ts';
+import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
+import type { Instance, ResourceRecord } from '../../shared/state/records.ts';
 import type { Store } from '../../shared/store/store.ts';
-import type { Json } from '../../shared/template/values.ts';
+import type { Json } from '../../shared/values/values.ts';
 import type { Cloud, Thing } from './cloud.ts';
 import { frontOf, isFile, PARAMETER, type Part, type Version } from './designs.ts';
 import { Violation } from './world.ts';

@@ -1,8 +1,8 @@
 // One resource is moved about by overlapping updates, among the faults, and must never be made again.
-import { Refusal } from '../../shared/engine/refusal.ts';
-import type { Stack } from '../../shared/engine/stack.ts';
-import { MasterKeys } from '../../shared/store/adapters/master-keys.ts';
-import { MemoryObjects, MemoryTable } from '../../shared/store/adapters/memory.ts';
+import { Refusal } from '../../shared/protocol/refusal.ts';
+import type { Stack } from '../../shared/engine/api/stack.ts';
+import { MasterKeys } from '../../shared/adapters/master-keys.ts';
+import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { Store } from '../../shared/store/store.ts';
 import { Cloud } from './cloud.ts';
 import { Deployment, isInjected } from './hosts.ts';

@@ -28,7 +28,7 @@ export const WITHOUT = {
     breaks: CORRUPTS,
   },
   'the fence on each write, which needs the claim': {
-    edits: [edit('engine/steps/hold.ts', 'if (holder !== was) throw new Ousted();', '')],
+    edits: [edit('engine/steps/claimed-record.ts', 'if (holder !== was) throw new Ousted();', '')],
     favouring: HOLD_UPS,
     breaks: CORRUPTS,
   },
@@ -73,9 +73,9 @@ export const WITHOUT = {
 
 /** Makes small stacks take the paths that otherwise only huge or very slow ones do. */
 export const SMALL_LIMITS = [
-  edit('engine/executions.ts', 'MOST_ROUNDS = 1000', 'MOST_ROUNDS = 5'),
+  edit('engine/runtime/executions.ts', 'MOST_ROUNDS = 1000', 'MOST_ROUNDS = 5'),
   edit('engine/operations/watch.ts', 'STARTS_IN_A_ROUND = 1000', 'STARTS_IN_A_ROUND = 1'),
-  edit('engine/operations/begin.ts', 'RESOURCES_IN_A_SHARD = 50', 'RESOURCES_IN_A_SHARD = 3'),
+  edit('engine/lifecycle/begin.ts', 'RESOURCES_IN_A_SHARD = 50', 'RESOURCES_IN_A_SHARD = 3'),
   edit('plan/schedule.ts', 'LANES = 100', 'LANES = 1'),
   edit('store/stack-data.ts', 'SEATS_IN_A_SET = 64', 'SEATS_IN_A_SET = 2'),
 ];

@@ -1,6 +1,6 @@
 // Holds each request to the order of the designs. The cloud itself sees only references, and not `depends_on`.
-import { instancesOf } from '../../shared/engine/resource-records.ts';
-import type { Instance, StackRecord } from '../../shared/store/records.ts';
+import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
+import type { Instance, StackRecord } from '../../shared/state/records.ts';
 import type { Store } from '../../shared/store/store.ts';
 import type { Cloud } from './cloud.ts';
 import { recordsOf, thingsOf } from './contents.ts';

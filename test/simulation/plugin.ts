@@ -1,7 +1,7 @@
 // The resource types of the fake cloud, written as docs/plugins.md asks.
 import type { Plugin } from '../../shared/definition/plugins.ts';
 import type { ActionContext, Outcome, ResourcePlugin } from '../../shared/definition/resource-plugin.ts';
-import { toJs } from '../../shared/template/values.ts';
+import { toJs } from '../../shared/values/values.ts';
 import { INJECTED_FAILURE, KINDS, type Behaviour, type Cloud, type Kind, type Request } from './cloud.ts';
 
 type Client = Pick<Cloud, 'submit' | 'describe' | 'cancel'>;

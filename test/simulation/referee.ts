@@ -1,12 +1,12 @@
 // Watches the store and the cloud, from outside the faults and in no time, and holds the run to its rules.
-import { instancesOf } from '../../shared/engine/resource-records.ts';
-import { MasterKeys } from '../../shared/store/adapters/master-keys.ts';
-import { MemoryObjects, MemoryTable } from '../../shared/store/adapters/memory.ts';
+import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
+import { MasterKeys } from '../../shared/adapters/master-keys.ts';
+import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { OpenDefinition } from '../../shared/store/definitions.ts';
 import type { Expected, Item } from '../../shared/store/ports.ts';
-import type { StackRecord } from '../../shared/store/records.ts';
+import type { StackRecord } from '../../shared/state/records.ts';
 import { Store } from '../../shared/store/store.ts';
-import type { Json } from '../../shared/template/values.ts';
+import type { Json } from '../../shared/values/values.ts';
 import { CANCELLED, INJECTED_FAILURE, type Cloud, type Request } from './cloud.ts';
 import { Comparison, recordsOf, thingsIn } from './contents.ts';
 import { FILES, type Design, type Version } from './designs.ts';

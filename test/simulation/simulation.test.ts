@@ -51,7 +51,7 @@ describe('the simulation can fail', () => {
   });
 
   test('a mutation that no longer applies is an error', async () => {
-    const stale = { file: 'shared/engine/wake.ts', from: 'not in the file', to: '' };
-    await expect(loadSimulation([stale])).rejects.toThrow('no longer applies: shared/engine/wake.ts');
+    const stale = { file: 'shared/engine/runtime/wake.ts', from: 'not in the file', to: '' };
+    await expect(loadSimulation([stale])).rejects.toThrow('no longer applies: shared/engine/runtime/wake.ts');
   });
 });

@@ -1,5 +1,5 @@
 // A version of the designs, as the request that a user would send.
-import type { StackRequest } from '../../shared/engine/requests.ts';
+import type { StackRequest } from '../../shared/protocol/requests.ts';
 import { FILES, frontOf, isFile, NAMED, PARAMETER, type Design, type Part, type Version } from './designs.ts';
 
 function referenceTo(parts: readonly Part[], name: string | undefined): object | undefined {

@@ -5,9 +5,9 @@ import { KMSClient } from '@aws-sdk/client-kms';
 import { S3Client } from '@aws-sdk/client-s3';
 import { SFNClient } from '@aws-sdk/client-sfn';
 import { expect, onTestFinished, test } from 'vitest';
-import { StepFunctionsWorkflows } from '../../shared/engine/step-functions.ts';
-import { KmsKeys } from '../../shared/store/adapters/kms-keys.ts';
-import { S3Objects } from '../../shared/store/adapters/s3-objects.ts';
+import { StepFunctionsWorkflows } from '../../shared/adapters/step-functions.ts';
+import { KmsKeys } from '../../shared/adapters/kms-keys.ts';
+import { S3Objects } from '../../shared/adapters/s3-objects.ts';
 
 /** A client of a loopback server that gives these replies in turn. */
 async function mock(Client, ...replies) {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { FolderInbox } from '../../infra/local/folder-inbox.ts';
-import { Uploads } from '../../lambdas/upload/uploads.ts';
+import { Uploads } from '../../lambdas/inbox/uploads.ts';
 import { outputsAtRest } from '../plugins/deploy.ts';
 import { memoryHost } from '../support/host.ts';
 import { scratchPaths } from './scratch.ts';

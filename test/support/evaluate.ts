@@ -1,10 +1,10 @@
 // Validates and evaluates templates offline.
 import { StackDefinition } from '../../shared/definition/stack-definition.ts';
-import { setupFrom, type Settings } from '../../shared/engine/setup.ts';
-import { checkSubmission, filesInMemory } from '../../shared/plan/submission.ts';
-import { isTemplateError, TemplateError } from '../../shared/template/diagnostics.ts';
+import { setupFrom, type Settings } from '../../shared/engine/runtime/setup.ts';
+import { checkSubmission, filesInMemory } from '../../shared/check/submission.ts';
+import { isTemplateError, TemplateError } from '../../shared/values/diagnostics.ts';
 import { entriesOf } from '../../shared/template/template.ts';
-import { fromJs, type PartialValue, type ValueMap } from '../../shared/template/values.ts';
+import { fromJs, type PartialValue, type ValueMap } from '../../shared/values/values.ts';
 
 export interface Options extends Settings {
   files?: Record<string, string>;

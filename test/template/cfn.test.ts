@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { summarize } from '../../shared/template/diagnostics.ts';
-import { fromJs, UNKNOWN } from '../../shared/template/values.ts';
+import { summarize } from '../../shared/values/diagnostics.ts';
+import { fromJs, UNKNOWN } from '../../shared/values/values.ts';
 import { definitionOf, diagnose, outputsOf, type Options } from '../support/evaluate.ts';
 
 const AWS = 'AWSTemplateFormatVersion: 2010-09-09\n';

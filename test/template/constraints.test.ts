@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { customConstraints } from '../../shared/template/custom-constraints/index.ts';
+import { customConstraints } from '../../shared/builtins/hot/constraints/index.ts';
 import { diagnose } from '../support/evaluate.ts';
 
 const errorsOf = (type: string, constraint: string, value = 'null') =>

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../shared/template/limits.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
 import { diagnose } from '../support/evaluate.ts';
 
 const HOT = 'heat_template_version: 2021-04-16\n';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { convertParameter, parameterText, parameterValue } from '../../shared/template/parameters.ts';
 import type { ParameterSchema, ParameterType } from '../../shared/template/template.ts';
-import { fromJs, type Value } from '../../shared/template/values.ts';
+import { fromJs, type Value } from '../../shared/values/values.ts';
 
 test.each<[ParameterType, Value, Value, string]>([
   ['string', 1, '1.0', '1.0'],

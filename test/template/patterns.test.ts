@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
-import { compilePattern } from '../../shared/template/patterns/pattern.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
+import { compilePattern } from '../../shared/values/patterns/pattern.ts';
 
 const r = String.raw;
 

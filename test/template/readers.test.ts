@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
-import { decodeText, readDocument } from '../../shared/template/document.ts';
-import { parseJson } from '../../shared/template/json.ts';
-import { nodeValue } from '../../shared/template/syntax.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { fromJs } from '../../shared/template/values.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
+import { decodeText, readDocument } from '../../shared/syntax/document.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { nodeValue } from '../../shared/syntax/syntax.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { fromJs } from '../../shared/values/values.ts';
 
 const PIECES = [
   '[]{},:-?#|>"\'\\%@&*!\t\n\r \x85\u2028\uFEFF\u00a0\0'.split(''),

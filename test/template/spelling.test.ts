@@ -1,9 +1,9 @@
 // Where text is wanted, an unquoted scalar is the text that was written.
 import { fromJs, toJs, type ResourcePlugin } from 'calor-engine';
 import { describe, expect, test } from 'vitest';
-import { readManifest } from '../../lambdas/upload/manifest.ts';
-import { parseJson } from '../../shared/template/json.ts';
-import { jsonText } from '../../shared/template/text.ts';
+import { readManifest } from '../../lambdas/inbox/manifest.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { jsonText } from '../../shared/values/text.ts';
 import { request, world, type Given } from '../engine/world.ts';
 import { diagnose, outputsOf } from '../support/evaluate.ts';
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { Diagnostics } from '../../shared/template/diagnostics.ts';
-import { readDocument } from '../../shared/template/document.ts';
-import { LIMITS } from '../../shared/template/limits.ts';
-import { nodeValue, type SyntaxNode } from '../../shared/template/syntax.ts';
-import { jsonText } from '../../shared/template/text.ts';
+import { Diagnostics } from '../../shared/values/diagnostics.ts';
+import { readDocument } from '../../shared/syntax/document.ts';
+import { LIMITS } from '../../shared/values/limits.ts';
+import { nodeValue, type SyntaxNode } from '../../shared/syntax/syntax.ts';
+import { jsonText } from '../../shared/values/text.ts';
 
 const read = (text: string, diagnostics = new Diagnostics()) => readDocument('t.yaml', text, diagnostics);
 const json = (text: string) => jsonText(nodeValue(read(text)));

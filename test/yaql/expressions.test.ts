@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { evaluateYaql } from '../../shared/functions/yaql/index.ts';
-import { jsonText } from '../../shared/template/text.ts';
-import { fromJs } from '../../shared/template/values.ts';
+import { evaluateYaql } from '../../shared/builtins/yaql/index.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { fromJs } from '../../shared/values/values.ts';
 
 const data = fromJs({
   hosts: [

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkYaql, evaluateYaql } from '../../shared/functions/yaql/index.ts';
-import { LIBRARY } from '../../shared/functions/yaql/library/index.ts';
-import { Diagnostics, summarize } from '../../shared/template/diagnostics.ts';
-import { fromJs } from '../../shared/template/values.ts';
+import { checkYaql, evaluateYaql } from '../../shared/builtins/yaql/index.ts';
+import { LIBRARY } from '../../shared/builtins/yaql/library/index.ts';
+import { Diagnostics, summarize } from '../../shared/values/diagnostics.ts';
+import { fromJs } from '../../shared/values/values.ts';
 
 const data = fromJs({ port: 80 });
 

@@ -1,6 +1,6 @@
 // The console's only way to a stack: the HTTP API, at the page's own origin.
-import { parseJson } from '../../shared/template/json.ts';
-import { follow, isMap, type Value } from '../../shared/template/values.ts';
+import { parseJson } from '../../shared/syntax/json.ts';
+import { follow, isMap, type Value } from '../../shared/values/values.ts';
 import type { Execution, Output, Resource, ResourceDetail, Stack, StackEvent, StackRef } from './replies.ts';
 import { noteReply, tokenHeaders } from './token.ts';
 

@@ -1,6 +1,6 @@
 // The parts of the API's replies that the console reads.
-import type { Position } from '../../shared/template/diagnostics.ts';
-import type { Value } from '../../shared/template/values.ts';
+import type { Position } from '../../shared/values/diagnostics.ts';
+import type { Value } from '../../shared/values/values.ts';
 
 export interface Link {
   readonly rel: string;

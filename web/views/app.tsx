@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary } from 'preact/hooks';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import { hrefOf } from '../model/place.ts';
 import { usePlace } from './hooks.ts';
 import { Problem } from './parts.tsx';

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../shared/template/diagnostics.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
 import { hrefOf, placeOf, type Place } from '../model/place.ts';
 
 const BUSY_POLL_MS = 700;

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { MASK } from '../../shared/template/values.ts';
+import { MASK } from '../../shared/values/values.ts';
 import type { Output } from '../api/replies.ts';
 import { useLoaded } from './hooks.ts';
 import { Await, Empty, Facts, ValueText } from './parts.tsx';

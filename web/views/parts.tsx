@@ -1,8 +1,8 @@
 // Small pieces that several views share.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { jsonText } from '../../shared/template/text.ts';
-import type { Value } from '../../shared/template/values.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import type { Value } from '../../shared/values/values.ts';
 import type { Place } from '../model/place.ts';
 import { toneOf, type Tone } from '../model/status.ts';
 import { adjust, type Loaded } from './hooks.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { positionText, type Position } from '../../shared/template/diagnostics.ts';
-import { isMap, MASK, type Value } from '../../shared/template/values.ts';
+import { positionText, type Position } from '../../shared/values/diagnostics.ts';
+import { isMap, MASK, type Value } from '../../shared/values/values.ts';
 import { hrefOf } from '../model/place.ts';
 import { isWaiting, reasonOf, resourceStatus, resourceTone } from '../model/status.ts';
 import { nameOf, parentOf, type Member } from '../model/tree.ts';

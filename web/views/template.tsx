@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { jsonText } from '../../shared/template/text.ts';
-import type { Value } from '../../shared/template/values.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import type { Value } from '../../shared/values/values.ts';
 import { adjust, useLoaded } from './hooks.ts';
 import { Await } from './parts.tsx';
 import { scopeClient, scopeVersion, type Scene } from './scene.ts';

@@ -1,11 +1,24 @@
 // Checks a definition and turns its states into functions, once for all executions.
-import type { Json, JsonObject } from '../../../shared/template/values.ts';
+import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import { runtimeError, StatesError } from './errors.ts';
 import { wholeSeconds } from './limits.ts';
-import { compileFilter, compilePath, compileResultPath, compileTemplate } from './paths.ts';
-import type { Merge, Select } from './paths.ts';
-import { INVOKE_AND_WAIT, machineSchema, parse, stateSchema } from './schema.ts';
-import type { Retrier, StateSource, TaskSource } from './schema.ts';
+import {
+  compileFilter,
+  compilePath,
+  compileResultPath,
+  compileTemplate,
+  type Merge,
+  type Select,
+} from './paths.ts';
+import {
+  INVOKE_AND_WAIT,
+  machineSchema,
+  parse,
+  stateSchema,
+  type Retrier,
+  type StateSource,
+  type TaskSource,
+} from './schema.ts';
 
 /** How a state ends. With no `next`, the execution succeeds. */
 export interface Exit {

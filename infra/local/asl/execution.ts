@@ -1,7 +1,7 @@
 // One execution. It moves through states at once until it must wait for a function, a token or the clock.
 import { Buffer } from 'node:buffer';
 import type { Clock, RandomBytes } from '../../../shared/store/ports.ts';
-import type { Json, JsonObject } from '../../../shared/template/values.ts';
+import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import type { Exit, StateMachine, TaskState } from './compile.ts';
 import { functionError, matches, runtimeError, StatesError } from './errors.ts';
 import { MAX_HISTORY_EVENTS, payloadText, transmit } from './limits.ts';

@@ -1,4 +1,4 @@
-import type { Machine } from '../../../shared/engine/workflows.ts';
+import type { Machine } from '../../../shared/protocol/workflows.ts';
 
 type Job = () => Promise<void>;
 

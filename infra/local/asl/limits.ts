@@ -1,6 +1,6 @@
 // The quotas of Standard workflows.
 import { Buffer } from 'node:buffer';
-import type { Json } from '../../../shared/template/values.ts';
+import type { Json } from '../../../shared/values/values.ts';
 import { runtimeError, StatesError } from './errors.ts';
 
 export const MAX_HISTORY_EVENTS = 25_000;

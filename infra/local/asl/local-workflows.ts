@@ -1,7 +1,7 @@
 // Step Functions for the embedded host: the same definitions, run in this process on an injected clock.
-import type { Machine, NodeRef, OperationRef, Turn, Workflows } from '../../../shared/engine/workflows.ts';
+import type { Machine, NodeRef, OperationRef, Turn, Workflows } from '../../../shared/protocol/workflows.ts';
 import type { Clock, RandomBytes } from '../../../shared/store/ports.ts';
-import type { Json, JsonObject } from '../../../shared/template/values.ts';
+import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import { compileMachine, type StateMachine } from './compile.ts';
 import { Execution, type Counters, type Outcome, type Surroundings } from './execution.ts';
 import { InvocationQueue } from './invocation-queue.ts';

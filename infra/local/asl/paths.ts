@@ -1,5 +1,5 @@
 // Paths and payload templates, compiled to functions. A path is `$` or `$$`, then `.name` and `[0]` steps.
-import type { Json, JsonObject } from '../../../shared/template/values.ts';
+import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import { runtimeError, StatesError } from './errors.ts';
 
 /** Picks from a state's data or from the context object. */

@@ -1,6 +1,6 @@
 // The part of the States Language that the interpreter knows. Anything else is refused.
 import * as v from 'valibot';
-import type { Json, JsonObject } from '../../../shared/template/values.ts';
+import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import { MAX_SECONDS } from './limits.ts';
 import { isObject } from './paths.ts';
 

@@ -6,12 +6,12 @@ import {
   type NestedPlugin,
   type ResourcePlugin,
 } from '../../definition/resource-plugin.ts';
-import { attributeValue, offersAttribute, REACH_IN } from '../../plan/attributes.ts';
-import { PROVIDER } from '../../resources/provider.ts';
-import type { Instance } from '../../store/records.ts';
+import { attributeValue, offersAttribute, REACH_IN } from '../../check/attributes.ts';
+import { PROVIDER } from '../../definition/provider.ts';
+import type { Instance } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { follow, type Value } from '../../template/values.ts';
-import type { Host } from '../host.ts';
+import { follow, type Value } from '../../values/values.ts';
+import type { Host } from '../runtime/host.ts';
 import { causeOf, resourceContext, withinTime } from './contexts.ts';
 import type { LiveStack } from './live-stack.ts';
 import { membersOf } from './members.ts';

@@ -1,14 +1,14 @@
 // What a plugin is given, and how what it throws is read.
 import { Properties } from '../../definition/properties.ts';
 import type { ResourceContext, Sibling } from '../../definition/resource-plugin.ts';
-import type { PartialInputs } from '../../plan/inputs.ts';
-import { scrub, secretTexts } from '../../plan/secrets.ts';
-import type { Instance, JsonText, ResourceRecord } from '../../store/records.ts';
-import { messageOf } from '../../template/diagnostics.ts';
-import { clipped } from '../../template/text.ts';
-import { EMPTY_MAP, isKnown, type Json } from '../../template/values.ts';
-import { collectionsOf } from '../collections.ts';
-import { reviseResource } from '../resource-records.ts';
+import type { PartialInputs } from '../../check/inputs.ts';
+import { scrub, secretTexts } from '../../values/secrets.ts';
+import type { Instance, JsonText, ResourceRecord } from '../../state/records.ts';
+import { messageOf } from '../../values/diagnostics.ts';
+import { clipped } from '../../values/text.ts';
+import { EMPTY_MAP, isKnown, type Json } from '../../values/values.ts';
+import { collectionsOf } from '../runtime/collections.ts';
+import { reviseResource } from '../runtime/resource-records.ts';
 import type { LiveStack } from './live-stack.ts';
 
 const LONGEST_REASON = 2000;

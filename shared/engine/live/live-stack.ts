@@ -6,16 +6,16 @@ import { isNotLoaded, NotLoaded } from '../../definition/interruptions.ts';
 import { attributeKey, type Datum, type NodeData } from '../../definition/node-data.ts';
 import { isNested, type ResourceType } from '../../definition/resource-plugin.ts';
 import { StackDefinition } from '../../definition/stack-definition.ts';
-import type { Blueprint, Tree } from '../../plan/tree.ts';
+import type { Blueprint, Tree } from '../../check/tree.ts';
 import { OpenDefinition, PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Instance, ResourceRecord, StackRecord } from '../../store/records.ts';
+import type { Instance, ResourceRecord, StackRecord } from '../../state/records.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { watchFiles, type Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
-import type { Value } from '../../template/values.ts';
-import { Lookups } from '../cfn/lookups.ts';
-import type { Host } from '../host.ts';
-import { simulated } from '../simulated.ts';
+import type { Value } from '../../values/values.ts';
+import { Lookups } from '../lookups/lookups.ts';
+import type { Host } from '../runtime/host.ts';
+import { simulated } from '../runtime/simulated.ts';
 import { attributeNames, readAttribute } from './attributes.ts';
 
 export interface LiveParts {

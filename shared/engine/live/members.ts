@@ -1,5 +1,5 @@
 import type { Member } from '../../definition/resource-plugin.ts';
-import { memberDefinition } from '../../plan/child.ts';
+import { memberDefinition } from '../../check/child.ts';
 import type { StoredStack } from './live-stack.ts';
 
 /** A nested stack's resources as its parent's plugin sees them. */

@@ -1,8 +1,8 @@
 // The attributes that a nested type reads from its stack, whether that stack exists or is only planned.
 import type { Datum } from '../../definition/node-data.ts';
 import type { ChildView, Member, NestedPlugin, ResourceContext } from '../../definition/resource-plugin.ts';
-import { REACH_IN } from '../../plan/attributes.ts';
-import type { Value } from '../../template/values.ts';
+import { REACH_IN } from '../../check/attributes.ts';
+import type { Value } from '../../values/values.ts';
 
 /** A nested stack's resources. A planned one throws "not known yet" for what it cannot tell. */
 export interface Contents {

@@ -4,10 +4,10 @@ import { Properties } from '../../definition/properties.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { controlsFor } from '../../environment/registry.ts';
 import type { Change, Occasion } from '../../plan/decide.ts';
-import type { PartialInputs } from '../../plan/inputs.ts';
-import type { Instance, ResourceRecord } from '../../store/records.ts';
-import { identical, type PartialValue } from '../../template/values.ts';
-import { instancesOf } from '../resource-records.ts';
+import type { PartialInputs } from '../../check/inputs.ts';
+import type { Instance, ResourceRecord } from '../../state/records.ts';
+import { identical, type PartialValue } from '../../values/values.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
 import type { LiveStack } from './live-stack.ts';
 import { changeFor, isStale, type Wanted } from './wanted.ts';
 

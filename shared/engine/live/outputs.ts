@@ -1,8 +1,8 @@
 import type { Datum } from '../../definition/node-data.ts';
-import { isTemplateError } from '../../template/diagnostics.ts';
+import { isTemplateError } from '../../values/diagnostics.ts';
 import type { Expression } from '../../template/expression.ts';
 import { entriesOf, type OutputDefinition } from '../../template/template.ts';
-import { isKnown } from '../../template/values.ts';
+import { isKnown } from '../../values/values.ts';
 import type { LiveStack, StoredStack } from './live-stack.ts';
 
 export const UNDECLARED_READ = 'A function read a resource that it did not declare as a dependency';

@@ -2,15 +2,15 @@
 // operation finishes the journal before it plans: none ever sees a resource in both places.
 import type { Move } from '../../environment/environment.ts';
 import { OpenDefinition } from '../../store/definitions.ts';
-import type { Instance, ResourceRecord, StackRecord } from '../../store/records.ts';
-import { Diagnostics } from '../../template/diagnostics.ts';
-import { changeAncestors } from '../ancestors.ts';
-import type { Host } from '../host.ts';
+import type { Instance, ResourceRecord, StackRecord } from '../../state/records.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
+import { changeAncestors } from '../lifecycle/ancestors.ts';
+import type { Host } from '../runtime/host.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { stopChild } from '../operations/stop.ts';
-import { transition } from '../operations/transition.ts';
-import { emptyRecord, eventFor, instancesOf, withoutBasis } from '../resource-records.ts';
-import { latestOf } from '../states.ts';
+import { stopChild } from '../lifecycle/stop.ts';
+import { transition } from '../lifecycle/transition.ts';
+import { emptyRecord, eventFor, instancesOf, withoutBasis } from '../runtime/resource-records.ts';
+import { latestOf } from '../lifecycle/states.ts';
 import { findRelocations, movesBack, type Relocation } from './find.ts';
 import { arrived, departed, isShelter, shell } from './instances.ts';
 

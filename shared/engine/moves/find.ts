@@ -1,14 +1,13 @@
 // Which entries of an environment's `moved` section apply to a tree as it stands.
+import { compileFile, templateOf, type Blueprint } from '../../check/tree.ts';
+import { implementationOf } from '../../check/types.ts';
+import { PROVIDER } from '../../definition/provider.ts';
 import type { Move } from '../../environment/environment.ts';
 import { inheritedEnvironment } from '../../environment/registry.ts';
-import { compileFile, templateOf } from '../../plan/tree.ts';
-import { implementationOf } from '../../plan/types.ts';
-import { PROVIDER } from '../../resources/provider.ts';
-import type { Instance, ResourceRecord } from '../../store/records.ts';
-import { Diagnostics } from '../../template/diagnostics.ts';
+import type { Instance, ResourceRecord } from '../../state/records.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
 import type { LiveStack } from '../live/live-stack.ts';
-import { instancesOf } from '../resource-records.ts';
-import type { Blueprint } from '../../plan/tree.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
 
 export interface Relocation extends Move {
   readonly instance: Instance;

@@ -1,7 +1,7 @@
 // What a move does to records. The operation writes this, and a plan only imagines it.
-import { PROVIDER } from '../../resources/provider.ts';
-import type { Instance, ResourceRecord } from '../../store/records.ts';
-import { NO_INPUTS, retire, withInstance, withoutBasis } from '../resource-records.ts';
+import { PROVIDER } from '../../definition/provider.ts';
+import type { Instance, ResourceRecord } from '../../state/records.ts';
+import { NO_INPUTS, retire, withInstance, withoutBasis } from '../runtime/resource-records.ts';
 
 function rehoused(instance: Instance): Instance {
   // The numbers of operations mean nothing in another stack.

@@ -1,22 +1,22 @@
 // The operation machine's handler. It keeps nothing between calls: each looks at the store and does what is
 // due, so any call may be repeated.
-import type { Operation, StackRecord } from '../../store/records.ts';
+import type { Operation, StackRecord } from '../../state/records.ts';
 import { storeSchedule } from '../../store/schedules.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { messageOf } from '../../template/diagnostics.ts';
-import { MOST_ROUNDS, startOperation } from '../executions.ts';
-import type { Host } from '../host.ts';
+import { messageOf } from '../../values/diagnostics.ts';
+import { MOST_ROUNDS, startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
 import { shortened } from '../live/contexts.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { settleMoves } from '../moves/carry-out.ts';
-import type { Invocation, OperationRef, Verdict } from '../workflows.ts';
-import { converges } from './begin.ts';
+import type { Invocation, OperationRef, Verdict } from '../../protocol/workflows.ts';
+import { converges } from '../lifecycle/begin.ts';
 import { holdBackChildren, takeOver } from './barrier.ts';
 import { conclude, fail, rollBack } from './ending.ts';
 import { planPhase } from './planning.ts';
-import { operationEvents } from './stack-events.ts';
-import { requestStop } from './stop.ts';
-import { transition } from './transition.ts';
+import { operationEvents } from '../lifecycle/stack-events.ts';
+import { requestStop } from '../lifecycle/stop.ts';
+import { transition } from '../lifecycle/transition.ts';
 import { watch } from './watch.ts';
 
 const BARRIER_SECONDS = 5;

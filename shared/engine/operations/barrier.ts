@@ -1,9 +1,9 @@
 import pMap from 'p-map';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Claim, Instance } from '../../store/records.ts';
+import type { Claim, Instance } from '../../state/records.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { instancesOf, isActive, reviseResource } from '../resource-records.ts';
-import { stopChild } from './stop.ts';
+import { instancesOf, isActive, reviseResource } from '../runtime/resource-records.ts';
+import { stopChild } from '../lifecycle/stop.ts';
 
 /**
  * Takes the resources from earlier operations. It is `blocked` while a step of theirs is in the middle of a

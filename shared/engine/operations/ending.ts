@@ -1,19 +1,25 @@
 // How an operation's phases end, and what follows the end.
 import pMap from 'p-map';
 import { OpenDefinition, PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Instance, ResourceRecord, StackRecord, Stop } from '../../store/records.ts';
-import { exportStack } from '../custody/write-export.ts';
-import { settleLinks } from '../cfn/links.ts';
-import type { Host } from '../host.ts';
+import type { Instance, ResourceRecord, StackRecord, Stop } from '../../state/records.ts';
+import { exportStack } from '../archives/write.ts';
+import { settleLinks } from '../exports/links.ts';
+import type { Host } from '../runtime/host.ts';
 import { shortened } from '../live/contexts.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { eventFor, instancesOf, isActive, reviseResource, withInstance } from '../resource-records.ts';
-import { wakeResource } from '../wake.ts';
-import { beginOperation, converges, refreshIfWanted, shortDescription } from './begin.ts';
-import { doomedOf } from './doomed.ts';
-import { failureReason, operationEvents, stopEvent } from './stack-events.ts';
-import { stopChild } from './stop.ts';
-import { standsAs, transition } from './transition.ts';
+import {
+  eventFor,
+  instancesOf,
+  isActive,
+  reviseResource,
+  withInstance,
+} from '../runtime/resource-records.ts';
+import { wakeResource } from '../runtime/wake.ts';
+import { beginOperation, converges, refreshIfWanted, shortDescription } from '../lifecycle/begin.ts';
+import { doomedOf } from '../planner/obsolete.ts';
+import { failureReason, operationEvents, stopEvent } from '../lifecycle/stack-events.ts';
+import { stopChild } from '../lifecycle/stop.ts';
+import { standsAs, transition } from '../lifecycle/transition.ts';
 
 export async function completePhase(live: StoredStack): Promise<void> {
   const { host, stack, data } = live;

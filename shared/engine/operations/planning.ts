@@ -1,20 +1,20 @@
 // Which nodes a phase has, and in what order.
 import { scheduleCleanup } from '../../plan/cleanup.ts';
-import { inOrder, reversed, spanning, withoutCycles, type Graph } from '../../plan/graph.ts';
+import { inOrder, reversed, spanning, withoutCycles, type Graph } from '../../check/graph.ts';
 import { schedule, type ScheduledNode } from '../../plan/schedule.ts';
-import { filesInMemory } from '../../plan/submission.ts';
-import { checkRules } from '../../plan/template-checks.ts';
-import { validateTree } from '../../plan/validate.ts';
-import type { Seed } from '../../store/records.ts';
-import { Diagnostics } from '../../template/diagnostics.ts';
-import { EMPTY_MAP, identical } from '../../template/values.ts';
-import { takeLinks } from '../cfn/links.ts';
-import { forecast, layoutOf, type Outlook } from '../live/forecast.ts';
+import { filesInMemory } from '../../check/submission.ts';
+import { checkRules } from '../../check/template-checks.ts';
+import { validateTree } from '../../check/validate.ts';
+import type { Seed } from '../../state/records.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
+import { EMPTY_MAP, identical } from '../../values/values.ts';
+import { takeLinks } from '../exports/links.ts';
+import { forecast, layoutOf, type Outlook } from '../planner/forecast.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { checked } from '../live/wanted.ts';
-import { converges } from './begin.ts';
-import { doomedOf } from './doomed.ts';
-import { scopeIn, undoesEpoch, withinApproval } from '../plan/gate.ts';
+import { converges } from '../lifecycle/begin.ts';
+import { doomedOf } from '../planner/obsolete.ts';
+import { scopeIn, undoesEpoch, withinApproval } from '../planner/gate.ts';
 import { checkTakesAll } from '../live/seeds.ts';
 
 export async function planPhase(live: StoredStack): Promise<ScheduledNode[]> {

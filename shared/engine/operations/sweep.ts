@@ -2,13 +2,13 @@
 import pMap from 'p-map';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Marker } from '../../store/store.ts';
-import { startOperation } from '../executions.ts';
-import type { Host } from '../host.ts';
-import type { Sweep } from '../views.ts';
+import { startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import type { Sweep } from '../../protocol/views.ts';
 import { conclude } from './ending.ts';
-import { discard, isNameless } from './naming.ts';
-import { lackFor } from './needs.ts';
-import { transition } from './transition.ts';
+import { discard, isNameless } from '../lifecycle/naming.ts';
+import { lackFor } from '../lifecycle/needs.ts';
+import { transition } from '../lifecycle/transition.ts';
 
 /** A marker is written before its operation. After this long, whoever wrote it is no longer running. */
 const ORPHAN_MINUTES = 30;

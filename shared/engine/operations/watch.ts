@@ -2,16 +2,16 @@
 import pMap from 'p-map';
 import type { ScheduledNode } from '../../plan/schedule.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Claim, Operation } from '../../store/records.ts';
+import type { Claim, Operation } from '../../state/records.ts';
 import { loadSchedule } from '../../store/schedules.ts';
-import { startNode, tellSuccessors } from '../executions.ts';
+import { startNode, tellSuccessors } from '../runtime/executions.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { claimOf, isActive } from '../resource-records.ts';
-import { wakeResource } from '../wake.ts';
-import type { Verdict } from '../workflows.ts';
+import { claimOf, isActive } from '../runtime/resource-records.ts';
+import { wakeResource } from '../runtime/wake.ts';
+import type { Verdict } from '../../protocol/workflows.ts';
 import { completePhase, fail, rollBack } from './ending.ts';
-import { mayStart, requestStop, type StopRequest } from './stop.ts';
-import { transition } from './transition.ts';
+import { mayStart, requestStop, type StopRequest } from '../lifecycle/stop.ts';
+import { transition } from '../lifecycle/transition.ts';
 
 /** With no node finished for this long, those that are ready and unclaimed count as lost. */
 const STALL_SECONDS = 30;

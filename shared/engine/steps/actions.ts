@@ -6,10 +6,10 @@ import {
   type ResourcePlugin,
   type Unfinished,
 } from '../../definition/resource-plugin.ts';
-import type { Instance, Pending } from '../../store/records.ts';
+import type { Instance, Pending } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { withSequel } from '../cfn/policies.ts';
-import { flagOf, isRetryable } from '../error-kinds.ts';
+import { withSequel } from '../../builtins/cloudformation/policies/stabilization.ts';
+import { flagOf, isRetryable } from '../runtime/error-kinds.ts';
 import { causeOf, toText, actWithinTime } from '../live/contexts.ts';
 import { checkDrift } from './drift.ts';
 import { Failed, Paused } from './interruptions.ts';
@@ -25,7 +25,7 @@ import {
   type Intent,
   type Work,
 } from './work.ts';
-import { identical } from '../../template/values.ts';
+import { identical } from '../../values/values.ts';
 import { succeed } from './successor.ts';
 
 const MOST_RETRIES = 12;

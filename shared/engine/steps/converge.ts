@@ -4,10 +4,10 @@ import { isNested } from '../../definition/resource-plugin.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { unionOf } from '../../plan/cleanup.ts';
 import { isMadeByRestores, type Change, type Occasion } from '../../plan/decide.ts';
-import { areKnown } from '../../plan/inputs.ts';
+import { areKnown } from '../../check/inputs.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Instance } from '../../store/records.ts';
-import { identical } from '../../template/values.ts';
+import type { Instance } from '../../state/records.ts';
+import { identical } from '../../values/values.ts';
 import { isRealUpdate, restrictionOn, survivorFor } from '../live/obstacles.ts';
 import { UNDECLARED_READ } from '../live/outputs.ts';
 import { changeFor, checked, dependenciesIn, wantedOf } from '../live/wanted.ts';
@@ -17,8 +17,8 @@ import {
   isHeldRollback,
   mayReplace,
   undoesEpoch,
-} from '../plan/gate.ts';
-import { instancesOf, retire } from '../resource-records.ts';
+} from '../planner/gate.ts';
+import { instancesOf, retire } from '../runtime/resource-records.ts';
 import { carryOn, drain, perform } from './actions.ts';
 import { create, CREATED, type Aim } from './create.ts';
 import { atHook } from './hooks.ts';

@@ -1,7 +1,7 @@
 // Makes a new instance of a resource: afresh, as a replacement, or by taking over one that exists.
 import { isNested } from '../../definition/resource-plugin.ts';
 import type { Requirement } from '../../plan/cleanup.ts';
-import type { Inputs } from '../../plan/inputs.ts';
+import type { Inputs } from '../../check/inputs.ts';
 import { inTheWay } from '../live/obstacles.ts';
 import type { Wanted } from '../live/wanted.ts';
 import { perform } from './actions.ts';

@@ -1,5 +1,5 @@
-import { quote } from '../../template/text.ts';
-import { MASK, type Value } from '../../template/values.ts';
+import { quote } from '../../values/text.ts';
+import { MASK, type Value } from '../../values/values.ts';
 import { shortened } from '../live/contexts.ts';
 import { Failed } from './interruptions.ts';
 import { failure, type Work } from './work.ts';

@@ -1,19 +1,19 @@
 // A nested stack is another operation, which wakes its parent's step when it ends.
 import type { Datum } from '../../definition/node-data.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
-import type { Instance, StackRecord, Stage } from '../../store/records.ts';
+import type { Instance, StackRecord, Stage } from '../../state/records.ts';
 import { stackArn } from '../../template/format.ts';
-import { nameOf, nodeRefOf } from '../executions.ts';
-import { forecast, layoutOf } from '../live/forecast.ts';
+import { nameOf, nodeRefOf } from '../runtime/executions.ts';
+import { forecast, layoutOf } from '../planner/forecast.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { evaluateOutputs } from '../live/outputs.ts';
-import { beginOperation, converges, type Draft } from '../operations/begin.ts';
-import { stopChild } from '../operations/stop.ts';
+import { beginOperation, converges, type Draft } from '../lifecycle/begin.ts';
+import { stopChild } from '../lifecycle/stop.ts';
 import { Failed, Ousted, Paused } from './interruptions.ts';
 import { nextStage, takeTurn } from './stages.ts';
 import { aborted, changeNesting, changePending, complete, failure, type Work } from './work.ts';
-import { doomedOf } from '../operations/doomed.ts';
-import { isHeldRollback } from '../plan/gate.ts';
+import { doomedOf } from '../planner/obsolete.ts';
+import { isHeldRollback } from '../planner/gate.ts';
 
 /** The child's end wakes the step, so this only bounds the cost of a wake-up that is lost. */
 const CHILD_SECONDS = 300;

@@ -1,9 +1,9 @@
 // Follows up a signal, with no change of status: a group scales, and metadata and outputs catch up.
-import { facadeOf } from '../../plan/child.ts';
-import type { Inputs } from '../../plan/inputs.ts';
+import { facadeOf } from '../../check/child.ts';
+import type { Inputs } from '../../check/inputs.ts';
 import { amendDefinition } from '../../store/definitions.ts';
-import type { Instance, Stage } from '../../store/records.ts';
-import { EMPTY_MAP, identical, isMap } from '../../template/values.ts';
+import type { Instance, Stage } from '../../state/records.ts';
+import { EMPTY_MAP, identical, isMap } from '../../values/values.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { carryOn, perform } from './actions.ts';
 import { nextStage, takeTurn } from './stages.ts';

@@ -1,8 +1,8 @@
 // Deletes one instance, or lets it go.
 import { isNested } from '../../definition/resource-plugin.ts';
-import type { Instance } from '../../store/records.ts';
-import { checkMayDelete, undoesEpoch } from '../plan/gate.ts';
-import { instancesOf } from '../resource-records.ts';
+import type { Instance } from '../../state/records.ts';
+import { checkMayDelete, undoesEpoch } from '../planner/gate.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
 import { carryOn, drain, perform } from './actions.ts';
 import { atHook } from './hooks.ts';
 import { takeTurnOnly } from './stages.ts';

@@ -1,17 +1,17 @@
 // Does a node's work, and turns however it ends into the state of its claim.
-import { hiddenTexts, scrub } from '../../plan/secrets.ts';
-import type { Claim } from '../../store/records.ts';
+import { hiddenTexts, scrub } from '../../values/secrets.ts';
+import type { Claim } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { isTemplateError, messageOf, positionText } from '../../template/diagnostics.ts';
+import { isTemplateError, messageOf, positionText } from '../../values/diagnostics.ts';
 import { causeOf, shortened } from '../live/contexts.ts';
-import { instancesOf, NO_INPUTS } from '../resource-records.ts';
+import { instancesOf, NO_INPUTS } from '../runtime/resource-records.ts';
 import { converge } from './converge.ts';
 import { Failed, Ousted, Paused, Skipped } from './interruptions.ts';
 import { refresh } from './refresh.ts';
 import { cleanUp } from './remove.ts';
 import { isVisit, visit } from './visit.ts';
 import { addInstance, failure, setStatus, type Work } from './work.ts';
-import { scopeIn } from '../plan/gate.ts';
+import { scopeIn } from '../planner/gate.ts';
 
 const END_OF_TIME = Date.UTC(9999, 11, 31);
 

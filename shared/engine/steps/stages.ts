@@ -6,8 +6,8 @@ import {
   type ChildStack,
   type MemberDefinition,
 } from '../../definition/resource-plugin.ts';
-import { childBlueprint } from '../../plan/child.ts';
-import type { Inputs } from '../../plan/inputs.ts';
+import { childBlueprint } from '../../check/child.ts';
+import type { Inputs } from '../../check/inputs.ts';
 import { storeDefinition } from '../../store/definitions.ts';
 import type {
   Instance,
@@ -18,17 +18,17 @@ import type {
   Seed,
   SeedEntry,
   Stage,
-} from '../../store/records.ts';
-import { EMPTY_MAP, identical, UNKNOWN, type PartialValue } from '../../template/values.ts';
-import { pinLookups } from '../cfn/lookups.ts';
+} from '../../state/records.ts';
+import { EMPTY_MAP, identical, UNKNOWN, type PartialValue } from '../../values/values.ts';
+import { pinLookups } from '../lookups/lookups.ts';
 import { fromText, toText } from '../live/contexts.ts';
 import { membersOf, sparesOf } from '../live/members.ts';
 import { checked, surroundingsOf, wantedOf } from '../live/wanted.ts';
-import { shardsFor, shortDescription } from '../operations/begin.ts';
+import { shardsFor, shortDescription } from '../lifecycle/begin.ts';
 import { seedOf } from '../operations/planning.ts';
 import { changeNesting, type Work } from './work.ts';
 import { seededMembers, UNLISTED } from '../live/seeds.ts';
-import { undoesEpoch } from '../plan/gate.ts';
+import { undoesEpoch } from '../planner/gate.ts';
 
 export interface Staging {
   readonly stage: Stage;

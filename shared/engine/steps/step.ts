@@ -1,16 +1,16 @@
 // The resource machine's handler: claims a node's resource, works on it, and passes the word on.
 import type { ScheduledNode } from '../../plan/schedule.ts';
-import type { Claim, StackRecord } from '../../store/records.ts';
+import type { Claim, StackRecord } from '../../state/records.ts';
 import { loadNode } from '../../store/schedules.ts';
 import type { StackData } from '../../store/stack-data.ts';
-import { FIRST_ATTEMPT, MOST_ROUNDS, startNode, tellSuccessors } from '../executions.ts';
-import type { Host } from '../host.ts';
+import { FIRST_ATTEMPT, MOST_ROUNDS, startNode, tellSuccessors } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
 import { StoredStack } from '../live/live-stack.ts';
-import { mayStart, requestStop } from '../operations/stop.ts';
-import { claimOf, isActive, reviseResource, withClaim } from '../resource-records.ts';
-import { wakeOperation } from '../wake.ts';
-import type { Invocation, NodeRef, Verdict } from '../workflows.ts';
-import { Hold } from './hold.ts';
+import { mayStart, requestStop } from '../lifecycle/stop.ts';
+import { claimOf, isActive, reviseResource, withClaim } from '../runtime/resource-records.ts';
+import { wakeOperation } from '../runtime/wake.ts';
+import type { Invocation, NodeRef, Verdict } from '../../protocol/workflows.ts';
+import { Hold } from './claimed-record.ts';
 import { Ousted } from './interruptions.ts';
 import { run, type Ending } from './run.ts';
 

@@ -1,7 +1,7 @@
 // An update that has made a new physical resource. The old one becomes an instance of its own, which waits
 // for the clean-up like any that was replaced.
-import type { Instance } from '../../store/records.ts';
-import { instancesOf } from '../resource-records.ts';
+import type { Instance } from '../../state/records.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
 import { newSignalToken, type Work } from './work.ts';
 
 /** When a clean-up sees such an update to its end, its schedule has no node for the new instance. */

@@ -1,5 +1,5 @@
 // Suspend, resume, check and snapshot: actions that change no definition.
-import type { Instance, Verb } from '../../store/records.ts';
+import type { Instance, Verb } from '../../state/records.ts';
 import { carryOn, perform } from './actions.ts';
 import { Failed } from './interruptions.ts';
 import { takeTurnOnly } from './stages.ts';

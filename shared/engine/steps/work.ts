@@ -2,11 +2,11 @@
 import type { Action, Status } from '../../definition/node-data.ts';
 import { unionOf } from '../../plan/cleanup.ts';
 import type { ScheduledNode } from '../../plan/schedule.ts';
-import type { Instance, Nesting, Operation, Pending } from '../../store/records.ts';
-import type { Host } from '../host.ts';
+import type { Instance, Nesting, Operation, Pending } from '../../state/records.ts';
+import type { Host } from '../runtime/host.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { retire } from '../resource-records.ts';
-import type { Hold } from './hold.ts';
+import { retire } from '../runtime/resource-records.ts';
+import type { Hold } from './claimed-record.ts';
 import { Failed } from './interruptions.ts';
 
 export interface Work {

@@ -1,7 +1,7 @@
 // Every EC2 type through its whole life on moto, calmly and with a crash at every call.
 import { EC2 } from '@aws-sdk/client-ec2';
 import { describe, expect, test } from 'vitest';
-import { ec2Plugins } from '../../../shared/resources/aws/direct/ec2/index.ts';
+import { ec2Plugins } from '../../../shared/builtins/aws/direct/ec2/index.ts';
 import { LIVES, type Life } from './ec2-cases.ts';
 import { census, groundwork, hostWith, only } from './ec2-world.ts';
 import { useMoto } from './harness.ts';

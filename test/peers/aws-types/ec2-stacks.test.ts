@@ -2,7 +2,7 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { describe, expect, test } from 'vitest';
-import { hasInstanceStore } from '../../../shared/resources/aws/direct/ec2/instance-store.ts';
+import { hasInstanceStore } from '../../../shared/builtins/aws/direct/ec2/instance-store.ts';
 import { LIVES } from './ec2-cases.ts';
 import {
   census,

@@ -9,7 +9,7 @@ import { SQS } from '@aws-sdk/client-sqs';
 import { fromJs } from 'calor-engine';
 import { describe, expect, test } from 'vitest';
 import { REGISTRY, registryFacts } from '../../../scripts/aws-schemas.js';
-import { importState } from '../../../shared/resources/aws/importing.ts';
+import { importState } from '../../../shared/builtins/aws/common/importing.ts';
 import { example } from '../../resources/aws/stacks.ts';
 import { cfn, useMoto } from './harness.ts';
 import { policy, trust } from './subjects.ts';

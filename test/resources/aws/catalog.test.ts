@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { generate, GENERATED } from '../../../scripts/aws-schemas.js';
 import { Properties } from '../../../shared/definition/properties.ts';
-import { withBuiltIns } from '../../../shared/engine/built-ins.ts';
-import { awsCatalog } from '../../../shared/resources/aws/catalog.ts';
-import { generatedName } from '../../../shared/resources/aws/names.ts';
-import { fromJs, type ValueMap } from '../../../shared/template/values.ts';
+import { withBuiltIns } from '../../../shared/builtins/index.ts';
+import { awsCatalog } from '../../../shared/builtins/aws/catalog.ts';
+import { generatedName } from '../../../shared/builtins/aws/common/names.ts';
+import { fromJs, type ValueMap } from '../../../shared/values/values.ts';
 import { awsHost, cfn, example } from './stacks.ts';
 
 const simulate = (text: string) => awsHost().stack().create(text, { simulate: true });

@@ -1,7 +1,7 @@
 import { fromJs } from 'calor-engine';
 import { describe, expect, test } from 'vitest';
-import { importState } from '../../../shared/resources/aws/importing.ts';
-import { tagList } from '../../../shared/resources/aws/tags.ts';
+import { importState } from '../../../shared/builtins/aws/common/importing.ts';
+import { tagList } from '../../../shared/builtins/aws/common/tags.ts';
 import { fakeCloudControl, type Handler, type Model } from './fake-cloud-control.ts';
 import { awsHost, cfn } from './stacks.ts';
 

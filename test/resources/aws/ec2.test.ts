@@ -3,7 +3,7 @@ import { fromJs, type ValueMap } from 'calor-engine';
 import ipaddr from 'ipaddr.js';
 import { describe, expect, test } from 'vitest';
 import { Properties } from '../../../shared/definition/properties.ts';
-import { ec2Plugins } from '../../../shared/resources/aws/direct/ec2/index.ts';
+import { ec2Plugins } from '../../../shared/builtins/aws/direct/ec2/index.ts';
 import { hot, outputs, world } from '../../engine/world.ts';
 
 const ec2 = (type: string, properties: object = {}, rest: object = {}) => ({

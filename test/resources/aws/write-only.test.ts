@@ -1,7 +1,7 @@
 // Which write-only values reach Cloud Control after a create.
 import { fromJs } from 'calor-engine';
 import { describe, expect, test } from 'vitest';
-import { tagList } from '../../../shared/resources/aws/tags.ts';
+import { tagList } from '../../../shared/builtins/aws/common/tags.ts';
 import { fakeCloudControl, type Handler, type Model } from './fake-cloud-control.ts';
 import { awsHost, cfn } from './stacks.ts';
 

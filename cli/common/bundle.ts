@@ -1,0 +1,186 @@
+// A template with every file that it needs. Files are named from the template's folder, so that neither the
+// working directory nor the place of a checkout is ever a change to a stack.
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { readConfig } from '../../infra/config/config.ts';
+import { loadSettings } from '../../infra/config/settings.ts';
+import { cloudFiles } from '../../infra/local/cloud-files.ts';
+import { gatherFiles } from '../../shared/engine/requests/gather.ts';
+import { setupFrom } from '../../shared/engine/runtime/setup.ts';
+import {
+  checkSubmission,
+  UNNAMED_TEMPLATE,
+  type Setup,
+  type Submission,
+} from '../../shared/check/submission.ts';
+import type { Blueprint } from '../../shared/check/tree.ts';
+import { builtInFile } from '../../shared/builtins/openstack-on-aws/environment.ts';
+import {
+  isTemplateError,
+  mistake,
+  positionText,
+  TemplateError,
+  type Diagnostic,
+} from '../../shared/values/diagnostics.ts';
+import { isUrl, withoutFileScheme } from '../../shared/template/files.ts';
+import type { StackIdentifier } from '../../shared/template/format.ts';
+import { UNKNOWN } from '../../shared/values/values.ts';
+import { checkAssignments, unescaped } from './assignments.ts';
+import { errorCount, renameFiles } from './diagnostics.ts';
+import { readArgument, readIfThere } from './files.ts';
+import { checkLinkedReferences, inRealFolder } from './linked-folders.ts';
+import type { InputOptions } from './options.ts';
+import type { Session } from './session.ts';
+
+export const URL_HINT = "Of URLs, only S3's are fetched, and only with --cloud aws";
+
+/** Lets the files of an environment be gathered when the template is not at hand. */
+const NO_TEMPLATE = { file: UNNAMED_TEMPLATE, text: 'heat_template_version: 2021-04-16' };
+
+/** A tree of stacks that has been checked here. */
+export interface Outline {
+  readonly setup: Setup;
+  readonly submission: Submission;
+  readonly identifier: StackIdentifier;
+  /** By the resources that lead to them, the top one first. Of nested stacks that are alike, only one is entered. */
+  readonly stacks: readonly { readonly path: readonly string[]; readonly blueprint: Blueprint }[];
+}
+
+type ParameterNames = () => Promise<Iterable<string> | undefined>;
+
+export class Bundle {
+  readonly #template: string | undefined;
+  readonly #environments: readonly string[];
+  #folder = process.cwd();
+  #foundHere: readonly Diagnostic[] = [];
+
+  /** `template` is a path or a URL. */
+  constructor(
+    private readonly session: Session,
+    template: string | undefined,
+    private readonly inputs: InputOptions,
+  ) {
+    this.#template = template && withoutFileScheme(template);
+    this.#environments = (inputs.environment ?? []).map(withoutFileScheme);
+  }
+
+  /** Checks the whole tree here, with no API. */
+  async validate(): Promise<Diagnostic[]> {
+    const { diagnostics } = await this.#gather({ fetchesUrls: true });
+    return this.#located(diagnostics);
+  }
+
+  /** Throws the tree's mistakes. */
+  async outline(): Promise<Outline> {
+    const { diagnostics, ...gathered } = await this.#gather({ fetchesUrls: true });
+    const nested: Outline['stacks'][number][] = [];
+    const { blueprint } = checkSubmission(gathered.setup, gathered.submission, gathered.identifier, {
+      deploying: false,
+      onChild: (path, child) => nested.push({ path, blueprint: child }),
+    });
+    if (!blueprint || errorCount(diagnostics) > 0) throw new TemplateError(this.#located(diagnostics));
+    return { ...gathered, stacks: [{ path: [], blueprint }, ...nested] };
+  }
+
+  /**
+   * The members of a request's body. URLs are left for the API to fetch, and mistakes for it to find.
+   * `keptParameters` names those of the stack's own template, if that is to be kept.
+   */
+  async request(keptParameters?: ParameterNames): Promise<{ body: object; warnings: Diagnostic[] }> {
+    const { submission, diagnostics } = await this.#gather({ fetchesUrls: false, keptParameters });
+    this.#foundHere = diagnostics;
+    // The API could only call such a file missing.
+    const unreadable = diagnostics.filter(({ code }) => code === 'encoding' || code === 'unreadable-file');
+    if (unreadable.length > 0) throw new TemplateError(this.#located(unreadable));
+    const { template, files, environmentFiles, parameters } = submission;
+    const isSent = template !== NO_TEMPLATE;
+    const source = isSent
+      ? { template: template.text, template_name: template.file }
+      : { template_url: this.#template };
+    return {
+      body: { ...source, files, relative_files: true, environment_files: environmentFiles, parameters },
+      warnings: this.#located(diagnostics.filter(({ severity }) => severity === 'warning')),
+    };
+  }
+
+  /** The API's diagnostics, with the source lines that it leaves out. */
+  explain(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+    const keyOf = ({ code, at }: Diagnostic): string => `${code} ${at && positionText(at)}`;
+    const lines = new Map(this.#foundHere.map((found) => [keyOf(found), found.sourceLine]));
+    return this.#located(diagnostics.map((found) => ({ ...found, sourceLine: lines.get(keyOf(found)) })));
+  }
+
+  /** Names each file as it is reached from the working directory. */
+  #located(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+    const isOnDisk = (name: string): boolean => !isUrl(name) && !isAbsolute(name) && !name.startsWith('<');
+    const wasAbsolute = isAbsolute(this.#template ?? '');
+    return renameFiles(diagnostics, (name) => {
+      const path = resolve(this.#folder, name);
+      const nearby = relative('', path);
+      return isOnDisk(name) ? (wasAbsolute && nearby.startsWith('..') ? path : nearby) : name;
+    });
+  }
+
+  async #gather({
+    fetchesUrls,
+    keptParameters,
+  }: {
+    fetchesUrls: boolean;
+    keptParameters?: ParameterNames;
+  }): Promise<Omit<Outline, 'stacks'> & { diagnostics: readonly Diagnostic[] }> {
+    const { project, cloud } = this.session.options;
+    const [template, environments] = [this.#template, this.#environments];
+    const { parameter: parameters = new Map<string, string>() } = this.inputs;
+    const first = [template, ...environments].find((file) => file && isPath(file));
+    if (first !== undefined) this.#folder = dirname(await inRealFolder(first));
+    const settings = await loadSettings(readConfig(await this.session.configFile()));
+    const remote = fetchesUrls ? await cloudFiles(cloud, settings.region) : undefined;
+    const fetch = async (name: string): Promise<string | undefined> =>
+      isRemote(name) ? remote?.fetch(name, project) : this.#read(name);
+    const given = async (argument: string): Promise<[name: string, text: string]> => {
+      if (!isUrl(argument)) return [await this.#nameOf(argument), await readArgument(argument)];
+      const text = await fetch(argument);
+      if (text !== undefined) return [argument, text];
+      throw mistake('missing-file', `"${argument}" could not be read`, undefined, URL_HINT);
+    };
+    const isHere = (argument: string): boolean => fetchesUrls || !isRemote(argument);
+    const top = template !== undefined && isHere(template) ? await given(template) : undefined;
+    const start: Submission = {
+      template: top ? { file: top[0], text: top[1] } : NO_TEMPLATE,
+      files: new Map(
+        await Promise.all(environments.filter((name) => isHere(name) && !builtInFile(name)).map(given)),
+      ),
+      relative: true,
+      environmentFiles: await Promise.all(environments.map((argument) => this.#nameOf(argument))),
+      parameters: unescaped(parameters),
+    };
+    const identifier = { project, name: UNKNOWN, id: UNKNOWN } as const;
+    const setup = setupFrom(settings);
+    const { submission, checked } = await gatherFiles(setup, start, fetch, { deploying: false }, identifier);
+    await checkAssignments(parameters, async () =>
+      top ? (checked.blueprint?.template.parameters.keys() ?? []) : keptParameters?.(),
+    );
+    await checkLinkedReferences(this.#folder, submission.files).catch((error: unknown) => {
+      throw isTemplateError(error) ? new TemplateError(this.#located(error.diagnostics)) : error;
+    });
+    return { setup, submission, identifier, diagnostics: checked.diagnostics };
+  }
+
+  async #nameOf(argument: string): Promise<string> {
+    return isPath(argument)
+      ? relative(this.#folder, await inRealFolder(argument)).replaceAll(sep, '/')
+      : argument;
+  }
+
+  #read(name: string): Promise<string | undefined> {
+    return readIfThere(isUrl(name) ? fileURLToPath(name) : resolve(this.#folder, name), name);
+  }
+}
+
+function isPath(argument: string): boolean {
+  return !isUrl(argument) && !builtInFile(argument);
+}
+
+function isRemote(name: string): boolean {
+  return isUrl(name) && !name.startsWith('file:///');
+}

@@ -1,0 +1,222 @@
+// Reaches the API of a home: in the process that holds it, which becomes this one whenever it is free.
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findConfig, readConfig } from '../../infra/config/config.ts';
+import { cloudOptions, placeOf } from '../../infra/local/cloud-files.ts';
+import { CONSOLE_PATH } from '../../infra/local/console.ts';
+import { newToken, TOKEN_HEADER } from '../../infra/local/credentials.ts';
+import { diskFullMessage, isDiskFull } from '../../infra/local/disk-full.ts';
+import type { EmbeddedHost, HostOptions } from '../../infra/local/embedded-host.ts';
+import { Home, MISDIRECTED, PROCESS_HEADER, type Holder } from '../../infra/local/home.ts';
+import { exchange, NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
+import { provenExchange, Unproven } from './proven-exchange.ts';
+import { note } from './terminal.ts';
+
+const RETRY_MS = 25;
+const MOST_UNPROVEN = 40;
+const PROBE_MS = 2_000;
+/** A wait that is shorter than this goes unmentioned. */
+const QUIET_MS = 1_500;
+
+interface HomeOptions extends Pick<HostOptions, 'config' | 'cloud'> {
+  readonly home: string;
+  readonly project: string;
+}
+
+type Role = Pick<HostOptions, 'serves' | 'port' | 'inbox'>;
+
+export class HomeConnection implements Transport {
+  readonly #home: Home;
+  readonly #options: HomeOptions;
+  readonly #signal: AbortSignal;
+  #holder: Holder | undefined;
+  #host: EmbeddedHost | undefined;
+  #token = '';
+  #unproven = 0;
+  #place: string | undefined;
+  #hasJoined = false;
+
+  constructor(options: HomeOptions, signal: AbortSignal) {
+    this.#home = new Home(options.home);
+    this.#options = options;
+    this.#signal = signal;
+  }
+
+  /** With none of its own, a command uses the home's last one: it may have to carry on a plugin's work. */
+  async configFile(): Promise<string | undefined> {
+    const found = findConfig(this.#options.config);
+    if (found !== undefined) return found;
+    const { config } = await this.#home.habits();
+    return config !== undefined && existsSync(config) ? config : undefined;
+  }
+
+  async send(call: Call): Promise<Reply> {
+    const deploys = isDeploy(call);
+    if (deploys && !this.#host) this.#holder = undefined;
+    for (;;) {
+      const holder = (this.#holder ??= await this.#connect(deploys));
+      if (this.#host && deploys) await this.#home.remember({ config: holder.config }).catch(this.#rethrow);
+      try {
+        const path = `/v1/${segment(this.#options.project)}${call.path}`;
+        const reply = await this.#exchange(holder, path, call, this.#signal);
+        if (reply.status !== MISDIRECTED) return reply;
+      } catch (error) {
+        if (!(error instanceof NoReply) || this.#host || this.#signal.aborted) throw error;
+        if (error.delivered && !call.repeatable) {
+          const message = `Process ${holder.pid} ended before it answered, and may or may not have done this`;
+          throw new OutcomeUnknown(`${message}. See "calor events" before you repeat it`, { cause: error });
+        }
+      }
+      this.#holder = undefined;
+    }
+  }
+
+  /** Holds the home, once any short command has let go of it. Gives the API's address. */
+  async serve(port?: number, inbox?: string): Promise<string> {
+    const { url } = await this.#waitFor(async () => {
+      const own = await this.#tryHost({ serves: true, port, inbox });
+      const other = own ? undefined : await this.#liveHolder();
+      if (other?.serves)
+        throw new Error(`Process ${other.pid} already serves ${this.#home.path} at ${other.url}`);
+      return own;
+    });
+    return url;
+  }
+
+  /** If this process holds the home, it stays while operations are making progress. */
+  async finishActiveWork(): Promise<void> {
+    await telling(
+      'Carrying on unfinished operations. Ctrl-C leaves them to the next command.',
+      this.#host?.untilStill(this.#signal),
+    );
+  }
+
+  async connect(): Promise<void> {
+    this.#holder ??= await this.#connect();
+  }
+
+  async close(): Promise<void> {
+    const waiting = 'Letting the steps in flight end. Ctrl-C stops at once, which is safe too.';
+    const stopped = await telling(waiting, this.#host?.stop().catch(this.#rethrow));
+    if (stopped?.unfinished)
+      note('Unfinished operations resume with the next calor command, or run under "calor serve".');
+  }
+
+  #connect(deploys = false): Promise<Holder> {
+    return this.#waitFor(async () => (await this.#tryHost({ serves: false })) ?? (await this.#join(deploys)));
+  }
+
+  async #waitFor(attempt: () => Promise<Holder | undefined>): Promise<Holder> {
+    let tellAt = Date.now() + QUIET_MS;
+    for (;;) {
+      const holder = await attempt();
+      if (holder) return holder;
+      if (Date.now() > tellAt) {
+        tellAt = Infinity;
+        const pid = (await this.#home.holder())?.pid;
+        note(`Waiting for ${pid ? `process ${pid}` : 'the process'} that holds ${this.#home.path}`);
+      }
+      await sleep(RETRY_MS, undefined, { signal: this.#signal });
+    }
+  }
+
+  async #tryHost(role: Role): Promise<Holder | undefined> {
+    const config = await this.configFile();
+    const hold = await this.#home.tryHold().catch(this.#rethrow);
+    if (!hold) return undefined;
+    const { startHost } = await import('../../infra/local/embedded-host.ts');
+    this.#host = await startHost(this.#home, hold, {
+      ...role,
+      config,
+      cloud: this.#options.cloud,
+      warn: (message) => note(`warning: ${message}`),
+      onError: (error) =>
+        note(
+          `error: ${(role.serves && error instanceof Error && error.stack) || messageOf(error)}`.split('\n'),
+        ),
+    }).catch(this.#rethrow);
+    return this.#host.holder;
+  }
+
+  readonly #rethrow = (error: unknown): never => {
+    throw isDiskFull(error) ? new Error(diskFullMessage(this.#home.path)) : error;
+  };
+
+  async #join(deploys: boolean): Promise<Holder | undefined> {
+    const holder = await this.#liveHolder();
+    if (!holder) return undefined;
+    const difference = await this.#differenceFrom(holder, deploys);
+    if (difference === undefined) {
+      if (!this.#hasJoined) note((holder.waits ?? []).map((message) => `warning: ${message}`));
+      this.#hasJoined = true;
+      return holder;
+    }
+    // A short command will let go of it.
+    if (!holder.serves) return undefined;
+    throw new Error(
+      `Process ${holder.pid} holds this home, and was started ${difference}. Stop it, or start it again as this command is`,
+    );
+  }
+
+  /** What would make the holder do otherwise than this command would. Only a deploy depends on all of it. */
+  async #differenceFrom(holder: Holder, deploys: boolean): Promise<string | undefined> {
+    const { cloud } = this.#options;
+    if (cloud !== undefined && cloud !== holder.cloud) return `without --cloud ${cloud}`;
+    if (cloud === undefined && !deploys) return undefined;
+    const file = await this.configFile();
+    const config = readConfig(file);
+    if (deploys && (file !== undefined || !holder.serves) && JSON.stringify(config) !== holder.settings)
+      return file === holder.config ? `before ${file} was changed` : `without ${file}`;
+    // `serve` is given a cloud on purpose, for all its clients.
+    if (cloud === undefined)
+      return holder.cloud && !holder.serves ? `with --cloud ${holder.cloud}` : undefined;
+    this.#place ??= placeOf((await cloudOptions(cloud, { region: config.region })).settings);
+    return this.#place === holder.place ? undefined : `for ${holder.place}, not ${this.#place}`;
+  }
+
+  /** The holder that the home names, if that very process answers at its address. */
+  async #liveHolder(): Promise<Holder | undefined> {
+    const [holder, token] = await Promise.all([this.#home.holder(), this.#home.token()]);
+    if (!holder) return undefined;
+    this.#token = token ?? newToken();
+    const probe = this.#exchange(holder, CONSOLE_PATH, { method: 'GET' }, AbortSignal.timeout(PROBE_MS));
+    const reply = await probe.catch((error: unknown) => {
+      // Not at once: the holder may have died, and the next be about to say so.
+      if (error instanceof Unproven && ++this.#unproven > MOST_UNPROVEN)
+        throw new Error(
+          `Process ${holder.pid} holds ${this.#home.path}, but does not answer with its token. Stop it, and try again`,
+        );
+    });
+    return reply?.headers[PROCESS_HEADER] === holder.process ? holder : undefined;
+  }
+
+  #exchange(
+    holder: Holder,
+    path: string,
+    call: Pick<Call, 'method' | 'body'>,
+    signal: AbortSignal,
+  ): Promise<Reply> {
+    const token = this.#host?.token ?? this.#token;
+    const headers = { [PROCESS_HEADER]: holder.process, ...(this.#host && { [TOKEN_HEADER]: token }) };
+    // This process's own port cannot have changed hands.
+    const send = this.#host ? exchange : provenExchange(token);
+    return send(new URL(holder.url + path), call, { signal, careful: true, headers });
+  }
+}
+
+/** Whether it brings a template or parameters to be checked, planned or run. */
+function isDeploy({ method, path }: Call): boolean {
+  return (
+    ['POST', 'PUT', 'PATCH'].includes(method) && /^\/stacks(?:\/[^/]+\/[^/]+)?(?:\/plan)?(?:\?|$)/.test(path)
+  );
+}
+
+async function telling<T>(message: string, work: Promise<T> | undefined): Promise<T | undefined> {
+  const timer = setTimeout(note, QUIET_MS, message);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(timer);
+  }
+}

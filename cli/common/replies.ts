@@ -1,0 +1,98 @@
+// The parts of the API's replies that the command reads.
+import * as v from 'valibot';
+import { follow, isList, toJs, type Value } from '../../shared/values/values.ts';
+
+const text = v.nullish(v.string(), '');
+const links = v.optional(v.array(v.object({ rel: v.string(), href: v.string() })), []);
+const path = v.optional(v.array(v.string()));
+
+export const stackReply = v.object({
+  id: v.string(),
+  stack_name: v.string(),
+  stack_status: v.string(),
+  stack_status_reason: text,
+  description: text,
+  creation_time: text,
+  updated_time: text,
+  tags: v.nullish(v.array(v.string()), []),
+  busy: v.optional(v.boolean(), false),
+  simulated: v.optional(v.boolean(), false),
+  termination_protection: v.optional(v.boolean(), false),
+  /** The number of the latest one. */
+  operation: v.optional(v.number()),
+});
+
+export const outputReply = v.object({
+  output_key: v.string(),
+  output_error: v.nullish(v.string()),
+  secret: v.optional(v.boolean(), false),
+});
+
+export const resourceReply = v.object({
+  resource_name: v.string(),
+  resource_path: path,
+  resource_type: text,
+  resource_status: v.string(),
+  resource_status_reason: text,
+  physical_resource_id: text,
+  required_by: v.nullish(v.array(v.string()), []),
+  hook: v.nullish(v.string()),
+  deadline: v.nullish(v.string()),
+  links,
+});
+
+export const eventReply = v.object({
+  id: v.string(),
+  event_time: v.string(),
+  resource_name: v.string(),
+  resource_path: path,
+  resource_status: v.string(),
+  resource_status_reason: text,
+  physical_resource_id: text,
+  links,
+});
+
+export const snapshotReply = v.object({
+  id: v.string(),
+  name: text,
+  status: v.string(),
+  status_reason: text,
+  creation_time: text,
+});
+
+/** `raw` is the whole of it, with exact numbers. */
+export type Read<Schema extends v.GenericSchema> = v.InferOutput<Schema> & { readonly raw: Value };
+
+export type StackReply = Read<typeof stackReply>;
+export type OutputReply = Read<typeof outputReply>;
+export type ResourceReply = Read<typeof resourceReply>;
+export type EventReply = Read<typeof eventReply>;
+export type SnapshotReply = Read<typeof snapshotReply>;
+
+export function member(value: Value, ...keys: string[]): Value {
+  return follow(value, keys) ?? null;
+}
+
+export function read<T extends object>(schema: v.GenericSchema<unknown, T>, raw: Value): T & { raw: Value } {
+  const result = v.safeParse(schema, toJs(raw));
+  if (result.success) return { ...result.output, raw };
+  const [issue] = result.issues;
+  throw new Error(`The API's reply is not as expected at "${v.getDotPath(issue) ?? ''}": ${issue.message}`);
+}
+
+export function readAll<T extends object>(
+  schema: v.GenericSchema<unknown, T>,
+  raw: Value,
+): (T & { raw: Value })[] {
+  return isList(raw) ? raw.map((item) => read(schema, item)) : [];
+}
+
+/** The resources that lead to it, and then itself. Heat's own API gives only the name. */
+export function stepsTo({ resource_path, resource_name }: ResourceReply | EventReply): string[] {
+  return resource_path ?? [resource_name];
+}
+
+/** `parent/child`, from the stack that was asked. */
+export function pathOf({ resource_path, resource_name }: ResourceReply | EventReply): string {
+  return resource_path?.join('/') || resource_name;
+}

@@ -1,0 +1,23 @@
+import type { StackName } from '../../../shared/protocol/views.ts';
+
+export interface Link {
+  readonly href: string;
+  readonly rel: string;
+}
+
+/** The URLs of one project. */
+export class Links {
+  readonly stacks: string;
+
+  constructor(base: string, project: string) {
+    this.stacks = `${base}/v1/${encodeURIComponent(project)}/stacks`;
+  }
+
+  href({ name, id }: StackName, ...below: string[]): string {
+    return [this.stacks, ...[name, id, ...below].map(encodeURIComponent)].join('/');
+  }
+
+  to(rel: string, stack: StackName, ...below: string[]): Link {
+    return { href: this.href(stack, ...below), rel };
+  }
+}

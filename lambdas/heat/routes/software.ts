@@ -1,0 +1,206 @@
+// Software configs and deployments.
+import {
+  configValue,
+  type Config,
+  type Deployment,
+} from '../../../shared/builtins/heat/deployments/records.ts';
+import { UNGROUPED } from '../../../shared/builtins/heat/deployments/stored-config.ts';
+import { EMPTY_MAP, isList, isMap, type Value, type ValueMap } from '../../../shared/values/values.ts';
+import { badRequest } from '../../http/errors.ts';
+import { choice, count, document, fieldKind, map, required, text } from '../../http/fields.ts';
+import { projectRoute, type Route } from '../common/route.ts';
+import { timeText } from '../views/time.ts';
+
+const errorTypes = { 'not-found': 'NotFound' };
+const [CONFIG, DEPLOYMENT] = ['/software_configs/{config_id}', '/software_deployments/{deployment_id}'];
+
+const isNamed = (item: Value): item is ValueMap => isMap(item) && typeof item.get('name') === 'string';
+const namedMaps = fieldKind(
+  { type: 'array', items: { type: 'object' } },
+  'a list of maps with names',
+  (value) => (isList(value) && value.every(isNamed) ? value : undefined),
+);
+
+function withDefaults(entries: readonly ValueMap[] = [], defaults: Record<string, Value>): ValueMap[] {
+  return entries.map((entry) => new Map([...Object.entries(defaults), ...entry]));
+}
+
+function configSummary({ id, name, group, createdAt }: Config): object {
+  return { id, name, group, creation_time: timeText(createdAt) };
+}
+
+function deploymentView(deployment: Deployment): object {
+  const { id, serverId, inputValues, outputValues, action, status, reason, configId } = deployment;
+  return {
+    id,
+    server_id: serverId,
+    input_values: inputValues,
+    output_values: outputValues ?? null,
+    action,
+    status,
+    status_reason: reason,
+    config_id: configId,
+    creation_time: timeText(deployment.createdAt),
+    updated_time: timeText(deployment.updatedAt) ?? undefined,
+  };
+}
+
+const DEPLOYMENT_FIELDS = {
+  config_id: text('The config that the server is given.'),
+  input_values: map("Values for the config's inputs."),
+  action: text('The action that it is for.'),
+  status: choice(['IN_PROGRESS', 'COMPLETE', 'FAILED'], 'How far it has come.'),
+  status_reason: text('Why.'),
+};
+
+const configRoutes: readonly Route[] = [
+  projectRoute({
+    id: 'listSoftwareConfigs',
+    method: 'GET',
+    path: '/software_configs',
+    summary: 'Lists software configs, oldest first.',
+    query: { limit: count('The most to list.'), marker: text('The ID of the last one seen.') },
+    async handle({ project, query: { limit, marker } }) {
+      const configs = await project.software.configs();
+      const start = configs.findIndex(({ id }) => id === marker) + 1;
+      if (marker && start === 0) throw badRequest('The marker is not the ID of a software config.');
+      return { body: { software_configs: configs.slice(start).slice(0, limit).map(configSummary) } };
+    },
+  }),
+  projectRoute({
+    id: 'createSoftwareConfig',
+    method: 'POST',
+    path: '/software_configs',
+    summary: 'Stores a software config.',
+    body: {
+      name: text('Its name.'),
+      group: text('The tool that applies it.'),
+      config: document('The script or map.'),
+      inputs: namedMaps('What it takes.'),
+      outputs: namedMaps('What it gives.'),
+      options: map('Options for the tool.'),
+    },
+    async handle({ project, body }) {
+      const config = await project.software.addConfig({
+        name: body.name ?? '',
+        group: body.group ?? UNGROUPED,
+        config: body.config ?? null,
+        inputs: withDefaults(body.inputs, { type: 'String' }),
+        outputs: withDefaults(body.outputs, { type: 'String', error_output: false }),
+        options: body.options ?? EMPTY_MAP,
+      });
+      return { body: { software_config: configValue(config) } };
+    },
+  }),
+  projectRoute({
+    id: 'showSoftwareConfig',
+    method: 'GET',
+    path: CONFIG,
+    summary: 'Shows a software config.',
+    errorTypes,
+    handle: async (call) => ({
+      body: { software_config: configValue(await call.project.software.config(call.segment('config_id'))) },
+    }),
+  }),
+  projectRoute({
+    id: 'deleteSoftwareConfig',
+    method: 'DELETE',
+    path: CONFIG,
+    summary: 'Deletes a software config that no stack or deployment has.',
+    status: 204,
+    errorTypes,
+    handle: (call) => call.project.software.removeConfig(call.segment('config_id')).then(() => ({})),
+  }),
+];
+
+const deploymentRoutes: readonly Route[] = [
+  projectRoute({
+    id: 'listSoftwareDeployments',
+    method: 'GET',
+    path: '/software_deployments',
+    summary: 'Lists deployments.',
+    query: { server_id: text("Only this server's.") },
+    handle: async ({ project, query }) => ({
+      body: {
+        software_deployments: (await project.software.deployments(query.server_id)).map(deploymentView),
+      },
+    }),
+  }),
+  projectRoute({
+    id: 'createSoftwareDeployment',
+    method: 'POST',
+    path: '/software_deployments',
+    summary: "Adds a config to a server's metadata.",
+    body: {
+      ...DEPLOYMENT_FIELDS,
+      config_id: required(DEPLOYMENT_FIELDS.config_id, 'A deployment needs a config_id.'),
+      server_id: required(text("The server's ID."), 'A deployment needs a server_id.'),
+    },
+    errorTypes,
+    async handle({ project, body }) {
+      const deployment = await project.software.addDeployment({
+        serverId: body.server_id,
+        configId: body.config_id,
+        inputValues: body.input_values ?? EMPTY_MAP,
+        action: body.action ?? 'INIT',
+        status: body.status ?? 'COMPLETE',
+        reason: body.status_reason ?? '',
+      });
+      return { body: { software_deployment: deploymentView(deployment) } };
+    },
+  }),
+  projectRoute({
+    id: 'showDeploymentMetadata',
+    method: 'GET',
+    path: '/software_deployments/metadata/{server_id}',
+    summary: 'Lists the configs that a server is to apply.',
+    handle: async (call) => ({
+      body: { metadata: await call.project.software.metadata(call.segment('server_id')) },
+    }),
+  }),
+  projectRoute({
+    id: 'showSoftwareDeployment',
+    method: 'GET',
+    path: DEPLOYMENT,
+    summary: 'Shows a deployment.',
+    errorTypes,
+    handle: async (call) => ({
+      body: {
+        software_deployment: deploymentView(
+          await call.project.software.deployment(call.segment('deployment_id')),
+        ),
+      },
+    }),
+  }),
+  projectRoute({
+    id: 'updateSoftwareDeployment',
+    method: 'PUT',
+    path: DEPLOYMENT,
+    summary: "Changes a deployment. Of a stack's, only the status and the outputs can be set.",
+    body: { ...DEPLOYMENT_FIELDS, output_values: map("The config's outputs.") },
+    errorTypes,
+    async handle(call) {
+      const { body } = call;
+      const deployment = await call.project.software.changeDeployment(call.segment('deployment_id'), {
+        configId: body.config_id,
+        inputValues: body.input_values,
+        outputValues: body.output_values,
+        action: body.action,
+        status: body.status,
+        reason: body.status_reason,
+      });
+      return { body: { software_deployment: deploymentView(deployment) } };
+    },
+  }),
+  projectRoute({
+    id: 'deleteSoftwareDeployment',
+    method: 'DELETE',
+    path: DEPLOYMENT,
+    summary: 'Deletes a deployment that no stack has.',
+    status: 204,
+    errorTypes,
+    handle: (call) => call.project.software.removeDeployment(call.segment('deployment_id')).then(() => ({})),
+  }),
+];
+
+export const softwareRoutes: readonly Route[] = [...configRoutes, ...deploymentRoutes];

@@ -1,0 +1,51 @@
+// Nobody is there to ask about an upload, so one that would destroy something is held until a manifest approves it.
+import { createHash } from 'node:crypto';
+import type { ChangeView, PlanView } from '../../shared/protocol/views.ts';
+import type { UploadResult } from '../../shared/state/records.ts';
+import { clipped } from '../../shared/values/text.ts';
+
+/** A result is kept in one item. */
+const MOST_LISTED = 100;
+const LONGEST_LINE = 500;
+const NAMED_IN_MESSAGE = 5;
+
+function lossesOf({ name, parents, change, certain, retained, destroys = [] }: ChangeView): string[] {
+  const path = [...parents, name].join('/');
+  const goes = (change === 'delete' || change === 'replace') && !retained;
+  return [
+    ...(goes ? [`${path} ${certain ? 'will' : 'may'} be ${change}d`] : []),
+    ...destroys.map((part) => `${path} will lose ${part}`),
+  ];
+}
+
+/** Why the plan must not run, if so. */
+export function heldResult(
+  { resources, approval = '' }: PlanView,
+  given: string | undefined,
+): UploadResult | undefined {
+  const refused = resources.find(({ change, certain }) => change === 'refuse' && certain);
+  if (refused) {
+    const path = [...refused.parents, refused.name].join('/');
+    return {
+      state: 'refused',
+      message: `Nothing was changed, since ${path} would be refused: ${refused.cause}`,
+    };
+  }
+  const losses = resources.flatMap(lossesOf);
+  // It stands for these losses in this state of the stack, so a code that stays in a manifest approves nothing later.
+  const approve = `ok-${createHash('sha256')
+    .update(JSON.stringify([approval, losses]))
+    .digest('hex')
+    .slice(0, 16)}`;
+  if (losses.length === 0 || given === approve) return undefined;
+  const listed = losses.slice(0, MOST_LISTED).map((loss) => clipped(loss, LONGEST_LINE, '...'));
+  const rest = losses.length - NAMED_IN_MESSAGE;
+  const what = listed.slice(0, NAMED_IN_MESSAGE).join('; ') + (rest > 0 ? `; and ${rest} more` : '');
+  const how = `To go on, upload a manifest with "approve: ${approve}", or use "calor up", which asks`;
+  return {
+    state: 'refused',
+    message: `Nothing was changed, since ${what}. ${how}`,
+    destroys: listed,
+    approve,
+  };
+}

@@ -1,0 +1,63 @@
+// A manifest names a template and says how to deploy it.
+import type { StackRequest } from '../../shared/protocol/requests.ts';
+import type { Source } from '../../shared/check/tree.ts';
+import { Diagnostics, didYouMean } from '../../shared/values/diagnostics.ts';
+import { readDocument } from '../../shared/syntax/document.ts';
+import { joinReference } from '../../shared/template/files.ts';
+import { nodeData, nodeValue } from '../../shared/syntax/syntax.ts';
+import { ApiError } from '../http/errors.ts';
+import { commaList, count, flag, map, readFields, text, texts } from '../http/fields.ts';
+
+const FIELDS = {
+  template: text('A path or a URL.'),
+  environments: texts('Paths or URLs, merged in order.'),
+  parameters: map('Values that win over every environment.'),
+  tags: commaList("The stack's tags."),
+  timeout_mins: count('Minutes that an operation may take.'),
+  disable_rollback: flag('True by default.'),
+  simulate: flag('Rehearses the stack with no cloud.'),
+  termination_protection: flag('Refuses a delete or an abandon.'),
+  approve: text('The code from the result of an upload that was held.'),
+};
+
+export interface Manifest extends Omit<StackRequest, 'template'> {
+  readonly template: string;
+  readonly approve?: string;
+}
+
+/** Gives `undefined` for a file with no `template` key, which no template has. */
+export function readManifest({ file, text }: Source): Manifest | undefined {
+  const diagnostics = new Diagnostics();
+  const root = readDocument(file, text, diagnostics);
+  if (root.kind !== 'map' || !root.entries.has('template')) return undefined;
+  const keys = Object.keys(FIELDS);
+  for (const [key, { node, at }] of root.entries) {
+    try {
+      if (!keys.includes(key)) {
+        const hint = didYouMean(key, keys) ?? `Its keys are ${keys.join(', ')}`;
+        diagnostics.error('bad-manifest', `A manifest has no key "${key}"`, at, hint);
+      } else if (key === 'template' && typeof nodeValue(node) !== 'string')
+        diagnostics.error('bad-manifest', '"template" must be a path or a URL', at);
+      else readFields(FIELDS, new Map([[key, nodeValue(node)]]));
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      diagnostics.error('bad-manifest', error.message, at);
+    }
+  }
+  diagnostics.throwIfErrors();
+  const given = readFields(
+    FIELDS,
+    new Map([...root.entries].map(([key, { node }]) => [key, nodeData(node)])),
+  );
+  return {
+    template: joinReference(file, given.template ?? ''),
+    environmentFiles: given.environments?.map((name) => joinReference(file, name)),
+    parameters: given.parameters,
+    tags: given.tags,
+    timeoutMinutes: given.timeout_mins || undefined,
+    disableRollback: given.disable_rollback,
+    simulate: given.simulate,
+    terminationProtection: given.termination_protection,
+    approve: given.approve,
+  };
+}

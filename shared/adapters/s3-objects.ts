@@ -1,0 +1,58 @@
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  type S3Client,
+} from '@aws-sdk/client-s3';
+import type { Objects } from '../store/ports.ts';
+import { checkObjectKey, checkObjectPrefix, isObjectKey } from './object-keys.ts';
+import { isNamed } from './sdk-errors.ts';
+
+/** Needs `s3:ListBucket`, without which S3 reports a missing object as a denial. */
+export class S3Objects implements Objects {
+  readonly #client: S3Client;
+  readonly #bucket: string;
+
+  constructor(client: S3Client, bucket: string) {
+    this.#client = client;
+    this.#bucket = bucket;
+  }
+
+  async get(key: string): Promise<Uint8Array | undefined> {
+    try {
+      const reply = await this.#client.send(new GetObjectCommand(this.#address(key)));
+      return await reply.Body?.transformToByteArray();
+    } catch (error) {
+      if (isNamed(error, 'NoSuchKey')) return undefined;
+      throw error;
+    }
+  }
+
+  async put(key: string, content: Uint8Array): Promise<void> {
+    await this.#client.send(new PutObjectCommand({ ...this.#address(key), Body: content }));
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.#client.send(new DeleteObjectCommand(this.#address(key)));
+  }
+
+  async list(prefix: string): Promise<string[]> {
+    checkObjectPrefix(prefix);
+    const keys: string[] = [];
+    let token: string | undefined;
+    do {
+      const page = await this.#client.send(
+        new ListObjectsV2Command({ Bucket: this.#bucket, Prefix: prefix, ContinuationToken: token }),
+      );
+      keys.push(...(page.Contents ?? []).map(({ Key = '' }) => Key).filter(isObjectKey));
+      token = page.NextContinuationToken;
+    } while (token);
+    return keys;
+  }
+
+  #address(key: string): { Bucket: string; Key: string } {
+    checkObjectKey(key);
+    return { Bucket: this.#bucket, Key: key };
+  }
+}

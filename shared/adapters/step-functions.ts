@@ -1,0 +1,50 @@
+import { SendTaskSuccessCommand, StartExecutionCommand, type SFNClient } from '@aws-sdk/client-sfn';
+import { isNamed } from './sdk-errors.ts';
+import type { Machine, NodeRef, OperationRef, Turn, Workflows } from '../protocol/workflows.ts';
+
+const CONSOLES = new Map([
+  ['aws-cn', 'console.amazonaws.cn'],
+  ['aws-us-gov', 'console.amazonaws-us-gov.com'],
+]);
+
+export class StepFunctionsWorkflows implements Workflows {
+  readonly #client: SFNClient;
+  readonly #arns: Readonly<Record<Machine, string>>;
+
+  constructor(client: SFNClient, arns: Readonly<Record<Machine, string>>) {
+    this.#client = client;
+    this.#arns = arns;
+  }
+
+  async start(machine: Machine, name: string, input: Turn<OperationRef | NodeRef>): Promise<void> {
+    const parent =
+      input.ref?.parent && this.#arnOf(machine === 'resource' ? 'operation' : 'resource', input.ref.parent);
+    // The console shows this field as a link.
+    const linked = { ...input, AWS_STEP_FUNCTIONS_STARTED_BY_EXECUTION_ID: parent };
+    const request = { stateMachineArn: this.#arns[machine], name, input: JSON.stringify(linked) };
+    try {
+      await this.#client.send(new StartExecutionCommand(request));
+    } catch (error) {
+      if (!isNamed(error, 'ExecutionAlreadyExists')) throw error;
+    }
+  }
+
+  async wake(token: string): Promise<void> {
+    try {
+      await this.#client.send(new SendTaskSuccessCommand({ taskToken: token, output: '{}' }));
+    } catch (error) {
+      if (!isNamed(error, 'TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken')) throw error;
+    }
+  }
+
+  async link(machine: Machine, name: string): Promise<string> {
+    const arn = this.#arnOf(machine, name);
+    const [, partition = '', , region] = arn.split(':');
+    const host = CONSOLES.get(partition) ?? 'console.aws.amazon.com';
+    return `https://${host}/states/home?region=${region}#/v2/executions/details/${arn}`;
+  }
+
+  #arnOf(machine: Machine, name: string): string {
+    return `${this.#arns[machine].replace(':stateMachine:', ':execution:')}:${name}`;
+  }
+}

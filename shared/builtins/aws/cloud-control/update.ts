@@ -1,0 +1,134 @@
+// Patches a resource through Cloud Control: for an update, or to tag it when it is adopted.
+import { isDeepStrictEqual } from 'node:util';
+import type { Properties } from '../../../definition/properties.ts';
+import type { Outcome } from '../../../definition/resource-plugin.ts';
+import type { JsonObject } from '../../../values/values.ts';
+import { notOurs } from '../common/claims.ts';
+import { textOfScalar } from '../common/documents.ts';
+import { gone, isError } from '../common/errors.ts';
+import { checkUnclaimed } from '../common/importing.ts';
+import { isOwnedBy, newLabel } from '../common/ownership.ts';
+import { claimFunction, codeDigest, foreignCode, FUNCTION } from './function-code.ts';
+import { editsFor, patchDocument, type Edit } from './patch.ts';
+import {
+  advance,
+  connect,
+  failureOf,
+  goOn,
+  isPassing,
+  isUnsupported,
+  progressOf,
+  tryAgain,
+  withinLimit,
+} from './requests.ts';
+import { keptOf, type Resource } from './resource.ts';
+import { hasLogin, isOption, sendingOf, writeOnlyRefusal } from './write-only.ts';
+
+/** `replace` tells the engine that a new resource would do. */
+function notUpdatable(cause: string): Error {
+  const message = `This change cannot be made in place, so the resource must be replaced: ${cause}`;
+  return Object.assign(new Error(message), { replace: true });
+}
+
+async function existing(resource: Resource, identifier: string): Promise<JsonObject> {
+  const real = await resource.model(identifier);
+  if (!real) throw gone(resource.schema.type, identifier);
+  return real;
+}
+
+/** The edits are kept, because a token must come with the same patch every time and the resource may change under it. */
+function begin(
+  resource: Resource,
+  identifier: string,
+  before: JsonObject,
+  real: JsonObject,
+  retags: boolean,
+): Outcome {
+  const { schema, context } = resource;
+  const wanted = resource.document();
+  const previous = retags && schema.tags ? { ...before, [schema.tags.property]: undefined } : before;
+  const edits = editsFor(schema, { previous, wanted, real }, sendingOf(schema, before, wanted));
+  const findings = resource.findings(identifier, real);
+  if (edits.length === 0) return { done: true, ...findings };
+  const strayTags = resource.strayTags(real, before, wanted);
+  return goOn({ ...progressOf(context, 'update'), edits, strayTags }, findings);
+}
+
+async function send(
+  resource: Resource,
+  identifier: string,
+  before: JsonObject,
+  edits: readonly Edit[],
+): Promise<Outcome> {
+  const { schema, context } = resource;
+  const progress = progressOf(context, 'update');
+  if (progress.failure !== undefined) throw new Error(progress.failure);
+  const wanted = resource.document();
+  const sending = sendingOf(schema, before, wanted);
+  const PatchDocument = withinLimit(
+    patchDocument(schema, edits, resource.documentWith(progress.strayTags), sending),
+  );
+  const client = await connect(context);
+  const { event, waiting } = await advance(context, progress, (ClientToken) =>
+    client.updateResource({ TypeName: schema.type, Identifier: identifier, PatchDocument, ClientToken }),
+  ).catch((error: unknown) => {
+    throw isError(error, 'NotUpdatableException') || isUnsupported(error)
+      ? notUpdatable((error as Error).message)
+      : error;
+  });
+  if (waiting) return waiting;
+  const written = Object.keys(wanted).filter((name) => !isDeepStrictEqual(before[name], wanted[name]));
+  if (event.OperationStatus === 'SUCCESS') return resource.finish(identifier, written, event);
+  if (event.ErrorCode === 'NotUpdatable') throw notUpdatable(failureOf(event));
+  const kept = keptOf(context);
+  const inDoubt = [
+    ...new Set([...(kept?.inDoubt ?? []), ...sending.changed.filter((path) => !isOption(schema, path))]),
+  ];
+  const next = isPassing(progress, event)
+    ? tryAgain(progress, event)
+    : goOn({ ...progress, failure: failureOf(event) });
+  return { ...next, state: { cloudControl: { ...kept, inDoubt, code: undefined } } };
+}
+
+export async function update(resource: Resource, previous: Properties): Promise<Outcome> {
+  const { schema, context } = resource;
+  const [identifier, wanted] = [await resource.identifier(), resource.document()];
+  const before = Object.fromEntries(
+    Object.entries(resource.document(previous)).filter(([name]) => name in wanted || !isOption(schema, name)),
+  );
+  const { edits } = progressOf(context, 'update');
+  if (edits) return send(resource, identifier, before, edits);
+  const real = await existing(resource, identifier);
+  if (!resource.isOurs(real)) throw notOurs(context);
+  if (isDeepStrictEqual(before, wanted)) return { done: true, ...resource.findings(identifier, real) };
+  // A plan cannot tell that Cloud Control has a resource which its direct plugin could have.
+  const refusal = writeOnlyRefusal(schema, { properties: context.properties, previous });
+  if (refusal !== undefined) throw new Error(`It cannot be updated: ${refusal}`);
+  const code = isDeepStrictEqual(before.Code, wanted.Code) ? keptOf(context)?.code : undefined;
+  if (code !== undefined && code !== (await codeDigest(schema.type, context, identifier)))
+    throw foreignCode();
+  const isMoved = Object.keys(newLabel(context, resource.tagsIn(real))).length > 0;
+  return begin(resource, identifier, before, real, isMoved);
+}
+
+/** The resource gains only its tags, and goes without them if a patch would reset its password. */
+export async function adopt(resource: Resource): Promise<Outcome> {
+  const { schema, context } = resource;
+  const [identifier, wanted] = [await resource.identifier(), resource.document()];
+  const { edits } = progressOf(context, 'update');
+  if (edits) return send(resource, identifier, wanted, edits);
+  const real = await existing(resource, identifier);
+  checkUnclaimed(context, resource.tagsIn(real));
+  if (schema.type === FUNCTION) {
+    await claimFunction(context, textOfScalar(real.Arn));
+    const code = await codeDigest(schema.type, context, identifier);
+    return {
+      done: true,
+      ...resource.findings(identifier, await existing(resource, identifier), [], { code }),
+    };
+  }
+  if (schema.tags && !isOwnedBy(context, resource.tagsIn(real)) && !hasLogin(schema, wanted))
+    return begin(resource, identifier, wanted, real, true);
+  const tagged = isOwnedBy(context, resource.tagsIn(real));
+  return { done: true, ...resource.findings(identifier, real, [], { tagged }) };
+}

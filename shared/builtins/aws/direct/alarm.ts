@@ -1,0 +1,50 @@
+import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
+import { gone } from '../common/errors.ts';
+import { tagList, tagsFromList } from '../common/tags.ts';
+import { cloudWatch } from '../common/clients.ts';
+import { namedPlugin, type Found } from './named.ts';
+
+const NO_ALARM = 'ResourceNotFoundException';
+const QUERY = ['Metrics/Id', 'Metrics/Expression', 'Metrics/Period', 'Metrics/ReturnData'];
+
+/** Only alarms on a query. */
+export const alarm = namedPlugin<
+  Omit<PutMetricAlarmInput, 'AlarmName' | 'Tags'>,
+  Found & { readonly arn: string; readonly alarm: MetricAlarm }
+>({
+  type: 'AWS::CloudWatch::Alarm',
+  kind: 'alarm',
+  handled: ['AlarmDescription', 'ComparisonOperator', 'Threshold', 'EvaluationPeriods', ...QUERY],
+  missing: [NO_ALARM],
+  taken: [],
+  async find(context, id) {
+    const client = await cloudWatch(context);
+    const [real] = (await client.describeAlarms({ AlarmNames: [id] })).MetricAlarms ?? [];
+    if (!real?.AlarmArn) throw Object.assign(gone('alarm', id), { name: NO_ALARM });
+    const { Tags } = await client.listTagsForResource({ ResourceARN: real.AlarmArn });
+    return {
+      id,
+      arn: real.AlarmArn,
+      alarm: real,
+      tags: tagsFromList(Tags),
+      attributes: { Arn: real.AlarmArn },
+    };
+  },
+  async make(context, AlarmName, wanted, tags) {
+    await (await cloudWatch(context)).putMetricAlarm({ ...wanted, AlarmName, Tags: tagList(tags) });
+    return AlarmName;
+  },
+  async configure(context, { id }, { wanted, previous }) {
+    if (previous.EvaluationPeriods !== undefined)
+      await (await cloudWatch(context)).putMetricAlarm({ ...wanted, AlarmName: id });
+  },
+  async retag(context, { arn: ResourceARN }, { set, remove }) {
+    const client = await cloudWatch(context);
+    if (remove.length > 0) await client.untagResource({ ResourceARN, TagKeys: remove });
+    if (Object.keys(set).length > 0) await client.tagResource({ ResourceARN, Tags: tagList(set) });
+  },
+  describe: async (_, real) => real.alarm,
+  async remove(context, { id }) {
+    await (await cloudWatch(context)).deleteAlarms({ AlarmNames: [id] });
+  },
+});

@@ -1,0 +1,177 @@
+// A policy that is a part of other resources. It takes no tags, so it is ours only if its place was empty.
+import { isDeepStrictEqual } from 'node:util';
+import type { Properties } from '../../../definition/properties.ts';
+import type { ActionContext, Outcome } from '../../../definition/resource-plugin.ts';
+import { fromJs, toJs, type Json, type JsonObject, type Value } from '../../../values/values.ts';
+import { canonical, digestOf, parsed } from '../common/compare.ts';
+import { hasOnly, isObject } from '../common/documents.ts';
+import { ignoring } from '../common/errors.ts';
+import { generatedName } from '../common/names.ts';
+import { isOwnedBy, type Tags } from '../common/ownership.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
+import { withNewPrincipals } from './policy-documents.ts';
+import { asText } from './text-attributes.ts';
+
+/** Where one copy of the policy goes. */
+export interface Place extends JsonObject {
+  /** The property that lists it, such as `Roles`. */
+  readonly property: string;
+  readonly holder: string;
+  /** For a holder that can have several. */
+  readonly name?: string;
+}
+
+/** On record before anything is written, so that an action that fails halfway leaks nothing. */
+interface Held extends JsonObject {
+  /** Every place that may hold the policy. */
+  readonly places: readonly Place[];
+  /** Of every document that it may have left there. */
+  readonly digests: readonly string[];
+}
+
+interface PolicyService {
+  readonly type: string;
+  /** The properties that name holders: each one name, or a list. */
+  readonly holders: readonly string[];
+  /** The errors that say that there is no such holder or policy. */
+  readonly missing: readonly string[];
+  /** The property that is its `Ref`. Without one, that is generated, and is also the attribute `Id`. */
+  readonly refProperty?: string;
+  get(context: ActionContext, place: Place): Promise<Json | undefined>;
+  /** `undefined` for a kind of holder whose tags are not read. */
+  holderTags(context: ActionContext, place: Place): Promise<Tags> | undefined;
+  put(context: ActionContext, place: Place, document: string): Promise<unknown>;
+  remove(context: ActionContext, place: Place): Promise<unknown>;
+}
+
+function without(places: readonly Place[], others: readonly Place[]): Place[] {
+  return places.filter((place) => !others.some((other) => isDeepStrictEqual(place, other)));
+}
+
+export function policyPlugin(service: PolicyService): DirectPlugin {
+  const { type, holders, missing, refProperty } = service;
+  const get = (context: ActionContext, place: Place): Promise<Json | undefined> =>
+    ignoring(service.get(context, place), ...missing);
+  const documentIn = (properties: Properties): Json => toJs(properties.get('PolicyDocument') ?? null);
+  const digestIn = (properties: Properties): string => digestOf(parsed(documentIn(properties)));
+  const attributesOf = (id = ''): Record<string, Value> => (refProperty ? {} : { Id: id });
+
+  function placesIn(properties: Properties): Place[] {
+    const name = properties.string('PolicyName');
+    return holders.flatMap((property) =>
+      ([properties.get(property) ?? []].flat() as string[]).map((holder) => ({
+        property,
+        holder,
+        ...(name && { name }),
+      })),
+    );
+  }
+
+  function heldBy({ state }: ActionContext, otherwise: Properties): Held {
+    if (isObject(state) && 'places' in state) return state as Held;
+    return { places: placesIn(otherwise), digests: [digestIn(otherwise)] };
+  }
+
+  /** `undefined` if that cannot be told. */
+  async function isOurHolder(context: ActionContext, place: Place): Promise<boolean | undefined> {
+    const tags = service.holderTags(context, place);
+    if (!tags) return undefined;
+    return isOwnedBy(context, (await ignoring(tags, ...missing, /^AccessDenied|^AuthorizationError/)) ?? {});
+  }
+
+  /** A holder's name can pass to someone else, so a policy that was not written here is ours only on our holder. */
+  async function isForeign(
+    context: ActionContext,
+    place: Place,
+    digests: readonly string[],
+  ): Promise<boolean> {
+    const real = await get(context, place);
+    if (real === undefined || digests.includes(digestOf(real))) return false;
+    return (await isOurHolder(context, place)) === false;
+  }
+
+  async function clear(context: ActionContext, places: readonly Place[], { digests }: Held): Promise<void> {
+    for (const place of places)
+      if (!(await isForeign(context, place, digests)))
+        await ignoring(service.remove(context, place), ...missing);
+  }
+
+  async function write(context: ActionContext, held: Held): Promise<Outcome> {
+    const wanted = placesIn(context.properties);
+    const added = without(wanted, held.places);
+    const digest = digestIn(context.properties);
+    const physicalId =
+      context.physicalId ?? (refProperty ? wanted[0]?.holder : generatedName(context, { longest: 128 }));
+    for (const place of added) {
+      if ((await get(context, place)) !== undefined)
+        throw new Error(
+          `"${place.holder}" already has a policy${place.name ? ` "${place.name}"` : ''}, and this resource did not make it`,
+        );
+    }
+    if (context.progress === undefined) {
+      for (const place of without(wanted, added))
+        if (await isForeign(context, place, [...held.digests, digest]))
+          throw new Error(
+            `"${place.holder}" is not this stack's, and has a policy that this resource did not write. ` +
+              'To go on, remove that policy or put this one back',
+          );
+      const state = {
+        places: [...held.places, ...added],
+        digests: [...new Set([...held.digests, digest])],
+      };
+      return { done: false, progress: 'claimed', seconds: 0, physicalId, state };
+    }
+    // A service may give a policy back in its own words.
+    const digests = new Set([digest]);
+    for (const place of wanted) {
+      await withNewPrincipals(context, service.put(context, place, asText(documentIn(context.properties))));
+      digests.add(digestOf(await get(context, place)));
+    }
+    await clear(context, without(held.places, wanted), held);
+    const state = { places: wanted, digests: [...digests] };
+    return { done: true, physicalId, state, attributes: attributesOf(physicalId) };
+  }
+
+  async function driftOf(context: ActionContext): Promise<Record<string, Value>> {
+    const wanted = canonical(parsed(documentIn(context.properties)));
+    for (const place of placesIn(context.properties)) {
+      const real = await get(context, place);
+      if (canonical(real) !== wanted) return { PolicyDocument: fromJs(real) };
+    }
+    return {};
+  }
+
+  return {
+    type,
+    handles: (properties) => hasOnly(properties, ['PolicyName', 'PolicyDocument', ...holders]),
+    validate(context) {
+      if (placesIn(context.properties).length === 0)
+        context.error(`it needs at least one of ${holders.join(', ')}`);
+    },
+    fixedName: (properties) => canonical(placesIn(properties)),
+    create: (context) =>
+      write(context, context.state ? heldBy(context, context.properties) : { places: [], digests: [] }),
+    update: (context) => write(context, heldBy(context, context.previous)),
+    async delete(context) {
+      const held = heldBy(context, context.properties);
+      await clear(context, held.places, held);
+      return { done: true };
+    },
+    read: async (context) => ({
+      done: true,
+      attributes: attributesOf(context.physicalId),
+      drift: await driftOf(context),
+    }),
+    async adopt(context) {
+      const places = placesIn(context.properties);
+      const digests = [];
+      for (const place of places) {
+        const real = await get(context, place);
+        if (real === undefined) throw new Error(`"${place.holder}" has no such policy`);
+        digests.push(digestOf(real));
+      }
+      const state = { places, digests };
+      return { done: true, state, attributes: attributesOf(context.physicalId) };
+    },
+  };
+}

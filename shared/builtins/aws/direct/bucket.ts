@@ -1,0 +1,100 @@
+import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
+import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import { partitionOf } from '../../cloudformation/format/partitions.ts';
+import { ignoring, isError, nameTaken, retrying } from '../common/errors.ts';
+import { nameFor } from '../common/names.ts';
+import { tagList, tagsFromList } from '../common/tags.ts';
+import { BUCKET_SETTINGS, UNSET, type BucketDocument } from './bucket-settings.ts';
+import { s3 } from '../common/clients.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
+import { namedPlugin, type Found } from './named.ts';
+
+const TYPE = 'AWS::S3::Bucket';
+const SETTINGS = Object.keys(BUCKET_SETTINGS) as (keyof BucketDocument)[];
+/** The regions whose website hosts have a dash before the region, where later ones have a dot. */
+const DASHED =
+  /^(?:us-east-1|us-west-[12]|eu-west-1|ap-southeast-[12]|ap-northeast-1|sa-east-1|us-gov-west-1)$/;
+
+function attributesOf({ aws: { region } }: ActionContext, name: string): Record<string, string> {
+  const { partition, urlSuffix } = partitionOf(region);
+  return {
+    Arn: `arn:${partition}:s3:::${name}`,
+    DomainName: `${name}.s3.${urlSuffix}`,
+    DualStackDomainName: `${name}.s3.dualstack.${region}.${urlSuffix}`,
+    RegionalDomainName: `${name}.s3.${region}.${urlSuffix}`,
+    WebsiteURL: `http://${name}.s3-website${DASHED.test(region) ? '-' : '.'}${region}.${urlSuffix}`,
+  };
+}
+
+/** S3 refuses a change to a bucket while another is spreading. */
+function inTurn<T>(call: Promise<T>): Promise<T> {
+  return retrying(call, 'OperationAborted');
+}
+
+const named = namedPlugin<BucketDocument, Found>({
+  type: TYPE,
+  kind: 'bucket',
+  handled: [
+    'BucketName',
+    'Tags',
+    ...SETTINGS.flatMap((name) => BUCKET_SETTINGS[name].handled?.map((path) => `${name}/${path}`) ?? name),
+  ],
+  missing: ['NoSuchBucket'],
+  taken: ['BucketAlreadyOwnedByYou'],
+  tagsLater: true,
+  async find(context, Bucket) {
+    const client = await s3(context);
+    const reply = await ignoring(client.getBucketTagging({ Bucket }), 'NoSuchTagSet').catch(
+      (error: unknown) => {
+        if (context.physicalId !== undefined || !isError(error, 'AccessDenied', 'PermanentRedirect'))
+          throw error;
+        throw new Error(
+          `The bucket name "${Bucket}" is taken in another account or region, or you may not read its tags`,
+        );
+      },
+    );
+    return { id: Bucket, tags: tagsFromList(reply?.TagSet), attributes: attributesOf(context, Bucket) };
+  },
+  async make(context, Bucket) {
+    const { region } = context.aws;
+    const CreateBucketConfiguration =
+      region === 'us-east-1' ? undefined : { LocationConstraint: region as BucketLocationConstraint };
+    await inTurn((await s3(context)).createBucket({ Bucket, CreateBucketConfiguration })).catch(
+      (error: unknown) => {
+        throw isError(error, 'BucketAlreadyExists') ? nameTaken('bucket', Bucket) : error;
+      },
+    );
+    return Bucket;
+  },
+  async configure(context, { id }, change) {
+    const client = await s3(context);
+    for (const name of SETTINGS)
+      if (change.has(name)) await inTurn(BUCKET_SETTINGS[name].put(client, id, change.wanted));
+  },
+  async retag(context, { id: Bucket, tags }, { set, remove }) {
+    const client = await s3(context);
+    const TagSet = tagList({ ...tags, ...set }).filter(({ Key }) => !remove.includes(Key));
+    return inTurn(
+      TagSet.length > 0
+        ? client.putBucketTagging({ Bucket, Tagging: { TagSet } })
+        : client.deleteBucketTagging({ Bucket }),
+    );
+  },
+  async describe(context, { id }, wanted) {
+    const client = await s3(context);
+    const read = async (name: keyof BucketDocument) =>
+      [name, await ignoring(BUCKET_SETTINGS[name].get(client, id), UNSET)] as const;
+    return Object.fromEntries(await Promise.all(SETTINGS.filter((name) => name in wanted).map(read)));
+  },
+  /** As in CloudFormation, a bucket that holds objects is not emptied, and the delete fails. */
+  async remove(context, { id }) {
+    await inTurn((await s3(context)).deleteBucket({ Bucket: id }));
+  },
+});
+
+export const bucket: DirectPlugin = {
+  ...named,
+  simulate: (context) => ({
+    attributes: attributesOf(context, context.physicalId ?? nameFor(TYPE, context)),
+  }),
+};

@@ -1,0 +1,39 @@
+// What every EC2 type declares, whether it is a resource with tags or a link between two.
+import type { ActionContext, Findings } from '../../../../definition/resource-plugin.ts';
+import { hasOnly } from '../../common/documents.ts';
+import type { DirectPlugin } from '../../common/direct-plugin.ts';
+import { plain } from './job.ts';
+
+/** A property, or a member of one: `NetworkInterfaces/SubnetId`. */
+export type Path<P> = (keyof P & string) | `${keyof P & string}/${string}`;
+
+type Optional = Pick<DirectPlugin, 'dependencies' | 'fixedName' | 'identifier'>;
+
+export interface Ec2Type<P> extends Optional {
+  /** After `AWS::EC2::`. */
+  readonly name: string;
+  /** A resource with any other property goes to Cloud Control. */
+  readonly applies: readonly Path<P>[];
+  simulate(wanted: P, context: ActionContext): Findings;
+}
+
+export function within<const Name extends string>(
+  name: Name,
+  members: readonly string[],
+): `${Name}/${string}`[] {
+  return members.map((member) => `${name}/${member}` as const);
+}
+
+export function declarations<P>(
+  kind: Ec2Type<P>,
+): Optional & Pick<DirectPlugin, 'type' | 'handles' | 'simulate'> {
+  const { dependencies, fixedName, identifier } = kind;
+  return {
+    type: `AWS::EC2::${kind.name}`,
+    handles: (properties) => hasOnly(properties, kind.applies),
+    simulate: (context) => kind.simulate(plain(context.properties), context),
+    dependencies,
+    fixedName,
+    identifier,
+  };
+}

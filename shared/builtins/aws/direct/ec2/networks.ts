@@ -1,0 +1,231 @@
+// VPCs, subnets, gateways and route tables.
+import type { EC2, InternetGateway, NatGateway, RouteTable, Subnet, Tenancy, Vpc } from '@aws-sdk/client-ec2';
+import type { DirectPlugin } from '../../common/direct-plugin.ts';
+import { given, where } from './job.ts';
+import { firstZone, idFrom, madeUpId, onlyId } from './made-up.ts';
+import { afterGateways } from './ordering.ts';
+import { conditionOf, resourcePlugin } from './resource.ts';
+import type { Setting } from './settings.ts';
+import type { Tagged } from './tags.ts';
+
+interface VpcProperties extends Tagged {
+  readonly CidrBlock?: string;
+  readonly EnableDnsHostnames?: boolean;
+  readonly EnableDnsSupport?: boolean;
+  readonly InstanceTenancy?: Tenancy;
+}
+
+export async function defaultGroupOf(ec2: EC2, vpcId: string | undefined): Promise<string | undefined> {
+  const reply = await ec2.describeSecurityGroups(where({ 'vpc-id': given(vpcId), 'group-name': 'default' }));
+  return reply.SecurityGroups?.[0]?.GroupId;
+}
+
+function dnsSetting(
+  name: 'EnableDnsSupport' | 'EnableDnsHostnames',
+  Attribute: 'enableDnsSupport' | 'enableDnsHostnames',
+  byDefault: boolean,
+): Setting<Vpc, VpcProperties, boolean> {
+  return {
+    default: byDefault,
+    read: async ({ VpcId }, { ec2 }) => (await ec2.describeVpcAttribute({ VpcId, Attribute }))[name]?.Value,
+    write: ({ VpcId }, { ec2 }, Value) => ec2.modifyVpcAttribute({ VpcId, [name]: { Value } }),
+  };
+}
+
+export const vpc: DirectPlugin = resourcePlugin<Vpc, VpcProperties>({
+  name: 'VPC',
+  resourceType: 'vpc',
+  idFilter: 'vpc-id',
+  applies: ['CidrBlock', 'EnableDnsHostnames', 'EnableDnsSupport', 'InstanceTenancy', 'Tags'],
+  list: async (ec2, request) => (await ec2.describeVpcs(request)).Vpcs,
+  idOf: (item) => item.VpcId,
+  tagsOf: (item) => item.Tags,
+  condition: (item) => conditionOf(item.State, { coming: ['pending'], going: ['deleting'] }),
+  make: async ({ ec2, wanted: { CidrBlock, InstanceTenancy } }, TagSpecifications) =>
+    (await ec2.createVpc({ CidrBlock, InstanceTenancy, TagSpecifications })).Vpc,
+  settings: {
+    EnableDnsSupport: dnsSetting('EnableDnsSupport', 'enableDnsSupport', true),
+    EnableDnsHostnames: dnsSetting('EnableDnsHostnames', 'enableDnsHostnames', false),
+    InstanceTenancy: {
+      default: 'default',
+      read: (item) => item.InstanceTenancy,
+      write: ({ VpcId }, { ec2 }) => ec2.modifyVpcTenancy({ VpcId, InstanceTenancy: 'default' }),
+    },
+  },
+  // Tenancy can change only to the default.
+  replaces: ({ wanted: { InstanceTenancy = 'default' }, previous }) =>
+    InstanceTenancy !== 'default' && InstanceTenancy !== previous.InstanceTenancy,
+  remove: ({ VpcId }, { ec2 }) => ec2.deleteVpc({ VpcId }),
+  async attributes(
+    { VpcId, CidrBlock, CidrBlockAssociationSet = [], Ipv6CidrBlockAssociationSet = [] },
+    { ec2 },
+  ) {
+    const { NetworkAcls } = await ec2.describeNetworkAcls(where({ 'vpc-id': given(VpcId), default: 'true' }));
+    return {
+      VpcId,
+      CidrBlock,
+      CidrBlockAssociations: CidrBlockAssociationSet.map((block) => block.AssociationId),
+      Ipv6CidrBlocks: Ipv6CidrBlockAssociationSet.map((block) => block.Ipv6CidrBlock),
+      DefaultNetworkAcl: NetworkAcls?.[0]?.NetworkAclId,
+      DefaultSecurityGroup: await defaultGroupOf(ec2, VpcId),
+    };
+  },
+  simulate({ CidrBlock = '10.0.0.0/16' }, context) {
+    const VpcId = madeUpId('vpc', context);
+    const attributes = {
+      VpcId,
+      CidrBlock,
+      CidrBlockAssociations: [idFrom('vpc-cidr-assoc', VpcId)],
+      Ipv6CidrBlocks: [],
+      DefaultNetworkAcl: idFrom('acl', VpcId),
+      DefaultSecurityGroup: idFrom('sg', VpcId),
+    };
+    return { physicalId: VpcId, attributes };
+  },
+});
+
+interface SubnetProperties extends Tagged {
+  readonly VpcId: string;
+  readonly CidrBlock?: string;
+  readonly AvailabilityZone?: string;
+  readonly AvailabilityZoneId?: string;
+  readonly MapPublicIpOnLaunch?: boolean;
+}
+
+export const subnet: DirectPlugin = resourcePlugin<Subnet, SubnetProperties>({
+  name: 'Subnet',
+  resourceType: 'subnet',
+  idFilter: 'subnet-id',
+  applies: ['VpcId', 'CidrBlock', 'AvailabilityZone', 'AvailabilityZoneId', 'MapPublicIpOnLaunch', 'Tags'],
+  list: async (ec2, request) => (await ec2.describeSubnets(request)).Subnets,
+  idOf: (item) => item.SubnetId,
+  tagsOf: (item) => item.Tags,
+  condition: (item) =>
+    conditionOf(item.State, { coming: ['pending'], lost: ['failed', 'failed-insufficient-capacity'] }),
+  make: async (
+    { ec2, wanted: { VpcId, CidrBlock, AvailabilityZone, AvailabilityZoneId } },
+    TagSpecifications,
+  ) =>
+    (await ec2.createSubnet({ VpcId, CidrBlock, AvailabilityZone, AvailabilityZoneId, TagSpecifications }))
+      .Subnet,
+  settings: {
+    MapPublicIpOnLaunch: {
+      default: false,
+      read: (item) => item.MapPublicIpOnLaunch,
+      write: ({ SubnetId }, { ec2 }, Value) =>
+        ec2.modifySubnetAttribute({ SubnetId, MapPublicIpOnLaunch: { Value } }),
+    },
+  },
+  remove: ({ SubnetId }, { ec2 }) => ec2.deleteSubnet({ SubnetId }),
+  async attributes(item, { ec2 }) {
+    const { SubnetId, VpcId, CidrBlock, AvailabilityZone, AvailabilityZoneId, OutpostArn } = item;
+    const { NetworkAcls = [] } = await ec2.describeNetworkAcls(
+      where({ 'association.subnet-id': given(SubnetId) }),
+    );
+    const acl = NetworkAcls.flatMap(({ Associations = [] }) => Associations).find(
+      (one) => one.SubnetId === SubnetId,
+    );
+    return {
+      SubnetId,
+      VpcId,
+      CidrBlock,
+      AvailabilityZone,
+      AvailabilityZoneId,
+      OutpostArn,
+      BlockPublicAccessStates: item.BlockPublicAccessStates ?? {},
+      Ipv6CidrBlocks: item.Ipv6CidrBlockAssociationSet?.map((block) => block.Ipv6CidrBlock) ?? [],
+      NetworkAclAssociationId: acl?.NetworkAclAssociationId,
+    };
+  },
+  simulate({ VpcId, CidrBlock = '', AvailabilityZone, AvailabilityZoneId }, context) {
+    const SubnetId = madeUpId('subnet', context, CidrBlock);
+    const attributes = {
+      SubnetId,
+      VpcId,
+      CidrBlock,
+      AvailabilityZone: AvailabilityZone ?? firstZone(context),
+      ...(AvailabilityZoneId && { AvailabilityZoneId }),
+      OutpostArn: '',
+      Ipv6CidrBlocks: [],
+      NetworkAclAssociationId: idFrom('aclassoc', SubnetId),
+    };
+    return { physicalId: SubnetId, attributes };
+  },
+});
+
+export const internetGateway: DirectPlugin = resourcePlugin<InternetGateway, Tagged>({
+  name: 'InternetGateway',
+  resourceType: 'internet-gateway',
+  idFilter: 'internet-gateway-id',
+  applies: ['Tags'],
+  list: async (ec2, request) => (await ec2.describeInternetGateways(request)).InternetGateways,
+  idOf: (item) => item.InternetGatewayId,
+  tagsOf: (item) => item.Tags,
+  make: async ({ ec2 }, TagSpecifications) =>
+    (await ec2.createInternetGateway({ TagSpecifications })).InternetGateway,
+  remove: ({ InternetGatewayId }, { ec2 }) => ec2.deleteInternetGateway({ InternetGatewayId }),
+  attributes: ({ InternetGatewayId }) => ({ InternetGatewayId }),
+  simulate: (_, context) => onlyId('igw', 'InternetGatewayId', context),
+});
+
+export const routeTable: DirectPlugin = resourcePlugin<RouteTable, Tagged & { readonly VpcId: string }>({
+  name: 'RouteTable',
+  resourceType: 'route-table',
+  idFilter: 'route-table-id',
+  applies: ['VpcId', 'Tags'],
+  list: async (ec2, request) => (await ec2.describeRouteTables(request)).RouteTables,
+  idOf: (item) => item.RouteTableId,
+  tagsOf: (item) => item.Tags,
+  make: async ({ ec2, wanted: { VpcId }, context }, TagSpecifications) =>
+    (await ec2.createRouteTable({ VpcId, ClientToken: context.token, TagSpecifications })).RouteTable,
+  remove: ({ RouteTableId }, { ec2 }) => ec2.deleteRouteTable({ RouteTableId }),
+  attributes: ({ RouteTableId }) => ({ RouteTableId }),
+  simulate: (_, context) => onlyId('rtb', 'RouteTableId', context),
+});
+
+interface NatProperties extends Tagged {
+  readonly SubnetId?: string;
+  readonly AllocationId?: string;
+  readonly ConnectivityType?: 'public' | 'private';
+  readonly PrivateIpAddress?: string;
+}
+
+export const natGateway: DirectPlugin = resourcePlugin<NatGateway, NatProperties>({
+  name: 'NatGateway',
+  resourceType: 'natgateway',
+  idFilter: 'nat-gateway-id',
+  applies: ['SubnetId', 'AllocationId', 'ConnectivityType', 'PrivateIpAddress', 'Tags'],
+  dependencies: afterGateways,
+  list: async (ec2, { Filters }) => (await ec2.describeNatGateways({ Filter: Filters })).NatGateways,
+  idOf: (item) => item.NatGatewayId,
+  tagsOf: (item) => item.Tags,
+  condition: ({ State, FailureMessage }) =>
+    conditionOf(
+      State,
+      { coming: ['pending'], going: ['deleting'], lost: ['deleted', 'failed'] },
+      FailureMessage,
+    ),
+  make: async (
+    { ec2, wanted: { SubnetId, AllocationId, ConnectivityType, PrivateIpAddress }, context },
+    TagSpecifications,
+  ) =>
+    (
+      await ec2.createNatGateway({
+        SubnetId,
+        AllocationId,
+        ConnectivityType,
+        PrivateIpAddress,
+        ClientToken: context.token,
+        TagSpecifications,
+      })
+    ).NatGateway,
+  remove: ({ NatGatewayId }, { ec2 }) => ec2.deleteNatGateway({ NatGatewayId }),
+  attributes: ({ NatGatewayId, NatGatewayAddresses }) => ({
+    NatGatewayId,
+    EniId: NatGatewayAddresses?.[0]?.NetworkInterfaceId,
+  }),
+  simulate(_, context) {
+    const NatGatewayId = madeUpId('nat', context);
+    return { physicalId: NatGatewayId, attributes: { NatGatewayId, EniId: idFrom('eni', NatGatewayId) } };
+  },
+});

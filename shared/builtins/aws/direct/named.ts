@@ -1,0 +1,182 @@
+// The life of a resource that is made under a name and carries tags. None of these services takes a client
+// token, so a create that runs again knows its own work by the token in the tags.
+import { isDeepStrictEqual } from 'node:util';
+import type { ActionContext, Findings, Outcome, Unfinished } from '../../../definition/resource-plugin.ts';
+import type { Json, JsonObject } from '../../../values/values.ts';
+import { checkStillOurs, isStillOurs, notOurs } from '../common/claims.ts';
+import { differences } from '../common/compare.ts';
+import { documentOf, hasOnly } from '../common/documents.ts';
+import { gone, ignoring, isError, nameTaken, retryable } from '../common/errors.ts';
+import { checkUnclaimed } from '../common/importing.ts';
+import { nameFor, nameProperty } from '../common/names.ts';
+import { isMadeBy, newLabel, ownershipTags, type Tags } from '../common/ownership.ts';
+import { awsSchema } from '../schemas/schema.ts';
+import { tagChanges, tagDrift, tagsOf, userTags, type TagChanges } from '../common/tags.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
+
+export interface Found {
+  /** What `Ref` gives. */
+  readonly id: string;
+  readonly tags: Tags;
+  readonly attributes: Findings['attributes'];
+  /** It is changing, and takes no other change yet. Its tags may not be readable. */
+  readonly busy?: string;
+  /** For a service whose tags show some time after the resource does. */
+  readonly createdAt?: number;
+}
+
+/** What a create or an update has to do. */
+export interface Change<Document> {
+  readonly wanted: Document;
+  /** Empty for a create. */
+  readonly previous: Partial<Document>;
+  /** Whether a property is added, changed or removed. */
+  has(property: keyof Document & string): boolean;
+}
+
+export interface NamedService<Document, Real extends Found> {
+  readonly type: string;
+  /** For messages, such as "queue". */
+  readonly kind: string;
+  /** The properties that it applies, as `hasOnly` takes them. */
+  readonly handled: readonly string[];
+  /** The errors that say that there is no such resource, and that its name is in use. */
+  readonly missing: readonly string[];
+  readonly taken: readonly string[];
+  /** Its `Ref`, where that is not its name. */
+  idOf?(context: ActionContext, name: string): Promise<string>;
+  find(context: ActionContext, id: string): Promise<Real>;
+  /** Makes it, with its tags in the same call if the service allows. Gives its `Ref`. */
+  make(context: ActionContext, name: string, wanted: Document, tags: Tags): Promise<string>;
+  /** Whether `make` needs a second call to tag it. Then an untagged one that has just appeared is ours. */
+  readonly tagsLater?: boolean;
+  /** It may run again from the start. It gives true to be called again once the resource is not busy. */
+  configure(context: ActionContext, real: Real, change: Change<Document>): Promise<boolean | void>;
+  retag(context: ActionContext, real: Real, changes: TagChanges): Promise<unknown>;
+  /** Its properties, as a template would write them. */
+  describe(context: ActionContext, real: Real, wanted: Document): Promise<object>;
+  /** Gives true if the resource takes time to go. */
+  remove(context: ActionContext, real: Real): Promise<boolean | void>;
+}
+
+const POLL_SECONDS = 2;
+const TAG_DELAY_MS = 60_000;
+
+function later(progress: Json, reason?: string): Unfinished {
+  return { done: false, progress, seconds: POLL_SECONDS, reason };
+}
+
+export function namedPlugin<Document extends object, Real extends Found>(
+  service: NamedService<Document, Real>,
+): DirectPlugin {
+  const { type, kind } = service;
+  const find = (context: ActionContext, id = context.physicalId ?? ''): Promise<Real | undefined> =>
+    ignoring(service.find(context, id), ...service.missing);
+  const isChosen = ({ properties }: ActionContext): boolean =>
+    Boolean(properties.string(nameProperty(type) ?? ''));
+
+  async function existing(context: ActionContext): Promise<Real> {
+    const real = await find(context);
+    if (!real) throw gone(kind, context.physicalId);
+    return real;
+  }
+
+  async function retag(context: ActionContext, real: Real, changes: TagChanges): Promise<void> {
+    if (Object.keys(changes.set).length + changes.remove.length > 0)
+      await service.retag(context, real, changes);
+  }
+
+  /** Makes it, or finds that an earlier call did. Its ID is put on record before anything else can fail. */
+  async function claim(context: ActionContext): Promise<Outcome> {
+    const name = nameFor(type, context);
+    const id = service.idOf ? await ignoring(service.idOf(context, name), ...service.missing) : name;
+    const real = id === undefined ? undefined : await find(context, id);
+    const made = (physicalId: string): Outcome => ({ done: false, progress: 'made', seconds: 0, physicalId });
+    if (real) {
+      const isBare = Object.keys(real.tags).length === 0;
+      if (!isChosen(context) || isMadeBy(context, real.tags) || (isBare && context.progress === 'vacant'))
+        return made(real.id);
+      const isNew = (real.createdAt ?? 0) >= Math.max(context.startedAt, context.now - TAG_DELAY_MS);
+      if (isBare && (real.busy || isNew)) return later(null, real.busy);
+      throw nameTaken(kind, name);
+    }
+    if (service.tagsLater && isChosen(context) && context.progress !== 'vacant')
+      return { done: false, progress: 'vacant', seconds: 0 };
+    const tags = { ...tagsOf(context.properties), ...ownershipTags(context) };
+    try {
+      return made(await service.make(context, name, documentOf<Document>(context.properties), tags));
+    } catch (error) {
+      // It was not there a moment ago. The next call will see whose it is.
+      throw isError(error, ...service.taken) ? retryable(nameTaken(kind, name).message) : error;
+    }
+  }
+
+  async function bringIntoLine(context: ActionContext, real: Real, previous: JsonObject): Promise<Outcome> {
+    const progress = context.progress ?? null;
+    if (real.busy) return later(progress, real.busy);
+    const wanted = documentOf(context.properties);
+    const change = {
+      wanted: wanted as Document,
+      previous: previous as Partial<Document>,
+      has: (name: string) => !isDeepStrictEqual(previous[name], wanted[name]),
+    };
+    if (await service.configure(context, real, change)) return later(progress);
+    return { done: true, attributes: real.attributes };
+  }
+
+  return {
+    type,
+    handles: (properties) => hasOnly(properties, service.handled),
+    async create(context) {
+      if (context.physicalId === undefined) return claim(context);
+      const real = await find(context);
+      if (!real) throw retryable(`The ${kind} "${context.physicalId}" was made, but cannot be found`);
+      if (service.tagsLater) {
+        // Ours first, so that it can be deleted if the template's are refused.
+        await retag(context, real, { set: tagChanges(real.tags, ownershipTags(context)).set, remove: [] });
+        const owned = { ...real, tags: { ...real.tags, ...ownershipTags(context) } };
+        await retag(context, owned, tagChanges(owned.tags, userTags(tagsOf(context.properties))));
+      }
+      return bringIntoLine(context, real, {});
+    },
+    async update(context) {
+      const real = await existing(context);
+      if (real.busy) return later(null, real.busy);
+      if (!isStillOurs(context, real.tags, isChosen(context))) throw notOurs(context);
+      const wanted = tagsOf(context.properties);
+      const { set } = tagChanges(real.tags, { ...userTags(wanted), ...newLabel(context, real.tags) });
+      await retag(context, real, { set, remove: tagChanges(tagsOf(context.previous), wanted).remove });
+      return bringIntoLine(context, real, documentOf(context.previous));
+    },
+    async delete(context) {
+      const real = await find(context);
+      if (real?.busy) return later(null, real.busy);
+      if (!real || !isStillOurs(context, real.tags, isChosen(context))) return { done: true };
+      return (await ignoring(service.remove(context, real), ...service.missing))
+        ? later(null)
+        : { done: true };
+    },
+    async read(context) {
+      const real = await existing(context);
+      if (real.busy) return later(null, real.busy);
+      checkStillOurs(context, isStillOurs(context, real.tags, isChosen(context)));
+      const schema = awsSchema(type);
+      const wanted = documentOf(context.properties);
+      const model = (await service.describe(context, real, wanted as Document)) as JsonObject;
+      const tags =
+        schema.tags && tagDrift(context.properties, real.tags, schema.tags.form === 'map' ? 'map' : 'list');
+      return {
+        done: true,
+        attributes: real.attributes,
+        drift: { ...differences(schema, wanted, model, []), ...tags },
+      };
+    },
+    async adopt(context) {
+      const real = await existing(context);
+      if (real.busy) return later(null, real.busy);
+      checkUnclaimed(context, real.tags);
+      await retag(context, real, { set: ownershipTags(context), remove: [] });
+      return { done: true, attributes: real.attributes };
+    },
+  };
+}

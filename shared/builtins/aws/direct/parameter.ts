@@ -1,0 +1,87 @@
+import type { Parameter, ParameterTier, ParameterType } from '@aws-sdk/client-ssm';
+import { tagList, tagsFromList } from '../common/tags.ts';
+import { ssm } from '../common/clients.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
+import { namedPlugin, type Found } from './named.ts';
+
+const SETTINGS = ['Type', 'Value', 'Description', 'AllowedPattern', 'Tier', 'DataType'] as const;
+
+interface Document {
+  readonly Type: ParameterType;
+  readonly Value: string;
+  readonly Description?: string;
+  readonly AllowedPattern?: string;
+  readonly Tier?: ParameterTier;
+  readonly DataType?: string;
+}
+
+function settingsOf({ Type, Value, Description, AllowedPattern, Tier, DataType }: Document): Document {
+  return { Type, Value, Description, AllowedPattern, Tier, DataType };
+}
+
+const named = namedPlugin<Document, Found & { readonly parameter: Parameter }>({
+  type: 'AWS::SSM::Parameter',
+  kind: 'parameter',
+  handled: ['Name', 'Tags', ...SETTINGS],
+  missing: ['ParameterNotFound', 'InvalidResourceId'],
+  taken: ['ParameterAlreadyExists'],
+  async find(context, Name) {
+    const client = await ssm(context);
+    const { Parameter: parameter = {} } = await client.getParameter({ Name });
+    const { TagList } = await client.listTagsForResource({ ResourceType: 'Parameter', ResourceId: Name });
+    const { ARN: Arn = '', Type = '', Value = '' } = parameter;
+    return { id: Name, tags: tagsFromList(TagList), parameter, attributes: { Arn, Type, Value } };
+  },
+  async make(context, Name, wanted, tags) {
+    await (await ssm(context)).putParameter({ ...settingsOf(wanted), Name, Tags: tagList(tags) });
+    return Name;
+  },
+  async configure(context, { id: Name }, change) {
+    const { wanted, previous } = change;
+    if (previous.Value === undefined || !SETTINGS.some((name) => change.has(name))) return;
+    // What an overwrite leaves out stays as it was.
+    const cleared = {
+      Description: wanted.Description ?? (previous.Description && ''),
+      AllowedPattern: wanted.AllowedPattern ?? (previous.AllowedPattern && ''),
+      DataType: wanted.DataType ?? (previous.DataType && 'text'),
+    };
+    await (await ssm(context)).putParameter({ ...settingsOf(wanted), ...cleared, Name, Overwrite: true });
+  },
+  async retag(context, { id }, { set, remove }) {
+    const client = await ssm(context);
+    const target = { ResourceType: 'Parameter', ResourceId: id } as const;
+    if (remove.length > 0) await client.removeTagsFromResource({ ...target, TagKeys: remove });
+    if (Object.keys(set).length > 0) await client.addTagsToResource({ ...target, Tags: tagList(set) });
+  },
+  async describe(context, { id, parameter }, { Tier }) {
+    const client = await ssm(context);
+    const ParameterFilters = [{ Key: 'Name', Option: 'Equals', Values: [id] }];
+    // A page can be empty although a later one is not.
+    let page = await client.describeParameters({ ParameterFilters });
+    while (!page.Parameters?.length && page.NextToken)
+      page = await client.describeParameters({ ParameterFilters, NextToken: page.NextToken });
+    // Intelligent-Tiering is a way of choosing a tier, and is never reported.
+    return { ...page.Parameters?.[0], ...parameter, ...(Tier === 'Intelligent-Tiering' && { Tier }) };
+  },
+  async remove(context, { id }) {
+    await (await ssm(context)).deleteParameter({ Name: id });
+  },
+});
+
+export const parameter: DirectPlugin = {
+  ...named,
+  validate(context) {
+    if (context.properties.string('Type') === 'SecureString')
+      context.error('a template cannot make a SecureString. Use String or StringList', 'Type');
+  },
+  refuses: ({ properties, previous }) =>
+    previous.string('Tier') === 'Advanced' && (properties.string('Tier') ?? 'Standard') === 'Standard'
+      ? 'an Advanced parameter cannot go back to the Standard tier. Keep its Tier, or give it another name'
+      : undefined,
+  async update(context) {
+    const outcome = await named.update(context);
+    const { Type, Value } = Object.fromEntries(context.properties.values);
+    // A read straight after a write may still give the old value.
+    return { ...outcome, attributes: { ...outcome.attributes, Type: Type ?? null, Value: Value ?? null } };
+  },
+};

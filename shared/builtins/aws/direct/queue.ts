@@ -1,0 +1,78 @@
+import type { JsonObject } from '../../../values/values.ts';
+import { retrying } from '../common/errors.ts';
+import { sqs } from '../common/clients.ts';
+import { namedPlugin, type Found } from './named.ts';
+import { attributeModel, changedAttributes, type Defaults } from './text-attributes.ts';
+
+const DEFAULTS: Defaults = {
+  ContentBasedDeduplication: 'false',
+  DeduplicationScope: 'queue',
+  DelaySeconds: '0',
+  FifoThroughputLimit: 'perQueue',
+  KmsDataKeyReusePeriodSeconds: '300',
+  KmsMasterKeyId: '',
+  MaximumMessageSize: '1048576',
+  MessageRetentionPeriod: '345600',
+  ReceiveMessageWaitTimeSeconds: '0',
+  RedriveAllowPolicy: '',
+  RedrivePolicy: '',
+  SqsManagedSseEnabled: 'true',
+  VisibilityTimeout: '30',
+};
+const FIFO_ONLY = ['ContentBasedDeduplication', 'DeduplicationScope', 'FifoThroughputLimit'];
+
+export const NO_QUEUE = ['QueueDoesNotExist', 'AWS.SimpleQueueService.NonExistentQueue'];
+
+interface Queue extends Found {
+  readonly settings: Record<string, string>;
+}
+
+export const queue = namedPlugin<JsonObject, Queue>({
+  type: 'AWS::SQS::Queue',
+  kind: 'queue',
+  handled: ['QueueName', 'FifoQueue', 'Tags', ...Object.keys(DEFAULTS)],
+  missing: NO_QUEUE,
+  taken: ['QueueNameExists'],
+  idOf: async (context, QueueName) => (await (await sqs(context)).getQueueUrl({ QueueName })).QueueUrl ?? '',
+  async find(context, QueueUrl) {
+    const client = await sqs(context);
+    const { Attributes = {} } = await client.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] });
+    const { Tags = {} } = await client.listQueueTags({ QueueUrl });
+    const { QueueArn: Arn = '', CreatedTimestamp } = Attributes;
+    return {
+      id: QueueUrl,
+      tags: Tags,
+      settings: Attributes,
+      createdAt: (Number(CreatedTimestamp) + 1) * 1000,
+      attributes: { Arn, QueueUrl, QueueName: Arn.split(':').at(-1) ?? '' },
+    };
+  },
+  async make(context, QueueName, { FifoQueue }, tags) {
+    const client = await sqs(context);
+    // SQS refuses the attribute on a standard queue, even as false.
+    const Attributes = FifoQueue ? { FifoQueue: 'true' } : undefined;
+    const made = await retrying(client.createQueue({ QueueName, Attributes, tags }), 'QueueDeletedRecently');
+    return made.QueueUrl ?? '';
+  },
+  async configure(context, { id }, change) {
+    const { FifoQueue, KmsMasterKeyId, SqsManagedSseEnabled } = change.wanted;
+    const Attributes = changedAttributes(DEFAULTS, change);
+    for (const name of FifoQueue ? [] : FIFO_ONLY)
+      if (Attributes[name] === DEFAULTS[name]) delete Attributes[name];
+    // A queue has one kind of encryption, and losing its key must not leave it with none.
+    if (SqsManagedSseEnabled === undefined && KmsMasterKeyId) delete Attributes.SqsManagedSseEnabled;
+    else if (SqsManagedSseEnabled === undefined && change.has('KmsMasterKeyId'))
+      Attributes.SqsManagedSseEnabled = 'true';
+    if (Object.keys(Attributes).length > 0)
+      await (await sqs(context)).setQueueAttributes({ QueueUrl: id, Attributes });
+  },
+  async retag(context, { id: QueueUrl }, { set, remove }) {
+    const client = await sqs(context);
+    if (remove.length > 0) await client.untagQueue({ QueueUrl, TagKeys: remove });
+    if (Object.keys(set).length > 0) await client.tagQueue({ QueueUrl, Tags: set });
+  },
+  describe: (_context, { settings }) => Promise.resolve(attributeModel(DEFAULTS, settings)),
+  async remove(context, { id }) {
+    await (await sqs(context)).deleteQueue({ QueueUrl: id });
+  },
+});

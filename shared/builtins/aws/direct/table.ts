@@ -1,0 +1,219 @@
+import type { DynamoDB, TableDescription } from '@aws-sdk/client-dynamodb';
+import type { Properties } from '../../../definition/properties.ts';
+import type { ChangeContext } from '../../../definition/resource-plugin.ts';
+import { identical, toJs } from '../../../values/values.ts';
+import { ignoring } from '../common/errors.ts';
+import type { Tags } from '../common/ownership.ts';
+import { everyPage } from '../common/pages.ts';
+import { tagList, tagsFromList } from '../common/tags.ts';
+import { dynamodb } from '../common/clients.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
+import { namedPlugin, type Change, type Found } from './named.ts';
+import { modelOf, nextStep, same, type TableDocument } from './table-steps.ts';
+
+const NO_TABLE = 'ResourceNotFoundException';
+const CHANGING = ['CREATING', 'UPDATING', 'DELETING', 'ENABLING', 'DISABLING'];
+
+interface Table extends Found {
+  readonly table: TableDescription;
+}
+
+function busyWith(table: TableDescription): string | undefined {
+  const parts = [
+    ['The table', table.TableStatus],
+    ['Its encryption', table.SSEDescription?.Status],
+    ...(table.GlobalSecondaryIndexes ?? []).map((index) => [
+      `The index ${index.IndexName}`,
+      index.IndexStatus,
+    ]),
+  ];
+  const [part, status] = parts.find(([, one = '']) => CHANGING.includes(one)) ?? [];
+  return status && `${part} is ${status.toLowerCase()}`;
+}
+
+async function tagsOn(client: DynamoDB, ResourceArn: string | undefined): Promise<Tags> {
+  const pages = await everyPage('NextToken', (NextToken) =>
+    client.listTagsOfResource({ ResourceArn, NextToken }),
+  );
+  return tagsFromList(pages.flatMap((page) => page.Tags ?? []));
+}
+
+/** The attribute by which items expire, if they do. */
+async function expiryOf(client: DynamoDB, TableName: string): Promise<string | undefined> {
+  const { TimeToLiveStatus = '', AttributeName } =
+    (await client.describeTimeToLive({ TableName })).TimeToLiveDescription ?? {};
+  return TimeToLiveStatus.startsWith('ENABL') ? AttributeName : undefined;
+}
+
+async function setExpiry(
+  client: DynamoDB,
+  TableName: string,
+  { wanted }: Change<TableDocument>,
+): Promise<void> {
+  const { Enabled = false, AttributeName } = wanted.TimeToLiveSpecification ?? {};
+  const current = await expiryOf(client, TableName);
+  if (Enabled ? current !== undefined && current === AttributeName : current === undefined) return;
+  // DynamoDB refuses to go from one attribute straight to another, and its message says so.
+  await client.updateTimeToLive({
+    TableName,
+    TimeToLiveSpecification: { Enabled, AttributeName: Enabled ? AttributeName : current },
+  });
+}
+
+const named = namedPlugin<TableDocument, Table>({
+  type: 'AWS::DynamoDB::Table',
+  kind: 'table',
+  handled: [
+    'TableName',
+    'KeySchema',
+    'AttributeDefinitions',
+    'BillingMode',
+    'ProvisionedThroughput',
+    'LocalSecondaryIndexes',
+    ...['IndexName', 'KeySchema', 'Projection', 'ProvisionedThroughput'].map(
+      (key) => `GlobalSecondaryIndexes/${key}`,
+    ),
+    'StreamSpecification/StreamViewType',
+    'SSESpecification/SSEEnabled',
+    'SSESpecification/SSEType',
+    'TimeToLiveSpecification',
+    'PointInTimeRecoverySpecification/PointInTimeRecoveryEnabled',
+    'DeletionProtectionEnabled',
+    'TableClass',
+    'Tags',
+  ],
+  missing: [NO_TABLE],
+  taken: ['ResourceInUseException'],
+  async find(context, TableName) {
+    const client = await dynamodb(context);
+    const { Table: table = {} } = await client.describeTable({ TableName });
+    const { TableArn: Arn = '', LatestStreamArn = null, StreamSpecification: stream } = table;
+    return {
+      id: TableName,
+      table,
+      // A table that is being made or deleted may have none to list.
+      tags: (await ignoring(tagsOn(client, Arn), NO_TABLE)) ?? {},
+      busy: busyWith(table),
+      createdAt: table.CreationDateTime?.getTime(),
+      attributes: { Arn, StreamArn: stream?.StreamEnabled ? LatestStreamArn : null },
+    };
+  },
+  async make(context, TableName, wanted, tags) {
+    const { KeySchema, AttributeDefinitions, BillingMode, ProvisionedThroughput, TableClass } = wanted;
+    const { GlobalSecondaryIndexes: global, LocalSecondaryIndexes: local } = wanted;
+    const { StreamSpecification: stream, SSESpecification: sse } = wanted;
+    const client = await dynamodb(context);
+    // Deletion protection comes last, so that a create that fails can be undone.
+    await client.createTable({
+      TableName,
+      KeySchema,
+      AttributeDefinitions,
+      BillingMode,
+      ProvisionedThroughput,
+      TableClass,
+      GlobalSecondaryIndexes: global?.length ? global : undefined,
+      LocalSecondaryIndexes: local?.length ? local : undefined,
+      StreamSpecification: stream && { StreamEnabled: true, ...stream },
+      SSESpecification: sse && { Enabled: sse.SSEEnabled, SSEType: sse.SSEType },
+      Tags: tagList(tags),
+    });
+    return TableName;
+  },
+  async configure(context, { id: TableName, table }, change) {
+    const client = await dynamodb(context);
+    if (change.has('TimeToLiveSpecification')) await setExpiry(client, TableName, change);
+    if (change.has('PointInTimeRecoverySpecification')) {
+      const { PointInTimeRecoveryEnabled = false } = change.wanted.PointInTimeRecoverySpecification ?? {};
+      const call = client.updateContinuousBackups({
+        TableName,
+        PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled },
+      });
+      if (!(await ignoring(call, 'ContinuousBackupsUnavailableException'))) return true;
+    }
+    const step = nextStep(modelOf(table), change);
+    if (step) await ignoring(client.updateTable({ TableName, ...step }), 'ResourceInUseException');
+    return step !== undefined;
+  },
+  async retag(context, { table }, { set, remove }) {
+    const client = await dynamodb(context);
+    if (remove.length > 0) await client.untagResource({ ResourceArn: table.TableArn, TagKeys: remove });
+    if (Object.keys(set).length > 0)
+      await client.tagResource({ ResourceArn: table.TableArn, Tags: tagList(set) });
+  },
+  async describe(context, { id: TableName, table }, wanted) {
+    const client = await dynamodb(context);
+    const expiry = wanted.TimeToLiveSpecification && (await expiryOf(client, TableName));
+    const backups =
+      wanted.PointInTimeRecoverySpecification && (await client.describeContinuousBackups({ TableName }));
+    const recovery = backups?.ContinuousBackupsDescription?.PointInTimeRecoveryDescription;
+    return {
+      ...modelOf(table),
+      // They cannot have changed, and a repair must never take them as a reason to replace the table.
+      KeySchema: wanted.KeySchema,
+      LocalSecondaryIndexes: wanted.LocalSecondaryIndexes,
+      TimeToLiveSpecification: {
+        Enabled: expiry !== undefined,
+        AttributeName: expiry ?? wanted.TimeToLiveSpecification?.AttributeName,
+      },
+      PointInTimeRecoverySpecification: {
+        PointInTimeRecoveryEnabled: recovery?.PointInTimeRecoveryStatus === 'ENABLED',
+      },
+    };
+  },
+  async remove(context, { id }) {
+    await ignoring((await dynamodb(context)).deleteTable({ TableName: id }), 'ResourceInUseException');
+    return true;
+  },
+});
+
+/** The table's keys and local indexes, with the types of their attributes. */
+function fixedPart(properties: Properties): unknown {
+  const [keys, indexes, types] = ['KeySchema', 'LocalSecondaryIndexes', 'AttributeDefinitions'].map((name) =>
+    toJs(properties.get(name) ?? []),
+  ) as unknown as [
+    TableDocument['KeySchema'],
+    TableDocument['LocalSecondaryIndexes'],
+    TableDocument['AttributeDefinitions'],
+  ];
+  const names = [keys, indexes?.map((index) => index.KeySchema)].flat(2).map((key) => key?.AttributeName);
+  return { keys, indexes, types: types?.filter((one) => names.includes(one.AttributeName)) };
+}
+
+/** The changes that no call to DynamoDB would make. */
+function refuses({ properties, previous }: ChangeContext): string | undefined {
+  const itemOf = (
+    source: Properties,
+    list: string,
+    key: string,
+    name: string | undefined,
+  ): Properties | undefined => source.sections(list).find((item) => item.string(key) === name);
+  const kept = previous.sections('GlobalSecondaryIndexes').flatMap((before) => {
+    const after = itemOf(properties, 'GlobalSecondaryIndexes', 'IndexName', before.string('IndexName'));
+    return after ? [{ before, after }] : [];
+  });
+  const isProvisioned = properties.string('BillingMode') !== 'PAY_PER_REQUEST';
+  const losesCapacity = [{ before: previous, after: properties }, ...kept].some(
+    ({ before, after }) => before.has('ProvisionedThroughput') && !after.has('ProvisionedThroughput'),
+  );
+  if (isProvisioned && losesCapacity)
+    return 'ProvisionedThroughput has no default. Keep it, or set BillingMode to PAY_PER_REQUEST';
+  const retyped = kept
+    .filter(({ before, after }) => identical(before.get('KeySchema'), after.get('KeySchema')))
+    .flatMap(({ before }) => before.sections('KeySchema').map((key) => key.string('AttributeName')))
+    .find((name) => {
+      const [before, after] = [previous, properties].map((source) =>
+        itemOf(source, 'AttributeDefinitions', 'AttributeName', name)?.string('AttributeType'),
+      );
+      return before !== undefined && after !== undefined && before !== after;
+    });
+  return (
+    retyped &&
+    `the type of "${retyped}" cannot change while it is the key of an index. Remove the index first`
+  );
+}
+
+export const table: DirectPlugin = {
+  ...named,
+  refuses,
+  replaces: ({ properties, previous }) => !same(fixedPart(properties), fixedPart(previous)),
+};

@@ -1,0 +1,110 @@
+import type { Subscription } from '@aws-sdk/client-sns';
+import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import type { JsonObject } from '../../../values/values.ts';
+import { ignoring } from '../common/errors.ts';
+import { everyPage } from '../common/pages.ts';
+import { tagList, tagsFromList } from '../common/tags.ts';
+import { sns } from '../common/clients.ts';
+import { namedPlugin, type Change, type Found } from './named.ts';
+import { attributeModel, changedAttributes, type Defaults } from './text-attributes.ts';
+
+const DEFAULTS: Defaults = {
+  ContentBasedDeduplication: 'false',
+  DisplayName: '',
+  KmsMasterKeyId: '',
+  SignatureVersion: '1',
+  TracingConfig: 'PassThrough',
+};
+
+export const NO_TOPIC = ['NotFoundException', 'ResourceNotFoundException'];
+
+interface Subscriber extends JsonObject {
+  readonly Protocol: string;
+  readonly Endpoint: string;
+}
+
+interface Document extends JsonObject {
+  readonly Subscription?: readonly Subscriber[];
+}
+
+interface Topic extends Found {
+  readonly settings: Record<string, string>;
+}
+
+function isAmong(all: readonly Subscription[], { Protocol, Endpoint }: Subscription): boolean {
+  // SNS hides the password in a URL.
+  const bare = (endpoint = ''): string => endpoint.replace(/^(https?:\/\/)[^/@]*@/, '$1');
+  return all.some((one) => one.Protocol === Protocol && bare(one.Endpoint) === bare(Endpoint));
+}
+
+async function subscriptionsTo(context: ActionContext, TopicArn: string): Promise<Subscription[]> {
+  const client = await sns(context);
+  const pages = await everyPage('NextToken', (NextToken) =>
+    client.listSubscriptionsByTopic({ TopicArn, NextToken }),
+  );
+  return pages.flatMap((page) => page.Subscriptions ?? []);
+}
+
+/** Subscriptions that the template never named are someone else's, such as an AWS::SNS::Subscription's. */
+async function resubscribe(
+  context: ActionContext,
+  TopicArn: string,
+  change: Change<Document>,
+): Promise<void> {
+  const client = await sns(context);
+  const [wanted, previous] = [change.wanted.Subscription ?? [], change.previous.Subscription ?? []];
+  const real = await subscriptionsTo(context, TopicArn);
+  for (const one of wanted) if (!isAmong(real, one)) await client.subscribe({ TopicArn, ...one });
+  for (const one of real) {
+    // One that is not confirmed has no ARN, and lapses by itself.
+    if (isAmong(previous, one) && !isAmong(wanted, one) && one.SubscriptionArn?.startsWith('arn:'))
+      await ignoring(client.unsubscribe({ SubscriptionArn: one.SubscriptionArn }), ...NO_TOPIC);
+  }
+}
+
+export const topic = namedPlugin<Document, Topic>({
+  type: 'AWS::SNS::Topic',
+  kind: 'topic',
+  handled: ['TopicName', 'FifoTopic', 'Subscription', 'Tags', ...Object.keys(DEFAULTS)],
+  missing: NO_TOPIC,
+  taken: [],
+  async idOf({ aws }, name) {
+    const { STS } = await import('@aws-sdk/client-sts');
+    const { Arn = '', Account } = await aws.client(STS).getCallerIdentity({});
+    return `arn:${Arn.split(':')[1]}:sns:${aws.region}:${Account}:${name}`;
+  },
+  async find(context, TopicArn) {
+    const client = await sns(context);
+    const { Attributes = {} } = await client.getTopicAttributes({ TopicArn });
+    const { Tags } = await client.listTagsForResource({ ResourceArn: TopicArn });
+    const attributes = { TopicArn, TopicName: TopicArn.split(':').at(-1) ?? '' };
+    return { id: TopicArn, tags: tagsFromList(Tags), settings: Attributes, attributes };
+  },
+  async make(context, Name, { FifoTopic }, tags) {
+    const Attributes = FifoTopic ? { FifoTopic: 'true' } : undefined;
+    return (await (await sns(context)).createTopic({ Name, Attributes, Tags: tagList(tags) })).TopicArn ?? '';
+  },
+  async configure(context, { id: TopicArn, settings }, change) {
+    const client = await sns(context);
+    for (const [AttributeName, AttributeValue] of Object.entries(changedAttributes(DEFAULTS, change))) {
+      if (AttributeValue !== (settings[AttributeName] ?? DEFAULTS[AttributeName]))
+        await client.setTopicAttributes({ TopicArn, AttributeName, AttributeValue });
+    }
+    if (change.has('Subscription')) await resubscribe(context, TopicArn, change);
+  },
+  async retag(context, { id: ResourceArn }, { set, remove }) {
+    const client = await sns(context);
+    if (remove.length > 0) await client.untagResource({ ResourceArn, TagKeys: remove });
+    if (Object.keys(set).length > 0) await client.tagResource({ ResourceArn, Tags: tagList(set) });
+  },
+  async describe(context, { id, settings }, { Subscription: wanted }) {
+    const real = wanted ? await subscriptionsTo(context, id) : [];
+    return {
+      ...attributeModel(DEFAULTS, settings),
+      Subscription: wanted?.filter((one) => isAmong(real, one)),
+    };
+  },
+  async remove(context, { id }) {
+    await (await sns(context)).deleteTopic({ TopicArn: id });
+  },
+});

@@ -1,0 +1,184 @@
+// Fn::ForEach makes keys, so it is expanded before the template has a structure to evaluate functions in.
+import { didYouMean, mistake, type Position } from '../../../values/diagnostics.ts';
+import type { CompileContext } from '../../../template/format.ts';
+import { LIMITS } from '../../../values/limits.ts';
+import { asWritten, type Spelled } from '../../../values/spelling.ts';
+import { nodeText, type MapEntry, type MapNode, type SyntaxNode } from '../../../syntax/syntax.ts';
+import type { ParameterSchema } from '../../../template/template.ts';
+import { quote } from '../../../values/text.ts';
+import {
+  follow,
+  isKnown,
+  isList,
+  kindOf,
+  UNKNOWN,
+  type PartialValue,
+  type ValueMap,
+} from '../../../values/values.ts';
+import { FOR_EACH, isStoredInSsm } from './names.ts';
+import { scalarText } from './strings.ts';
+
+/** The current item of each loop around a node, by identifier. */
+type Bindings = ReadonlyMap<string, string>;
+
+const PLACEHOLDER = /([$&])\{([^{}]*)\}/g;
+
+function hasLoop(node: SyntaxNode): boolean {
+  if (node.kind !== 'map') return node.kind === 'list' && node.items.some(hasLoop);
+  for (const [key, entry] of node.entries) if (key.startsWith(FOR_EACH) || hasLoop(entry.node)) return true;
+  return false;
+}
+
+function soleEntry(node: SyntaxNode): [name?: string, argument?: SyntaxNode] {
+  const [first] = node.kind === 'map' && node.entries.size === 1 ? node.entries : [];
+  return [first?.[0], first?.[1].node];
+}
+
+export class LoopExpander {
+  #nodes = 0;
+  #text = 0;
+  /** A mistake in a loop is reported once, not once for each item. */
+  readonly #reported = new Set<Position>();
+
+  constructor(
+    private readonly context: CompileContext,
+    private readonly parameters: ReadonlyMap<string, ParameterSchema>,
+    private readonly mappings: Spelled<ValueMap>,
+  ) {}
+
+  /** Throws a `TemplateError` past a limit. */
+  expand(section: SyntaxNode): SyntaxNode {
+    return hasLoop(section) ? this.#node(section, new Map()) : section;
+  }
+
+  #count(at: Position, text = 0): void {
+    this.#text += text;
+    let limit: string | undefined;
+    if (++this.#nodes > LIMITS.documentNodes) limit = `${LIMITS.documentNodes} nodes`;
+    if (this.#text > LIMITS.fileSize) limit = `${LIMITS.fileSize} characters`;
+    if (limit)
+      throw mistake('limit', `With Fn::ForEach expanded, the template is past the limit of ${limit}`, at);
+  }
+
+  #report(at: Position, message: string, hint?: string): undefined {
+    if (!this.#reported.has(at))
+      this.context.diagnostics.error('bad-for-each', `Fn::ForEach: ${message}`, at, hint);
+    this.#reported.add(at);
+    return undefined;
+  }
+
+  /** `&{Name}` stands for the item's letters and digits alone. */
+  #fill(text: string, bindings: Bindings, at: Position): string {
+    this.#count(at, text.length);
+    return text.replace(PLACEHOLDER, (whole, mark: string, name: string) => {
+      const item = bindings.get(name);
+      if (item === undefined) return whole;
+      this.#count(at, item.length);
+      return mark === '&' ? item.replace(/[^a-z\d]/gi, '') : item;
+    });
+  }
+
+  #node(node: SyntaxNode, bindings: Bindings): SyntaxNode {
+    const { at } = node;
+    const text = nodeText(node);
+    if (text !== undefined) return { kind: 'scalar', at, value: this.#fill(text, bindings, at) };
+    this.#count(at);
+    if (node.kind === 'scalar') return node;
+    if (node.kind === 'list') return { ...node, items: node.items.map((item) => this.#node(item, bindings)) };
+    const entries = new Map<string, MapEntry>();
+    this.#addEntries(entries, node, bindings);
+    return this.#settle({ kind: 'map', at, entries }, bindings);
+  }
+
+  /** Turns a call that only spelled out an item into text, so that it can serve as a name. */
+  #settle(node: MapNode, bindings: Bindings): SyntaxNode {
+    const [name, argument] = soleEntry(node);
+    const text = nodeText(argument);
+    if (text === undefined) return node;
+    const item = name === 'Ref' ? bindings.get(text) : undefined;
+    if (item !== undefined) this.#count(node.at, item.length);
+    const value = name === 'Fn::Sub' && !text.includes('${') ? text : item;
+    return value === undefined ? node : { kind: 'scalar', at: node.at, value };
+  }
+
+  #addEntries(into: Map<string, MapEntry>, map: MapNode, bindings: Bindings): void {
+    for (const [written, entry] of map.entries) {
+      if (written.startsWith(FOR_EACH)) {
+        this.#addLoop(into, entry, bindings);
+        continue;
+      }
+      const key = this.#fill(written, bindings, entry.at);
+      if (into.has(key)) {
+        this.#report(entry.at, `the key ${quote(key)} is made twice`, "Put the loop's identifier in the key");
+      }
+      into.set(key, { at: entry.at, node: this.#node(entry.node, bindings) });
+    }
+  }
+
+  #addLoop(into: Map<string, MapEntry>, { at, node }: MapEntry, bindings: Bindings): void {
+    const [first, collection, fragment, extra] = node.kind === 'list' ? node.items : [];
+    const identifier = nodeText(first);
+    if (!identifier || !collection || fragment?.kind !== 'map' || extra) {
+      return this.#report(at, 'the argument must be written as [identifier, collection, {key: value}]');
+    }
+    const inner = new Map(bindings);
+    for (const item of this.#items(this.#node(collection, bindings)) ?? []) {
+      this.#count(at);
+      this.#addEntries(into, fragment, inner.set(identifier, item));
+    }
+  }
+
+  #items(collection: SyntaxNode): string[] | undefined {
+    const { at } = collection;
+    const value = this.#value(collection);
+    if (value === undefined) return undefined;
+    if (!isKnown(value)) {
+      const message = 'Fn::ForEach: the collection is not known yet, so what the loop makes is not checked';
+      if (!this.#reported.has(at)) this.context.diagnostics.warn('unchecked', message, at);
+      this.#reported.add(at);
+      return undefined;
+    }
+    if (!isList(value)) return this.#report(at, `the collection must be a list, not ${kindOf(value)}`);
+    const items = value.map(scalarText);
+    return items.every((item) => item !== undefined) ? items : this.#report(at, 'each item must be text');
+  }
+
+  /** `undefined` after a mistake. */
+  #value(node: SyntaxNode): PartialValue | undefined {
+    if (node.kind === 'scalar') return asWritten(node);
+    if (node.kind === 'list') {
+      const items = node.items.map((item) => this.#value(item));
+      return items.every((item) => item !== undefined) ? items : undefined;
+    }
+    const [name, argument] = soleEntry(node);
+    if (name === 'Ref' && argument) return this.#parameter(nodeText(argument) ?? '', node.at);
+    if (name !== 'Fn::FindInMap' || argument?.kind !== 'list' || argument.items.length !== 3) {
+      return this.#report(
+        node.at,
+        'a collection is a list, a Ref to a parameter or an Fn::FindInMap of three keys',
+      );
+    }
+    const keys = this.#value(argument);
+    if (!isList(keys)) return undefined;
+    if (!keys.every(isKnown)) return UNKNOWN;
+    const path = keys.map((key) => scalarText(key) ?? null);
+    const value = follow(this.mappings.value, path) ?? null;
+    if (value === null) return this.#report(node.at, `Mappings has nothing at ${quote(keys)}`);
+    return asWritten({ value, spelling: follow(this.mappings.spelling ?? null, path) });
+  }
+
+  #parameter(name: string, at: Position): PartialValue | undefined {
+    const schema = this.parameters.get(name);
+    if (!schema) {
+      return this.#report(
+        at,
+        `${quote(name)} is not a declared parameter`,
+        didYouMean(name, this.parameters.keys()),
+      );
+    }
+    if (schema.hidden) return this.#report(at, `"${name}" has NoEcho, and its value would show in names`);
+    if (isStoredInSsm(schema))
+      return this.#report(at, `"${name}" comes from Parameter Store, which is not supported`);
+    return this.context.parameterValue(schema);
+  }
+}

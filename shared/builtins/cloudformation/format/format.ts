@@ -1,0 +1,114 @@
+import { mistake } from '../../../values/diagnostics.ts';
+import { stackArn, type CompileContext, type TemplateFormat } from '../../../template/format.ts';
+import { spellingFrom } from '../../../values/spelling.ts';
+import { nodeValue, spelledValue, type MapEntry, type MapNode } from '../../../syntax/syntax.ts';
+import type { DeletionPolicy, Template } from '../../../template/template.ts';
+import { quote } from '../../../values/text.ts';
+import type { PartialValue } from '../../../values/values.ts';
+import { readOutput, readResource, readRule } from './definitions.ts';
+import { LoopExpander } from './for-each.ts';
+import { withoutMacros } from './macros.ts';
+import { CFN, HEAT_CFN } from './names.ts';
+import { readParameter } from './parameter-section.ts';
+import { partitionOf } from './partitions.ts';
+import { CfnReader } from './reader.ts';
+import { expandShortTags } from './short-tags.ts';
+
+interface Variant {
+  readonly name: string;
+  readonly versionKey: string;
+  readonly version: string;
+}
+
+const AWS: Variant = { name: CFN, versionKey: 'AWSTemplateFormatVersion', version: '2010-09-09' };
+const HEAT: Variant = { name: HEAT_CFN, versionKey: 'HeatTemplateFormatVersion', version: '2012-12-12' };
+
+const SECTIONS = ['Description', 'Parameters', 'Mappings', 'Resources', 'Outputs'];
+const AWS_SECTIONS = ['Conditions', 'Rules', 'Metadata', 'Transform'];
+
+function checkVersion(root: MapNode, { versionKey, version }: Variant): void {
+  const node = root.entries.get(versionKey)?.node;
+  if (!node || nodeValue(node) === version) return;
+  const message = `${versionKey} cannot be ${quote(nodeValue(node))}`;
+  throw mistake('template-version', message, node.at, `Its only version is ${version}`);
+}
+
+function compile(root: MapNode, context: CompileContext, variant: Variant): Template {
+  checkVersion(root, variant);
+  const reader = new CfnReader(context, variant.version, variant === AWS);
+  const sections = reader.formatFields(reader.isAws ? withoutMacros(root, reader) : root, 'The template', {
+    both: [variant.versionKey, ...SECTIONS],
+    aws: AWS_SECTIONS,
+  });
+  const section = (key: string, loops?: LoopExpander): ReadonlyMap<string, MapEntry> => {
+    const node = sections?.optional(key);
+    return reader.entries(node && loops ? loops.expand(node) : node, `The section ${key}`);
+  };
+  const readEach = <T>(
+    entries: ReadonlyMap<string, MapEntry>,
+    read: (from: CfnReader, name: string, entry: MapEntry) => T,
+  ): Map<string, T> => new Map([...entries].map(([name, entry]) => [name, read(reader, name, entry)]));
+
+  // The template's own Metadata is for other tools, so only its shape is checked.
+  section('Metadata');
+  const parameters = readEach(section('Parameters'), readParameter);
+  const tables = readEach(section('Mappings'), (_from, _name, { node }) => spelledValue(node));
+  const mappings = new Map([...tables].map(([name, { value }]) => [name, value]));
+  const mappingsSpelling = spellingFrom(tables, ({ spelling }) => spelling);
+  const loops = reader.isAws
+    ? new LoopExpander(context, parameters, { value: mappings, spelling: mappingsSpelling })
+    : undefined;
+  const resources = section('Resources', loops);
+  for (const name of resources.keys()) reader.resourceNames.add(name);
+  return {
+    file: context.file,
+    format: variant.name,
+    version: variant.version,
+    description: reader.prose(sections, 'Description'),
+    parameters,
+    mappings,
+    mappingsSpelling,
+    rules: [...readEach(section('Rules'), readRule).values()],
+    conditions: readEach(section('Conditions', loops), (from, _name, { node }) =>
+      from.expression(node, 'condition'),
+    ),
+    resources: readEach(resources, readResource),
+    outputs: reader.inOutput(() => readEach(section('Outputs', loops), readOutput)),
+  };
+}
+
+function formatOf(variant: Variant, policies: readonly DeletionPolicy[]): TemplateFormat {
+  return {
+    name: variant.name,
+    versionKey: variant.versionKey,
+    versions: [{ version: variant.version }],
+    compile: (root, context) => compile(root, context, variant),
+    pseudoParameters: (stack, { region }) =>
+      new Map([
+        ['AWS::StackId', stackArn(stack)],
+        ['AWS::StackName', stack.name],
+        ['AWS::Region', region],
+      ]),
+    deletionPolicies: () => new Map(policies.map((policy) => [policy, policy])),
+  };
+}
+
+/** The CloudFormation-like format that only Heat has. */
+export const heatCfnFormat: TemplateFormat = formatOf(HEAT, ['Delete', 'Retain', 'Snapshot']);
+
+/** CloudFormation, as Heat reads it and as AWS has since extended it. */
+export const cfnFormat: TemplateFormat = {
+  ...formatOf(AWS, ['Delete', 'Retain', 'Snapshot', 'RetainExceptOnCreate']),
+  recognizes: (root) => root.entries.has('Resources'),
+  expandTags: expandShortTags,
+  pseudoParameters(stack, location) {
+    const { partition, urlSuffix } = partitionOf(location.region);
+    return new Map<string, PartialValue>([
+      ...heatCfnFormat.pseudoParameters(stack, location),
+      ['AWS::AccountId', location.roleAccount ?? location.account],
+      ['AWS::Partition', partition],
+      ['AWS::URLSuffix', urlSuffix],
+      ['AWS::NotificationARNs', []],
+    ]);
+  },
+};

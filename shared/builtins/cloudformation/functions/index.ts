@@ -1,0 +1,19 @@
+import type { FunctionPlugin } from '../../../definition/function-plugin.ts';
+import { accountRuleFunctions } from './account-rules.ts';
+import { collectionFunctions } from './collections.ts';
+import { conditionFunctions } from './conditions.ts';
+import { lookupFunctions } from './lookups.ts';
+import { networkFunctions } from './network.ts';
+import { referenceFunctions } from './references.ts';
+import { stringFunctions } from './strings.ts';
+
+/** `Ref` and every `Fn::` function, for both CloudFormation formats and early HOT. */
+export const cfnFunctions: FunctionPlugin[] = [
+  ...referenceFunctions,
+  ...stringFunctions,
+  ...collectionFunctions,
+  ...networkFunctions,
+  ...conditionFunctions,
+  ...lookupFunctions,
+  ...accountRuleFunctions,
+];

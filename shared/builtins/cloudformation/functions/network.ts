@@ -1,0 +1,84 @@
+import ipaddr from 'ipaddr.js';
+import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
+import { isIpAddress } from '../../hot/constraints/network.ts';
+import { toInteger } from '../../../values/conversions.ts';
+import type { PartialValue } from '../../../values/values.ts';
+import { asText, known, readAll } from '../../common/functions/arguments.ts';
+import { alsoInHot, AWS_ONLY, isAws } from './dialects.ts';
+import { withItems } from './items.ts';
+
+const MOST_BLOCKS = 256n;
+
+interface Block {
+  readonly first: bigint;
+  /** 32 or 128. */
+  readonly width: bigint;
+  readonly hostBits: bigint;
+}
+
+function readBlock(call: FunctionCall, value: PartialValue): Block {
+  const [, address = '', prefix = ''] = /^([^/]*)\/(\d{1,3})$/.exec(asText(call, value, 'the block')) ?? [];
+  const bytes = isIpAddress(address) ? ipaddr.parse(address).toByteArray() : [];
+  const width = BigInt(bytes.length * 8);
+  const hostBits = width - BigInt(prefix);
+  if (width === 0n || hostBits < 0n)
+    throw call.error(`${call.quote(value)} is not a CIDR block, such as 10.0.0.0/16`);
+  const number = bytes.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+  return { first: (number >> hostBits) << hostBits, width, hostBits };
+}
+
+function blockText({ first, width, hostBits }: Block): string {
+  const bytes = Array.from({ length: Number(width / 8n) }, (_, index) =>
+    Number((first >> BigInt(index * 8)) & 255n),
+  );
+  return `${ipaddr.fromByteArray(bytes.toReversed()).toString()}/${width - hostBits}`;
+}
+
+function wholeNumber(
+  call: FunctionCall,
+  value: PartialValue,
+  what: string,
+  least: bigint,
+  most: bigint,
+): bigint {
+  const number = typeof value === 'boolean' ? undefined : toInteger(known(value));
+  if (number !== undefined && number >= least && number <= most) return number;
+  throw call.error(`${what} must be a whole number from ${least} to ${most}, not ${call.quote(value)}`);
+}
+
+const cidr: FunctionPlugin = {
+  names: ['Fn::Cidr'],
+  description: 'The first subnets of an IPv4 or IPv6 block, each with the given number of host bits.',
+  formats: AWS_ONLY,
+  conditionFormats: [],
+  ...withItems(['block', 'count', 'host bits'], (call, [written, wanted, bits]) => {
+    const [block, count, hostBits] = readAll(
+      () => readBlock(call, written),
+      () => wholeNumber(call, wanted, 'the count', 1n, MOST_BLOCKS),
+      () => wholeNumber(call, bits, 'the host bits', 0n, 128n),
+    );
+    if (count << hostBits > 1n << block.hostBits) {
+      const subnets = `${call.quote(count)} subnets of ${call.quote(hostBits)} host bits`;
+      throw call.error(`${call.quote(written)} is too small for ${subnets}`);
+    }
+    return Array.from({ length: Number(count) }, (_, index) =>
+      blockText({ ...block, first: block.first + (BigInt(index) << hostBits), hostBits }),
+    );
+  }),
+};
+
+const getAzs: FunctionPlugin = {
+  names: ['Fn::GetAZs'],
+  description: "The availability zones of the stack's region.",
+  formats: alsoInHot(),
+  conditionFormats: [],
+  result(call) {
+    const { stack } = call;
+    const region = isAws(call) ? asText(call, call.partial() ?? '', 'the region') : '';
+    if (region === '' || region === stack.location.region) return stack.availabilityZones();
+    const message = `only the zones of the stack's region are known, not those of ${call.quote(region)}`;
+    throw call.error(message, 'Pass "" or a Ref to AWS::Region');
+  },
+};
+
+export const networkFunctions: FunctionPlugin[] = [cidr, getAzs];

@@ -1,0 +1,120 @@
+import { Buffer } from 'node:buffer';
+import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
+import { LIMITS } from '../../../values/limits.ts';
+import { checkResultSize } from '../../../values/size.ts';
+import { jsonText } from '../../../values/text.ts';
+import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+import {
+  asList,
+  asMap,
+  asText,
+  known,
+  mapAll,
+  peek,
+  readAll,
+  textsOf,
+  writtenList,
+  wrongKind,
+} from '../../common/functions/arguments.ts';
+import { joinText, replacementText, replacePlaceholders } from '../../common/functions/text.ts';
+import { alsoInHot, asFormatText, AWS_ONLY, isAws } from './dialects.ts';
+import { withItems } from './items.ts';
+import { resolved } from './lookups.ts';
+
+function joinedItems(call: FunctionCall, list: PartialValue): string[] {
+  const items = list === null ? [] : asList(call, list, 'what is joined');
+  return mapAll(items, (item) => (item === null ? '' : asFormatText(call, item, 'each item')));
+}
+
+const join: FunctionPlugin = {
+  names: ['Fn::Join'],
+  description: 'The items of a list as one text, with a delimiter between them.',
+  formats: alsoInHot(),
+  conditionFormats: AWS_ONLY,
+  ...withItems(
+    ['delimiter', 'list'],
+    (call, [delimiter, list]) => {
+      const [items, between] = readAll(
+        () => joinedItems(call, list),
+        () => asText(call, delimiter, 'the delimiter'),
+      );
+      return resolved(call, joinText(items, between));
+    },
+    textsOf,
+  ),
+};
+
+const split: FunctionPlugin = {
+  names: ['Fn::Split'],
+  description: 'The pieces of a text between the occurrences of a delimiter.',
+  formats: alsoInHot(),
+  conditionFormats: AWS_ONLY,
+  ...withItems(
+    ['delimiter', 'text'],
+    (call, [delimiter, text]) => {
+      if (delimiter === '') throw call.error('the delimiter cannot be empty');
+      const [between, whole] = readAll(
+        () => asText(call, delimiter, 'the delimiter'),
+        () => asFormatText(call, text, 'what is split'),
+      );
+      return whole.split(between, LIMITS.resultItems + 1);
+    },
+    textsOf,
+  ),
+};
+
+const REPLACE_ITEMS = ['{placeholder: value}', 'text'] as const;
+
+const replace: FunctionPlugin = {
+  names: ['Fn::Replace'],
+  description: 'Text with each placeholder replaced by its value.',
+  formats: alsoInHot(),
+  conditionFormats: [],
+  ...withItems(
+    REPLACE_ITEMS,
+    (call, [placeholders, text]) => {
+      const replacement = ([key, value]: [string, PartialValue]): [string, string] => [
+        key,
+        replacementText(call, key, value, false),
+      ];
+      const [replacements, template] = readAll(
+        () => new Map(mapAll([...asMap(call, placeholders, 'the placeholders')], replacement)),
+        () => asText(call, text, 'the text'),
+      );
+      return replacePlaceholders(call, template, replacements).text;
+    },
+    textsOf,
+  ),
+  validate(call) {
+    const [placeholders] = writtenList(call, `[${REPLACE_ITEMS.join(', ')}]`, 2);
+    if (placeholders && placeholders.kind !== 'call')
+      asMap(call, peek(call, placeholders), 'the placeholders');
+  },
+};
+
+const base64: FunctionPlugin = {
+  names: ['Fn::Base64'],
+  description: 'Text in Base64. Outside the AWS format it gives the text unchanged.',
+  formats: alsoInHot(),
+  conditionFormats: [],
+  result(call) {
+    const text = asFormatText(call, textsOf(call, call.argument), 'the argument');
+    if (!isAws(call)) return text;
+    checkResultSize({ text: Math.ceil(Buffer.byteLength(text) / 3) * 4 });
+    return Buffer.from(text).toString('base64');
+  },
+};
+
+const toJsonString: FunctionPlugin = {
+  names: ['Fn::ToJsonString'],
+  description: 'A list or a map as JSON text.',
+  formats: AWS_ONLY,
+  conditionFormats: [],
+  result(call) {
+    const value = call.partial();
+    if (!isList(value) && !isMap(value)) throw wrongKind(call, value, 'the argument', 'a list or a map');
+    return jsonText(known(value), { portable: true });
+  },
+};
+
+export const stringFunctions: FunctionPlugin[] = [join, split, replace, base64, toJsonString];

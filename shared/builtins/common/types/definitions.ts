@@ -1,0 +1,51 @@
+// Reading a sibling's definition before it exists.
+import type { StackDefinition } from '../../../definition/stack-definition.ts';
+import { Diagnostics } from '../../../values/diagnostics.ts';
+import type { Expression } from '../../../template/expression.ts';
+import { isMap, UNKNOWN, type PartialValue } from '../../../values/values.ts';
+
+function expressionOf(stack: StackDefinition, resource: string, property: string): Expression | undefined {
+  const { properties } = stack.resourceDefinition(resource);
+  return properties?.kind === 'map' ? properties.entries.get(property) : undefined;
+}
+
+/** The resources that these properties read. */
+export function referredResources(
+  stack: StackDefinition,
+  resource: string,
+  ...properties: string[]
+): string[] {
+  return properties
+    .flatMap((property) => expressionOf(stack, resource, property) ?? [])
+    .flatMap((expression) => stack.references(expression, new Diagnostics()))
+    .map((reference) => reference.resource)
+    .filter((name) => stack.hasResource(name));
+}
+
+export function referredResource(
+  stack: StackDefinition,
+  resource: string,
+  property: string,
+): string | undefined {
+  return referredResources(stack, resource, property)[0];
+}
+
+function written(stack: StackDefinition, expression: Expression): PartialValue {
+  if (expression.kind === 'list') return expression.items.map((item) => written(stack, item));
+  if (expression.kind === 'map')
+    return new Map([...expression.entries].map(([key, item]) => [key, written(stack, item)]));
+  if (stack.references(expression, new Diagnostics()).length > 0) return UNKNOWN;
+  const evaluated = new Diagnostics().attempt(() => stack.evaluate(expression));
+  return evaluated ? evaluated.value : UNKNOWN;
+}
+
+/** A property as the template gives it: null if it is not set, and `UNKNOWN` where it reads a resource. */
+export function writtenProperty(stack: StackDefinition, resource: string, property: string): PartialValue {
+  const { properties } = stack.resourceDefinition(resource);
+  if (properties && properties.kind !== 'map') {
+    const all = written(stack, properties);
+    return isMap(all) ? (all.get(property) ?? null) : all;
+  }
+  const expression = properties?.entries.get(property);
+  return expression ? written(stack, expression) : null;
+}

@@ -1,0 +1,13 @@
+import type { Constraint } from '../../../template/template.ts';
+
+export function atLeast(min: bigint): Constraint[] {
+  return [{ kind: 'range', min }];
+}
+
+export function between(min: bigint, max: bigint): Constraint[] {
+  return [{ kind: 'range', min, max }];
+}
+
+export function oneOf(...values: string[]): Constraint[] {
+  return [{ kind: 'allowed_values', values }];
+}

@@ -1,0 +1,98 @@
+// The signals that a wait condition handle has received.
+import type { ResourceContext, SignalOutcome } from '../../../definition/resource-plugin.ts';
+import { parseJson } from '../../../syntax/json.ts';
+import { clipped, jsonText, keyText, pythonText, quote } from '../../../values/text.ts';
+import { isList, isMap, kindOf, type Json, type Value, type ValueMap } from '../../../values/values.ts';
+import { stored } from '../types/actions.ts';
+
+export const NATIVE_HANDLE = 'OS::Heat::WaitConditionHandle';
+export const UPDATE_HANDLE = 'OS::Heat::UpdateWaitConditionHandle';
+export const CFN_HANDLE = 'AWS::CloudFormation::WaitConditionHandle';
+export const HANDLES: readonly string[] = [NATIVE_HANDLE, UPDATE_HANDLE, CFN_HANDLE];
+
+/** Characters in all of one handle's signals. Whoever has its URL can send them, so they need a bound. */
+const SIGNALS_SIZE = 1024 * 1024;
+const SHOWN_REASON = 255;
+
+export type Signal = {
+  readonly id: string;
+  readonly status: 'SUCCESS' | 'FAILURE';
+  /** JSON text, like `data`, so that every digit and the order of keys are kept. */
+  readonly reason: string;
+  readonly data: string;
+  /** When it arrived. A repeat with the same status keeps the first time. */
+  readonly at: number;
+};
+
+/** The names of a signal's parts in one dialect. */
+type Spelling = Readonly<Record<'id' | 'status' | 'reason' | 'data', string>>;
+
+export const NATIVE: Spelling = { id: 'id', status: 'status', reason: 'reason', data: 'data' };
+export const CFN: Spelling = { id: 'UniqueId', status: 'Status', reason: 'Reason', data: 'Data' };
+
+export function signalsIn(state: Json | undefined): readonly Signal[] {
+  return stored<{ signals: Signal[] }>(state).signals ?? [];
+}
+
+/** Short enough for an event. */
+export function reasonOf({ reason }: Signal): string {
+  return clipped(pythonText(parseJson(reason)), SHOWN_REASON, '...');
+}
+
+export function signalBody(payload: Value): ValueMap {
+  if (payload === null || isMap(payload)) return payload ?? new Map();
+  throw new Error(`A signal must be a JSON object, not ${kindOf(payload)}`);
+}
+
+function nextNumber(signals: readonly Signal[]): string {
+  const taken = new Set(signals.map(({ id }) => id));
+  let number = signals.length + 1;
+  while (taken.has(String(number))) number++;
+  return String(number);
+}
+
+/** Adds a signal, or overwrites the one with its ID. Either dialect's spelling is understood. */
+export function recordSignal({ state, now }: ResourceContext, body: ValueMap): SignalOutcome {
+  const part = (name: keyof Spelling, fallback: Value): Value => {
+    const key = [NATIVE[name], CFN[name]].find((candidate) => body.has(candidate));
+    return key === undefined ? fallback : (body.get(key) ?? null);
+  };
+  const earlier = signalsIn(state);
+  const number = nextNumber(earlier);
+  const status = part('status', 'SUCCESS');
+  if (status !== 'SUCCESS' && status !== 'FAILURE') {
+    throw new Error(`A signal's status must be SUCCESS or FAILURE, not ${quote(status)}`);
+  }
+  const givenId = part('id', null) ?? number;
+  if (isList(givenId) || isMap(givenId))
+    throw new Error(`A signal's ID must be text, not ${kindOf(givenId)}`);
+  const id = keyText(givenId);
+  const repeated = earlier.find((other) => other.id === id);
+  const signal: Signal = {
+    id,
+    status,
+    reason: jsonText(part('reason', `Signal ${number} received`)),
+    data: jsonText(part('data', null)),
+    at: repeated?.status === status ? repeated.at : now,
+  };
+  const signals = repeated
+    ? earlier.map((other) => (other === repeated ? signal : other))
+    : [...earlier, signal];
+  if (JSON.stringify(signals).length > SIGNALS_SIZE) {
+    throw new Error(`This handle's signals would be past the limit of ${SIGNALS_SIZE} characters`);
+  }
+  return { reason: `Signal: status:${status} reason:${reasonOf(signal)}`, state: { signals } };
+}
+
+/** The template's metadata, and then each signal under its ID. */
+export function signalMetadata({ metadata, state }: ResourceContext, spelling: Spelling): ValueMap {
+  const shown = signalsIn(state).map(({ id, status, reason, data }): [string, Value] => [
+    id,
+    new Map([
+      [spelling.status, status],
+      [spelling.reason, parseJson(reason)],
+      [spelling.data, parseJson(data)],
+    ]),
+  ]);
+  return new Map([...metadata, ...shown]);
+}

@@ -1,0 +1,11 @@
+import type { ResourceType } from '../../../definition/resource-plugin.ts';
+import { softwareComponent } from './component.ts';
+import { softwareDeployment, structuredDeployment } from './deployment.ts';
+import { deploymentGroups } from './group.ts';
+
+export const deploymentResources: ResourceType[] = [
+  softwareComponent,
+  softwareDeployment,
+  structuredDeployment,
+  ...deploymentGroups,
+];

@@ -1,0 +1,80 @@
+import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import { partsOf, writtenText, type Expression } from '../../../template/expression.ts';
+import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+
+export const INDEX = '%index%';
+
+/** Replaces the variable in text at any depth, but not in keys. */
+export function withIndex(value: PartialValue, variable: string, index: string): PartialValue {
+  if (typeof value === 'string') return value.replaceAll(variable, index);
+  if (isList(value)) return value.map((item) => withIndex(item, variable, index));
+  if (!isMap(value)) return value;
+  return new Map([...value].map(([key, item]) => [key, withIndex(item, variable, index)]));
+}
+
+/** Functions that look something up by their arguments, before the index is put in. */
+const LOOKUPS = new Set([
+  'get_param',
+  'get_attr',
+  'get_resource',
+  'get_file',
+  'Ref',
+  'Fn::GetAtt',
+  'Fn::FindInMap',
+]);
+
+function mentions(expression: Expression, variable: string): boolean {
+  if (expression.kind !== 'literal') return [...partsOf(expression)].some((part) => mentions(part, variable));
+  return writtenText(expression)?.includes(variable) ?? false;
+}
+
+function lookupWith(expression: Expression, variable: string): string | undefined {
+  if (expression.kind === 'call' && LOOKUPS.has(expression.name)) {
+    return mentions(expression, variable) ? expression.name : undefined;
+  }
+  for (const part of partsOf(expression)) {
+    const found = lookupWith(part, variable);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+type Path = readonly (string | number)[];
+
+/** The path of the first key or text that `matches`. */
+function find(
+  value: PartialValue,
+  matches: (key: string | number, item: PartialValue) => boolean,
+): Path | undefined {
+  if (!isList(value) && !isMap(value)) return undefined;
+  for (const [key, item] of value.entries()) {
+    const rest = matches(key, item) ? [] : find(item, matches);
+    if (rest) return [key, ...rest];
+  }
+  return undefined;
+}
+
+/** Reports the places in a group's `resource_def` where the variable is not replaced. */
+export function warnOfUnusedIndex(context: ValidationContext, variable: string): void {
+  const warn = (problem: string, path: Path = []): void => {
+    const message = `${variable} ${problem}. If it is meant as it stands, set another index_var`;
+    if (context.stack.template.strict) context.error(message, 'resource_def', ...path);
+    else context.warn('index-unused', message, 'resource_def', ...path);
+  };
+  const holds = (text: unknown): boolean => typeof text === 'string' && text.includes(variable);
+
+  const written = context.stack.resourceDefinition(context.name).properties;
+  const definition = written?.kind === 'map' ? written.entries.get('resource_def') : written;
+  const lookup = definition && lookupWith(definition, variable);
+  if (lookup) {
+    warn(`is replaced after ${lookup} has run. Pass the index to a provider template, and look it up there`);
+  }
+
+  const { partial } = context.properties.section('resource_def');
+  const inKey = find(partial, holds);
+  if (inKey) warn('is not replaced in a map key', inKey);
+  const outside = find(new Map([...partial].filter(([key]) => key !== 'properties')), (_key, item) =>
+    holds(item),
+  );
+  if (outside) warn(`is replaced only in a member's properties, not in its ${outside[0]}`, outside);
+}

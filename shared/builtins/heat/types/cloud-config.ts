@@ -1,0 +1,12 @@
+import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import { configType } from '../deployments/config-type.ts';
+import { yamlText } from '../config/yaml-text.ts';
+
+export const cloudConfig: ResourcePlugin = configType(
+  {
+    type: 'OS::Heat::CloudConfig',
+    description: 'Writes a map as a cloud-config document for cloud-init.',
+    properties: { cloud_config: { type: 'map', description: 'The settings.' } },
+  },
+  ({ properties }) => `#cloud-config\n${yamlText(properties.get('cloud_config') ?? null)}`,
+);

@@ -1,0 +1,74 @@
+import type { Properties } from '../../../definition/properties.ts';
+import type { ActionContext, ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import { checkResultSize } from '../../../values/size.ts';
+import { oneOf } from '../../common/types/schemas.ts';
+import { configType, GROUP } from '../deployments/config-type.ts';
+import { isToken, multipart, splitMultipart, textPart } from '../config/mime.ts';
+import { textOrConfig } from '../deployments/stored-config.ts';
+
+async function contentOf(context: ActionContext, part: Properties, index: number): Promise<string> {
+  const text = await textOrConfig(context, part.string('config') ?? '');
+  if (text !== undefined) return text;
+  throw new Error(`The config of part ${index} is an ID, but not that of a software config`);
+}
+
+/** As in Heat, a filename without its ending stands in for a missing subtype. */
+function subtypeOf(part: Properties): string {
+  const subtype = part.string('subtype') || (part.string('filename') ?? '').replace(/(?<=.)\.[^.]*$/, '');
+  return isToken(subtype) ? subtype : 'plain';
+}
+
+async function render(context: ActionContext): Promise<string> {
+  const parts: string[][] = [];
+  let size = 0;
+  for (const [index, part] of context.properties.sections('parts').entries()) {
+    const content = await contentOf(context, part, index);
+    checkResultSize({ text: (size += content.length) });
+    const inner =
+      part.string('type') === 'multipart' ? (content === '' ? [] : splitMultipart(content)) : undefined;
+    parts.push(inner ?? [textPart(content, subtypeOf(part), part.string('filename'))]);
+  }
+  return multipart(parts.flat());
+}
+
+export const multipartMime: ResourcePlugin = configType(
+  {
+    type: 'OS::Heat::MultipartMime',
+    description: 'Joins configurations into one MIME message, such as the user data of a server.',
+    properties: {
+      group: GROUP,
+      parts: {
+        type: 'list',
+        description: 'The parts, in order.',
+        default: [],
+        items: {
+          type: 'map',
+          schema: {
+            config: {
+              type: 'string',
+              description: 'The text of the part, or a reference to a configuration resource.',
+              required: true,
+            },
+            filename: { type: 'string', description: "The part's filename." },
+            type: {
+              type: 'string',
+              description: 'With "multipart", the parts of the given message are added one by one.',
+              default: 'text',
+              constraints: oneOf('text', 'multipart'),
+            },
+            subtype: { type: 'string', description: 'What follows "text/" in the content type.' },
+          },
+        },
+      },
+    },
+    validate(context) {
+      for (const [index, part] of context.properties.sections('parts').entries()) {
+        const subtype = part.string('subtype');
+        if (subtype && !isToken(subtype)) {
+          context.error('A subtype is one word, such as x-shellscript', 'parts', index, 'subtype');
+        }
+      }
+    },
+  },
+  render,
+);

@@ -1,0 +1,44 @@
+import type { MemberDefinition, NestedPlugin } from '../../../definition/resource-plugin.ts';
+import { LIMITS } from '../../../values/limits.ts';
+import { pythonText } from '../../../values/text.ts';
+import { attributeByName, BY_NAME, groupAttribute, groupReference, REFS } from '../groups/members.ts';
+
+export const resourceChain: NestedPlugin = {
+  type: 'OS::Heat::ResourceChain',
+  description: 'One resource of each listed type, all with the same properties, made one after another.',
+  properties: {
+    resources: {
+      type: 'list',
+      description: "The members' types.",
+      required: true,
+      update: 'in-place',
+    },
+    concurrent: { type: 'boolean', description: 'Makes the members all at once.', default: false },
+    resource_properties: { type: 'map', description: 'The properties of every member.' },
+  },
+  attributes: { refs: REFS, attributes: BY_NAME },
+  hasAttribute: () => true,
+  validate(context) {
+    const types = context.properties.list('resources') ?? [];
+    const misfit = types.findIndex((type) => typeof type !== 'string');
+    if (misfit >= 0) context.error('Each of its resources must be the name of a type', 'resources', misfit);
+    if (types.length > LIMITS.resourcesInStack) {
+      context.error(`The chain is past the limit of ${LIMITS.resourcesInStack} resources`, 'resources');
+    }
+  },
+  child({ properties }) {
+    const isConcurrent = properties.boolean('concurrent');
+    const members = (properties.list('resources') ?? []).map((type, index): [string, MemberDefinition] => [
+      String(index),
+      {
+        type: pythonText(type),
+        properties: properties.partial.get('resource_properties'),
+        dependsOn: isConcurrent || index === 0 ? [] : [String(index - 1)],
+      },
+    ]);
+    return { template: { members: new Map(members) } };
+  },
+  attribute: ({ child }, name, path) =>
+    name === 'attributes' ? attributeByName(child, path) : groupAttribute(child, name, path),
+  referenceId: groupReference,
+};

@@ -1,0 +1,139 @@
+import { ifKnown } from '../../../definition/interruptions.ts';
+import type { ChildContext, ChildStack, NestedPlugin } from '../../../definition/resource-plugin.ts';
+import { compareText, pythonText } from '../../../values/text.ts';
+import { follow, type Json } from '../../../values/values.ts';
+import { stored } from '../../common/types/actions.ts';
+import { atLeast, oneOf } from '../../common/types/schemas.ts';
+import { BATCH_POLICY, ROLLING_POLICY } from '../groups/batches.ts';
+import { INDEX, warnOfUnusedIndex } from '../groups/index-variable.ts';
+import { everyMember, firstNames, nextStage } from '../groups/indexed-stages.ts';
+import {
+  attributeByName,
+  attributeList,
+  BY_NAME,
+  checkMemberCount,
+  groupAttribute,
+  groupReference,
+  MEMBERS_VALIDATED,
+  REFS,
+  REFS_MAP,
+} from '../groups/members.ts';
+
+function removedBefore(state: Json | undefined): readonly string[] {
+  return stored<{ removed: string[] }>(state).removed ?? [];
+}
+
+/** The names that the group may not use. An entry that matches no member counts only on create. */
+function removedNames({ purpose, properties, state, progress, members }: ChildContext): readonly string[] {
+  const before = removedBefore(state);
+  // The first batch has deleted the members that references would be matched with.
+  if (progress !== undefined) return before;
+  const names = new Map<string, string>();
+  for (const { name, referenceId } of members)
+    if (typeof referenceId === 'string') names.set(referenceId, name);
+  for (const name of [...before, ...members.map((member) => member.name)]) names.set(name, name);
+  const listed = properties
+    .sections('removal_policies')
+    .flatMap((policy) => policy.list('resource_list') ?? [])
+    .map(pythonText)
+    .flatMap((entry) => (purpose === 'update' ? (names.get(entry) ?? []) : entry));
+  const kept = properties.string('removal_policies_mode') === 'update' ? [] : before;
+  return [...new Set([...kept, ...listed])].sort(compareText);
+}
+
+function sample(context: ChildContext): ChildStack {
+  const { properties } = context;
+  const count = ifKnown(() => properties.number('count')) ?? 1;
+  const removed = new Set(ifKnown(() => removedNames(context)));
+  return {
+    ...everyMember(properties, firstNames(Math.min(count, MEMBERS_VALIDATED), removed)),
+    sampleOf: count,
+  };
+}
+
+export const resourceGroup: NestedPlugin = {
+  type: 'OS::Heat::ResourceGroup',
+  description:
+    'A number of resources made from one definition and named 0, 1, 2 and so on. ' +
+    "Any attribute of the members is an attribute of the group, which lists each member's value.",
+  properties: {
+    count: {
+      type: 'integer',
+      description: 'How many members.',
+      default: 1n,
+      constraints: atLeast(0n),
+      update: 'in-place',
+    },
+    index_var: {
+      type: 'string',
+      description: "The text that each member's index replaces in its properties.",
+      default: INDEX,
+      constraints: [{ kind: 'length', min: 3n }],
+    },
+    resource_def: {
+      type: 'map',
+      description: 'The definition of each member.',
+      required: true,
+      update: 'in-place',
+      schema: {
+        type: { type: 'string', description: "The members' type.", required: true },
+        properties: { type: 'map', description: "The members' properties." },
+        metadata: { type: 'map', description: "The members' metadata." },
+      },
+    },
+    removal_policies: {
+      type: 'list',
+      description: 'Members to remove. Others are made in their place, up to the count.',
+      default: [],
+      update: 'in-place',
+      items: {
+        type: 'map',
+        schema: {
+          resource_list: {
+            type: 'list',
+            description: 'Names or references of members.',
+            default: [],
+          },
+        },
+      },
+    },
+    removal_policies_mode: {
+      type: 'string',
+      description:
+        'With "append" a removed name is never used again; with "update" only those now listed are avoided.',
+      default: 'append',
+      constraints: oneOf('append', 'update'),
+      update: 'in-place',
+    },
+  },
+  updatePolicy: {
+    batch_create: { type: 'map', description: 'Creates the members in batches.', schema: BATCH_POLICY },
+    rolling_update: {
+      type: 'map',
+      description: 'Applies a new definition in batches.',
+      schema: ROLLING_POLICY,
+    },
+  },
+  attributes: {
+    refs: REFS,
+    refs_map: REFS_MAP,
+    attributes: BY_NAME,
+    removed_rsrc_list: { type: 'list', description: 'The names of removed members.' },
+  },
+  hasAttribute: () => true,
+  validate(context) {
+    ifKnown(() => checkMemberCount(context, 'count'));
+    warnOfUnusedIndex(context, context.properties.string('index_var') ?? INDEX);
+  },
+  child(context) {
+    if (context.purpose === 'validate') return sample(context);
+    const removed = removedNames(context);
+    return { ...nextStage(context, new Set(removed)), state: { removed } };
+  },
+  async attribute({ child, state }, name, path) {
+    if (name === 'removed_rsrc_list') return follow(removedBefore(state), path) ?? null;
+    if (name === 'attributes') return attributeByName(child, path);
+    return name === 'resource' ? attributeList(child, path) : groupAttribute(child, name, path);
+  },
+  referenceId: groupReference,
+};

@@ -1,0 +1,80 @@
+import type { Datum } from '../../../definition/node-data.ts';
+import type { NestedPlugin } from '../../../definition/resource-plugin.ts';
+import { ifKnown } from '../../../definition/interruptions.ts';
+import { EMPTY_MAP } from '../../../values/values.ts';
+
+/** An output that failed is null, so that it does not spoil the rest. */
+function asOneMap(outputs: ReadonlyMap<string, Datum>): Datum {
+  return {
+    value: new Map([...outputs].map(([name, datum]) => [name, 'value' in datum ? datum.value : null])),
+    secret: [...outputs.values()].some((datum) => 'value' in datum && datum.secret),
+  };
+}
+
+export const stack: NestedPlugin = {
+  type: 'OS::Heat::Stack',
+  description: 'A stack made from template text, in this region or another.',
+  properties: {
+    template: {
+      type: 'string',
+      description: 'The text of the template.',
+      required: true,
+      update: 'in-place',
+    },
+    parameters: {
+      type: 'map',
+      description: "The stack's parameters.",
+      default: EMPTY_MAP,
+      update: 'in-place',
+    },
+    timeout: {
+      type: 'integer',
+      description: 'Minutes that an operation on the stack may take.',
+      update: 'in-place',
+    },
+    context: {
+      type: 'map',
+      description: 'Where the stack goes.',
+      update: 'in-place',
+      schema: {
+        region_name: { type: 'string', description: "The region; by default the parent's." },
+        credential_secret_id: {
+          type: 'string',
+          description: 'Refused: a stack cannot be made in another cloud.',
+          update: 'in-place',
+        },
+        ca_cert: { type: 'string', description: 'Accepted and ignored.', update: 'in-place' },
+        insecure: {
+          type: 'boolean',
+          description: 'Accepted and ignored.',
+          default: false,
+          update: 'in-place',
+        },
+      },
+    },
+  },
+  attributes: {
+    stack_name: { type: 'string', description: "The stack's name." },
+    outputs: { type: 'map', description: "The stack's outputs." },
+  },
+  validate(context) {
+    if (context.properties.section('context').partial.get('credential_secret_id')) {
+      const message = 'credential_secret_id is not supported: a stack cannot be made in another cloud';
+      context.error(message, 'context', 'credential_secret_id');
+    }
+  },
+  replaces: ({ properties, previous }) =>
+    properties.section('context').string('region_name') !== previous.section('context').string('region_name'),
+  child: ({ properties }) => ({
+    template: { text: properties.string('template') ?? '' },
+    parameters: properties.section('parameters').partial,
+    region: ifKnown(() => properties.section('context').string('region_name')) || undefined,
+    timeoutMinutes: ifKnown(() => properties.number('timeout')) || undefined,
+  }),
+  collect: (outputs, child) =>
+    new Map([
+      ['stack_name', { value: child.name }],
+      ['outputs', asOneMap(outputs)],
+    ]),
+  referenceId: (_attributes, child) => ({ value: child.id }),
+};

@@ -1,0 +1,11 @@
+import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import { configType, DEPLOYMENT_PROPERTIES } from '../deployments/config-type.ts';
+
+export const structuredConfig: ResourcePlugin = configType(
+  {
+    type: 'OS::Heat::StructuredConfig',
+    description: 'Holds a configuration as a map.',
+    properties: { config: { type: 'map', description: 'The map.' }, ...DEPLOYMENT_PROPERTIES },
+  },
+  ({ properties }) => properties.get('config') ?? null,
+);

@@ -1,0 +1,62 @@
+import type { Properties } from '../../../definition/properties.ts';
+import type { ActionContext, Finished, ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import { messageOf } from '../../../values/diagnostics.ts';
+import { convertParameter } from '../../../template/parameters.ts';
+import type { ParameterType } from '../../../template/template.ts';
+import type { Value } from '../../../values/values.ts';
+import { physicalName } from '../../common/types/actions.ts';
+import { oneOf } from '../../common/types/schemas.ts';
+import { parseWrittenJson } from '../../../syntax/json.ts';
+
+const TYPES: readonly ParameterType[] = ['string', 'number', 'comma_delimited_list', 'json', 'boolean'];
+
+function converted(properties: Properties): Value {
+  const given = properties.get('value') ?? null;
+  const type = TYPES.find((candidate) => candidate === properties.string('type'));
+  return type === undefined ? given : convertParameter(type, given);
+}
+
+function expose({ properties }: ActionContext): Finished {
+  return { done: true, attributes: { value: converted(properties) } };
+}
+
+export const value: ResourcePlugin = {
+  type: 'OS::Heat::Value',
+  description: 'Gives a name to a computed value, so that a template can use it in several places.',
+  properties: {
+    value: { type: 'any', description: 'The value to expose.', required: true, update: 'in-place' },
+    type: {
+      type: 'string',
+      description: 'Converts the value as a parameter of this type would.',
+      constraints: oneOf(...TYPES),
+      update: 'in-place',
+    },
+  },
+  attributes: { value: { description: 'The value, after conversion.' } },
+  validate(context) {
+    // Read outside the `try`, so that a value not known yet ends the check.
+    if (!context.properties.string('type') || context.properties.get('value') === undefined) return;
+    try {
+      converted(context.properties);
+      const given = context.properties.get('value');
+      // The conversion keeps the last of a repeated key, as stacks that are stored need it to.
+      if (
+        context.stack.template.strict &&
+        context.properties.string('type') === 'json' &&
+        typeof given === 'string' &&
+        given
+      )
+        parseWrittenJson(given);
+    } catch (error) {
+      context.error(`The value ${messageOf(error)}`, 'value');
+    }
+  },
+  create: (context) => ({ ...expose(context), physicalId: physicalName(context) }),
+  foresee: ({ properties }) => ({
+    attributes: {
+      value: properties.has('type') ? converted(properties) : (properties.partial.get('value') ?? null),
+    },
+  }),
+  update: expose,
+  read: expose,
+};

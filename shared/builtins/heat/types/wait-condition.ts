@@ -1,0 +1,11 @@
+import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import { waitConditionType } from '../../common/waiting/condition.ts';
+
+export const waitCondition: ResourcePlugin = waitConditionType({
+  type: 'OS::Heat::WaitCondition',
+  handle: 'handle',
+  timeout: 'timeout',
+  timeoutType: 'number',
+  count: 'count',
+  data: 'data',
+});

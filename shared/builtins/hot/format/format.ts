@@ -1,0 +1,159 @@
+import { didYouMean, mistake } from '../../../values/diagnostics.ts';
+import { literal, type Expression } from '../../../template/expression.ts';
+import type { CompileContext, Place, TemplateFormat } from '../../../template/format.ts';
+import { kindOfNode } from '../../../syntax/shape.ts';
+import { nodeValue, type MapEntry, type MapNode, type SyntaxNode } from '../../../syntax/syntax.ts';
+import {
+  STAND_IN_TYPE,
+  type DeletionPolicy,
+  type OutputDefinition,
+  type ResourceDefinition,
+  type Template,
+} from '../../../template/template.ts';
+import { quote } from '../../../values/text.ts';
+import { isFalsy } from '../../../values/conversions.ts';
+import { PSEUDO_PARAMETERS, readParameter, readParameterGroups } from './parameter-section.ts';
+import { HotReader, type VersionedKeys } from './reader.ts';
+import { HOT, HOT_VERSIONS } from './versions.ts';
+
+const VERSION_KEY = 'heat_template_version';
+
+const SECTIONS: VersionedKeys = {
+  [VERSION_KEY]: HOT.icehouse,
+  description: HOT.icehouse,
+  parameter_groups: HOT.icehouse,
+  parameters: HOT.icehouse,
+  resources: HOT.icehouse,
+  outputs: HOT.icehouse,
+  conditions: HOT.newton,
+};
+
+const RESOURCE_KEYS: VersionedKeys = {
+  type: HOT.icehouse,
+  description: HOT.icehouse,
+  properties: HOT.icehouse,
+  metadata: HOT.icehouse,
+  depends_on: HOT.icehouse,
+  deletion_policy: HOT.icehouse,
+  update_policy: HOT.icehouse,
+  external_id: HOT.newton,
+  condition: HOT.newton,
+};
+
+const COLLECTIONS = ['properties', 'metadata', 'depends_on', 'update_policy'];
+
+const OUTPUT_KEYS: VersionedKeys = { value: HOT.icehouse, description: HOT.icehouse, condition: HOT.newton };
+
+const POLICIES: readonly DeletionPolicy[] = ['Delete', 'Retain', 'Snapshot'];
+
+function readVersion(root: MapNode): string {
+  const node = root.entries.get(VERSION_KEY)?.node;
+  const written = node ? nodeValue(node) : null;
+  const spellings = HOT_VERSIONS.flatMap(({ version, aliases }) => [version, ...aliases]);
+  const found = HOT_VERSIONS.find(({ version, aliases }) =>
+    [version, ...aliases].some((name) => name === written),
+  );
+  if (found) return found.version;
+  const close = typeof written === 'string' ? didYouMean(written, spellings) : undefined;
+  const hint = close ?? `The versions are ${spellings.join(', ')}`;
+  throw mistake('template-version', `${quote(written)} is not a version of HOT`, node?.at, hint);
+}
+
+function readResource(reader: HotReader, name: string, { at, node }: MapEntry): ResourceDefinition {
+  const fields = reader.versionedFields(node, `Resource "${name}"`, RESOURCE_KEYS, at);
+  const subject = (key: string): string => `The ${key} of resource "${name}"`;
+  // A collection whose entries are all commented out is empty. Any other key that is blank lacks its value.
+  const written = (key: string): SyntaxNode | undefined =>
+    COLLECTIONS.includes(key) ? fields?.optional(key) : fields?.entries.get(key)?.node;
+  const member = (key: string, kinds: readonly string[], place?: Place): Expression | undefined => {
+    const value = written(key);
+    const expression = reader.expression(value, place);
+    if (!value || !expression) return undefined;
+    const isFunction = value.kind === 'map' && expression.kind !== 'map';
+    return isFunction || kinds.includes(kindOfNode(value))
+      ? expression
+      : reader.wrongKind(value, subject(key), kinds.join(' or '));
+  };
+  const type = fields?.required('type');
+  return {
+    name,
+    at,
+    type: reader.text(type, subject('type')) ?? STAND_IN_TYPE,
+    typeAt: type?.at,
+    description: reader.text(written('description'), subject('description')),
+    condition: member('condition', ['text', 'a boolean'], 'condition'),
+    dependsOn: reader.names(written('depends_on'), subject('depends_on')),
+    properties: member('properties', ['a map']),
+    metadata: member('metadata', ['a map']),
+    updatePolicy: member('update_policy', ['a map']),
+    deletionPolicy: member('deletion_policy', ['text']),
+    externalId: member('external_id', ['text']),
+  };
+}
+
+function readOutput(reader: HotReader, name: string, { at, node }: MapEntry): OutputDefinition {
+  const fields = reader.lenientFields(node, `Output "${name}"`, OUTPUT_KEYS, at);
+  return {
+    name,
+    at,
+    value: reader.expression(fields?.required('value')) ?? literal(null, at),
+    description: reader.prose(fields?.optional('description')),
+    condition: reader.expression(fields?.optional('condition'), 'condition'),
+  };
+}
+
+function readCondition(reader: HotReader, _name: string, { at, node }: MapEntry): Expression {
+  return reader.expression(node, 'condition') ?? literal(null, at);
+}
+
+/** Heat takes an empty value of any kind for an absent section, except for the conditions. */
+function sectionNode(node: SyntaxNode | undefined, key: string): SyntaxNode | undefined {
+  const isEmpty = node?.kind === 'map' ? node.entries.size === 0 : node && isFalsy(nodeValue(node));
+  return isEmpty && key !== 'conditions' ? undefined : node;
+}
+
+function compile(root: MapNode, context: CompileContext): Template {
+  const reader = new HotReader(context, readVersion(root));
+  const sections = reader.versionedFields(root, 'The template', SECTIONS);
+  const section = <T>(
+    key: string,
+    read: (from: HotReader, name: string, entry: MapEntry) => T,
+  ): Map<string, T> => {
+    const entries = reader.entries(sectionNode(sections?.optional(key), key), `The section ${key}`);
+    return new Map([...entries].map(([name, entry]) => [name, read(reader, name, entry)]));
+  };
+  const parameters = section('parameters', readParameter);
+  return {
+    file: context.file,
+    format: 'hot',
+    version: reader.version,
+    description: reader.prose(sections?.optional('description')),
+    parameters,
+    parameterGroups: readParameterGroups(
+      reader,
+      sectionNode(sections?.optional('parameter_groups'), 'parameter_groups'),
+      parameters,
+    ),
+    conditions: section('conditions', readCondition),
+    resources: section('resources', readResource),
+    outputs: reader.inOutput(() => section('outputs', readOutput)),
+  };
+}
+
+/** Heat Orchestration Templates. */
+export const hotFormat: TemplateFormat = {
+  name: 'hot',
+  versionKey: VERSION_KEY,
+  versions: HOT_VERSIONS,
+  compile,
+  pseudoParameters: (stack) =>
+    new Map(Object.entries(PSEUDO_PARAMETERS).map(([name, part]) => [name, stack[part]])),
+  deletionPolicies: (version) =>
+    new Map(
+      POLICIES.flatMap((policy) =>
+        (version >= HOT.newton ? [policy, policy.toLowerCase()] : [policy]).map(
+          (word) => [word, policy] as const,
+        ),
+      ),
+    ),
+};

@@ -1,0 +1,95 @@
+import { didYouMean } from '../../../values/diagnostics.ts';
+import { writtenFor } from '../../../template/parameters.ts';
+import type { Fields } from '../../../syntax/shape.ts';
+import { nodeValue, spelledValue, type MapEntry, type SyntaxNode } from '../../../syntax/syntax.ts';
+import type { ParameterSchema, ParameterType } from '../../../template/template.ts';
+import type { Value } from '../../../values/values.ts';
+import { readConstraints } from './constraint-list.ts';
+import { isFalsy, toBoolean } from '../../../values/conversions.ts';
+import type { HotReader, VersionedKeys } from './reader.ts';
+import { HOT } from './versions.ts';
+
+const TYPES: readonly ParameterType[] = ['string', 'number', 'boolean', 'json', 'comma_delimited_list'];
+
+/** The parameters that every stack has, and the part of its identifier that each gives. */
+export const PSEUDO_PARAMETERS = {
+  'OS::stack_name': 'name',
+  'OS::stack_id': 'id',
+  'OS::project_id': 'project',
+} as const;
+
+const KEYS: VersionedKeys = {
+  type: HOT.icehouse,
+  label: HOT.icehouse,
+  description: HOT.icehouse,
+  default: HOT.icehouse,
+  hidden: HOT.icehouse,
+  immutable: HOT.icehouse,
+  constraints: HOT.icehouse,
+  schema: HOT.icehouse,
+  tags: HOT.queens,
+};
+
+const GROUP_KEYS: VersionedKeys = {
+  label: HOT.icehouse,
+  description: HOT.icehouse,
+  parameters: HOT.icehouse,
+};
+
+/** Heat takes any text for true, even "false". */
+function readFlag({ diagnostics }: HotReader, fields: Fields | undefined, key: string): boolean {
+  const node = fields?.optional(key);
+  const value = node ? nodeValue(node) : null;
+  return (diagnostics.isLegacy ? undefined : toBoolean(value)) ?? !isFalsy(value);
+}
+
+/** A declaration with a mistake still gives a parameter, so that its uses are not reported too. */
+export function readParameter(reader: HotReader, name: string, { at, node }: MapEntry): ParameterSchema {
+  const what = `Parameter "${name}"`;
+  const fields = reader.versionedFields(node, what, KEYS, at);
+  const type = reader.choice(fields?.required('type'), `The type of parameter "${name}"`, TYPES);
+  const fallback = type && fields?.optional('default');
+  const given = fallback && spelledValue(fallback);
+  const tags = fields?.optional('tags');
+  return {
+    name,
+    at,
+    type: type ?? 'string',
+    default: given && writtenFor(type, given),
+    spelling: given?.spelling,
+    dialect: reader.diagnostics.isLegacy ? undefined : 'heat',
+    label: reader.prose(fields?.optional('label')),
+    description: reader.prose(fields?.optional('description')),
+    hidden: readFlag(reader, fields, 'hidden'),
+    immutable: readFlag(reader, fields, 'immutable'),
+    tags: tags && reader.list(tags, `The tags of parameter "${name}"`).map(nodeValue),
+    constraints: readConstraints(reader, fields?.optional('constraints'), name, type),
+  };
+}
+
+export function readParameterGroups(
+  reader: HotReader,
+  section: SyntaxNode | undefined,
+  parameters: ReadonlyMap<string, ParameterSchema>,
+): Value[] | undefined {
+  const { diagnostics } = reader;
+  const grouped = new Set<string>();
+  const groups = reader.list(section, 'The section parameter_groups');
+  for (const group of groups) {
+    const members = reader.lenientFields(group, 'A parameter group', GROUP_KEYS)?.required('parameters');
+    if (members && members.kind !== 'list') reader.wrongKind(members, 'The parameters of a group', 'a list');
+    for (const { name, at } of reader.names(
+      members?.kind === 'list' ? members : undefined,
+      'A member of a group',
+    )) {
+      if (!parameters.has(name) && !Object.hasOwn(PSEUDO_PARAMETERS, name)) {
+        const hint = didYouMean(name, parameters.keys());
+        diagnostics.error('unknown-parameter', `There is no parameter "${name}" for this group`, at, hint);
+      } else if (grouped.has(name)) {
+        diagnostics.error('bad-parameter-group', `Parameter "${name}" is already in a group`, at);
+      }
+      grouped.add(name);
+    }
+  }
+  return groups.length > 0 ? groups.map(nodeValue) : undefined;
+}

@@ -1,0 +1,140 @@
+// The functions that read something outside their argument.
+import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
+import { toInteger } from '../../../values/conversions.ts';
+import { HOT } from '../format/versions.ts';
+import { asWritten, partOf } from '../../../values/spelling.ts';
+import { keyText } from '../../../values/text.ts';
+import {
+  follow,
+  isList,
+  isMap,
+  UNKNOWN,
+  type PartialValue,
+  type Scalar,
+  type Value,
+} from '../../../values/values.ts';
+import {
+  asText,
+  discreetly,
+  known,
+  peek,
+  valueOf,
+  writtenList,
+  wrongKind,
+} from '../../common/functions/arguments.ts';
+import { facadeReader } from '../../common/functions/facade.ts';
+import {
+  attributeDependencies,
+  checkReferredName,
+  readAttribute,
+} from '../../common/functions/references.ts';
+import { isAtLeast, since } from './availability.ts';
+
+/** Unlike `get_attr`, `get_param` takes an index that is spelled as text. */
+function stepInto(value: Value | undefined, step: Value, key: Value): Value | undefined {
+  return follow(value ?? null, [isMap(value) ? key : (toInteger(step) ?? null)]);
+}
+
+/** A map's keys are text as it was written, so a step such as `22.04` must be too. */
+function keyOf(call: FunctionCall, step: Value, spelling: Value | undefined): Value {
+  if (!call.stack.template.strict || typeof step === 'object') return step;
+  return keyText(asWritten({ value: step, spelling }) as Scalar);
+}
+
+function parameterPath(argument: PartialValue): readonly PartialValue[] {
+  return isList(argument) ? argument : [argument];
+}
+
+function parameter(call: FunctionCall, name: string): Value {
+  return discreetly(call, 'reading the parameter', () => call.stack.parameter(name));
+}
+
+function file(call: FunctionCall, name: string): string {
+  return discreetly(call, 'reading the file', () => call.stack.file(name));
+}
+
+const getParam: FunctionPlugin = {
+  names: ['get_param'],
+  description: 'The value of a parameter, or the part of it at a path.',
+  ...since({ values: HOT.icehouse, conditions: HOT.newton }),
+  validate(call) {
+    const [name] = parameterPath(peek(call, call.argument));
+    if (typeof name === 'string') parameter(call, name);
+  },
+  result(call) {
+    const { value: argument, spelling } = call.stack.spelled(() => call.partial());
+    const [name = null, ...path] = parameterPath(argument);
+    const value = parameter(call, asText(call, name, 'the name of the parameter'));
+    const found = path
+      .map(known)
+      .reduce<Value | undefined>(
+        (whole, step, index) => stepInto(whole, step, keyOf(call, step, partOf(spelling, index + 1))),
+        value,
+      );
+    return found === undefined ? '' : found;
+  },
+};
+
+/** `[resource, attribute, ...path]`. A step can vanish from the path, and a null attribute means all. */
+function attributeAddress(call: FunctionCall, read: typeof valueOf): PartialValue[] {
+  const [resource, attribute, ...steps] = call.argument.kind === 'list' ? call.argument.items : [];
+  const name = read(call, resource);
+  const key = read(call, attribute);
+  if (key === null && isAtLeast(call, HOT.liberty)) return [name];
+  const path = read(call, { kind: 'list', at: call.at, items: steps });
+  if (!isList(path)) return [name, key, UNKNOWN];
+  return [name, key, ...path.map((step) => (typeof step === 'boolean' ? BigInt(step) : step))];
+}
+
+const getAttr: FunctionPlugin = {
+  names: ['get_attr'],
+  description: 'An attribute of a resource, or the part of it at a path.',
+  ...since({ values: HOT.icehouse }),
+  validate(call) {
+    const least = isAtLeast(call, HOT.liberty) ? 1 : 2;
+    const [resource] = writtenList(call, '[resource, attribute, key or index...]', least, Infinity);
+    if (resource) checkReferredName(call, resource);
+    const [, attribute, ...path] = attributeAddress(call, peek);
+    const misfit = path.find((step) => isList(step) || isMap(step));
+    if (misfit) throw wrongKind(call, misfit, 'each step of the path', 'a key or an index');
+    if (attribute !== undefined) asText(call, attribute, 'the name of the attribute');
+  },
+  dependencies: (call) => attributeDependencies(attributeAddress(call, peek)),
+  result: (call) => readAttribute(call, attributeAddress(call, valueOf)),
+};
+
+const getResource: FunctionPlugin = {
+  names: ['get_resource'],
+  description: 'The reference ID of a resource.',
+  ...since({ values: HOT.icehouse }),
+  validate: (call) => checkReferredName(call, call.argument),
+  dependencies: (call) => attributeDependencies([peek(call, call.argument)]),
+  result: (call) =>
+    call.stack.resource(asText(call, call.partial(), 'the name of the resource')).referenceId(),
+};
+
+const getFile: FunctionPlugin = {
+  names: ['get_file'],
+  description: 'The text of a file.',
+  ...since({ values: HOT.icehouse }),
+  validate(call) {
+    const name = peek(call, call.argument);
+    if (typeof name === 'string') file(call, name);
+  },
+  result: (call) => file(call, asText(call, call.partial(), 'the name of the file')),
+};
+
+const resourceFacade: FunctionPlugin = {
+  names: ['resource_facade'],
+  description: 'The metadata or a policy of the resource that this template implements.',
+  ...since({ values: HOT.icehouse }),
+  ...facadeReader(
+    new Map([
+      ['metadata', 'metadata'],
+      ['update_policy', 'updatePolicy'],
+      ['deletion_policy', 'deletionPolicy'],
+    ]),
+  ),
+};
+
+export const lookupFunctions: FunctionPlugin[] = [getParam, getAttr, getResource, getFile, resourceFacade];

@@ -1,0 +1,92 @@
+// Property schemas that also say how a property fares on AWS.
+import { convertToType } from '../../../definition/convert-properties.ts';
+import type { AttributeSchema, PropertySchema, PropertyType } from '../../../definition/resource-plugin.ts';
+import type { Value } from '../../../values/values.ts';
+import type { Kind } from './table.ts';
+
+interface Gap {
+  readonly severity: 'warning' | 'error';
+  readonly why: string;
+  /** Values that ask for nothing that AWS lacks. */
+  readonly harmless: readonly Value[];
+}
+
+export interface Property extends PropertySchema {
+  readonly schema?: Schemas;
+  readonly items?: Property;
+  readonly gap?: Gap;
+  /** The section of the table in which its value is looked up. */
+  readonly lookUp?: Kind;
+  readonly example?: string;
+}
+
+export type Schemas = Readonly<Record<string, Property>>;
+
+export const IN_PLACE = { update: 'in-place' } as const;
+export const REQUIRED = { required: true } as const;
+
+/** Null stays null. Were it false or 0, an unset `port_security_enabled` would turn the filter off. */
+function scalar(type: PropertyType): (description: string, ...more: Partial<Property>[]) => Property {
+  const convert = (value: Value): Value => (value === null ? null : convertToType(type, value));
+  return (description, ...more) => Object.assign({ type, description, convert }, ...more) as Property;
+}
+
+export const text = scalar('string');
+export const integer = scalar('integer');
+export const flag = scalar('boolean');
+
+export function listOf(
+  description: string,
+  items: Property | Schemas,
+  more: Partial<Property> = {},
+): Property {
+  const item =
+    typeof items.type === 'string' ? (items as Property) : { type: 'map' as const, schema: items as Schemas };
+  return { type: 'list', description, items: item, ...more };
+}
+
+/** Heat reads "True" as true and "4" as 4, so such text is as harmless as the value. */
+function asHarmless(value: Value, harmless: readonly Value[]): Value {
+  const isSpelling = (one: Value): boolean =>
+    (typeof one === 'boolean' || typeof one === 'bigint') &&
+    typeof value === 'string' &&
+    String(one) === value.toLowerCase();
+  return harmless.find(isSpelling) ?? value;
+}
+
+function withGap(severity: Gap['severity']): (why: string, ...harmless: Value[]) => Property {
+  return (why, ...harmless) => ({
+    type: 'any',
+    description: `${severity === 'error' ? 'Refused' : 'No effect'}: ${why}.`,
+    ...IN_PLACE,
+    convert: (value) => asHarmless(value, harmless),
+    gap: { severity, why, harmless },
+  });
+}
+
+export const noEffect = withGap('warning');
+export const refused = withGap('error');
+
+/** Goes up, with `BUILT_INS_REVISION`, when what a port or server becomes on AWS changes. Its next update applies that. */
+export const MAPPING_REVISION = 2n;
+export const REVISION: Schemas = {
+  mapping_revision: integer('Set by Calor.', IN_PLACE, { default: MAPPING_REVISION }),
+};
+
+export const ALWAYS_UP = refused('AWS cannot switch it off', true);
+export const OTHER_PROJECT = refused('nothing can be made for another project');
+export const VALUE_SPECS = refused("it is for Neutron's extensions");
+export const NO_QOS = noEffect('AWS has no QoS policies');
+export const NO_DNS = refused('no DNS record would be made');
+export const NOTHING_TO_TAG = noEffect('there is nothing on AWS to tag');
+
+/** Attributes by type, from their descriptions. */
+export function attributes(
+  byType: Partial<Record<PropertyType, Record<string, string>>>,
+): Record<string, AttributeSchema> {
+  return Object.fromEntries(
+    Object.entries(byType).flatMap(([type, named]) =>
+      Object.entries(named).map(([name, description]) => [name, { type: type as PropertyType, description }]),
+    ),
+  );
+}

@@ -1,0 +1,187 @@
+// What the OpenStack plugins share: an ID that is stored before anything is made, and actions that run from the
+// top on every call.
+import type { Collection } from '../../../definition/collection.ts';
+import { ifKnown } from '../../../definition/interruptions.ts';
+import type { Properties } from '../../../definition/properties.ts';
+import type {
+  ActionContext,
+  Finished,
+  Outcome,
+  ResourceContext,
+  ResourcePlugin,
+  ValidationContext,
+} from '../../../definition/resource-plugin.ts';
+import { encode } from '../../../values/codec.ts';
+import { identical, isList, isMap, toJs, type PartialValue, type Value } from '../../../values/values.ts';
+import { action, NotYet, type Job } from '../../aws/direct/ec2/job.ts';
+import { ownershipTags, type Tags } from '../../aws/common/ownership.ts';
+import { attributesFrom, stored } from '../../common/types/actions.ts';
+import { checkMembers } from './checks.ts';
+import { REVISION, type Schemas } from './schema.ts';
+
+export interface Task<P = unknown> extends Job<P> {
+  /** Calor's own ID for the resource, which is its physical ID until AWS gives a better one. */
+  readonly id: string;
+  /** Then `ec2` must not be used. */
+  readonly simulated: boolean;
+  readonly found: Job<P>['found'] & { drift?: Finished['drift'] };
+}
+
+/** On everything that a resource makes, so that it can be found without AWS's ID. */
+export const OWNER_TAG = 'calor:owner';
+
+const MOST_PASSES = 3;
+
+function withoutBlanks(value: Value): Value {
+  if (isList(value)) return value.filter((item) => item !== null && item !== '').map(withoutBlanks);
+  if (!isMap(value)) return value;
+  const set = [...value].filter(([, item]) => item !== null && item !== '');
+  return new Map(set.map(([name, item]) => [name, withoutBlanks(item)]));
+}
+
+/** As ordinary data. Null and empty text count as not set, at any depth. */
+export function dataOf<P>(properties: Properties): P {
+  return toJs(withoutBlanks(properties.values)) as P;
+}
+
+export function recordsOf<T>(context: ResourceContext, name: string): Collection<T> {
+  return context.collection(`calor openstack ${context.stack.location.region} ${name}`);
+}
+
+/**
+ * Makes AWS match what `read` gives. Several resources may be doing so at once, each with its own change, so
+ * whoever finds that the records moved meanwhile goes again.
+ */
+export async function settle<T>(read: () => Promise<T>, apply: (wanted: T) => Promise<void>): Promise<void> {
+  let wanted = await read();
+  for (let pass = 0; pass < MOST_PASSES; pass++) {
+    await apply(wanted);
+    const latest = await read();
+    if (encode(latest) === encode(wanted)) return;
+    wanted = latest;
+  }
+  throw new NotYet();
+}
+
+export function tagsFor({ context }: Task, owner: string, name?: string): Tags {
+  return { ...ownershipTags(context), [OWNER_TAG]: owner, ...(name && { Name: name.slice(0, 255) }) };
+}
+
+/** Sets the attributes, and `show` to all of them. */
+export function report({ found, context }: Task, facts: Readonly<Record<string, unknown>>): void {
+  const show = { id: found.physicalId ?? context.physicalId, ...facts };
+  found.attributes = attributesFrom({ ...facts, show });
+}
+
+/** Fails a check in such a way that the next update is of `property`, in place. */
+export function reportFaults({ found }: Task, property: string, faults: readonly string[]): void {
+  if (faults.length > 0) found.drift = { [property]: faults };
+}
+
+/** For a plan: an update in place keeps the ID and these attributes, so what reads them is not in doubt. */
+export function keeping(...names: string[]): NonNullable<ResourcePlugin['foresee']> {
+  const written = ({ partial }: Properties): PartialValue =>
+    new Map([...partial].filter(([name]) => !(name in REVISION)));
+  return ({ properties, current }) => {
+    const keepsAll = current !== undefined && identical(written(properties), written(current.properties));
+    const kept = [...(current?.attributes ?? [])].filter(([name]) => keepsAll || names.includes(name));
+    return { keepsReference: true, attributes: Object.fromEntries(kept) };
+  };
+}
+
+export function idOf({ state, physicalId = '' }: ResourceContext): string {
+  return stored<{ id: string }>(state).id ?? physicalId;
+}
+
+async function rehearse<P>(context: ActionContext, work: (job: Job<P>) => Promise<void>): Promise<Outcome> {
+  const job = { context, notes: {}, found: {} } as Job<P>;
+  try {
+    await work(job);
+    return { ...job.found, done: true };
+  } catch (error) {
+    if (!(error instanceof NotYet)) throw error;
+    return { ...job.found, done: false, progress: null, seconds: error.seconds ?? 1, reason: error.reason };
+  }
+}
+
+export function taskAction<P>(
+  work: (task: Task<P>) => Promise<void>,
+): (context: ActionContext) => Promise<Outcome> {
+  return (context: ActionContext & { readonly previous?: Properties }) => {
+    const simulated = context.stack.location.simulated === true;
+    const [wanted, previous] = [
+      dataOf<P>(context.properties),
+      context.previous ? dataOf<P>(context.previous) : {},
+    ];
+    const run = (job: Job<P>): Promise<void> =>
+      work({ ...job, wanted, previous, id: idOf(context), simulated });
+    return simulated ? rehearse(context, run) : action(run)(context);
+  };
+}
+
+export interface MappedKind<P>
+  extends
+    Pick<ResourcePlugin, 'type' | 'description' | 'dependencies' | 'replaces' | 'fixedName'>,
+    Partial<Pick<ResourcePlugin, 'attributes' | 'foresee'>> {
+  /** Of its IDs. */
+  readonly prefix: string;
+  readonly properties: Schemas;
+  /** Each runs on its own, so one that meets an unknown value does not stop the rest. */
+  readonly checks?: readonly ((context: ValidationContext) => void)[];
+  /** Both create and update. */
+  apply(task: Task<P>): Promise<void>;
+  /** It may find any part of what `apply` makes. */
+  remove(task: Task<P>): Promise<void>;
+  /** Throws if the resource is gone. */
+  inspect(task: Task<P>): Promise<void>;
+}
+
+export interface MappedType extends ResourcePlugin {
+  readonly properties: Schemas;
+}
+
+export function validator(
+  kind: Pick<MappedKind<unknown>, 'properties' | 'checks'>,
+): (context: ValidationContext) => void {
+  return (context) => {
+    checkMembers(context, kind.properties);
+    for (const check of kind.checks ?? []) ifKnown(() => check(context));
+  };
+}
+
+export function mappedType<P>(kind: MappedKind<P>): MappedType {
+  const { type, description, properties, attributes, dependencies, replaces, fixedName, foresee } = kind;
+  const apply = taskAction<P>((task) => kind.apply(task));
+  const read = taskAction<P>((task) => kind.inspect(task));
+  return {
+    type,
+    description,
+    properties,
+    attributes: { ...attributes, show: { type: 'map', description: 'Its ID and attributes.' } },
+    needsCloud: true,
+    simulatesItself: true,
+    dependencies,
+    replaces,
+    fixedName,
+    foresee,
+    validate: validator(kind),
+    create(context) {
+      if (context.physicalId !== undefined) return apply(context);
+      const id = `${kind.prefix}-${context.token.replaceAll('-', '')}`;
+      return { done: false, physicalId: id, state: { id }, progress: null, seconds: 0 };
+    },
+    update: apply,
+    delete: taskAction<P>((task) => kind.remove(task)),
+    read,
+    // Only what Calor made has an ID in its state, by which `apply` finds its parts again.
+    adopt: (context) => (idOf({ ...context, physicalId: '' }) ? apply : read)(context),
+  };
+}
+
+/** The record, or an error that says what is missing. */
+export async function recorded<T>(records: Collection<T>, noun: string, id: string): Promise<T> {
+  const record = await records.get(id);
+  if (record === undefined)
+    throw new Error(`The ${noun} "${id}" is not one that Calor made in this project and region`);
+  return record;
+}

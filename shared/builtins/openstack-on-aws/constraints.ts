@@ -1,0 +1,36 @@
+import type { ConstraintPlugin } from '../../template/template.ts';
+import { MARKER } from './environment.ts';
+import { advice, entryFault, entryOf, needsNoEntry, setting, type Kind } from './common/table.ts';
+
+const KINDS: ReadonlyMap<string, Kind> = new Map([
+  ['nova.flavor', 'flavor'],
+  ['nova.keypair', 'key'],
+  ['nova.network', 'network'],
+  ['glance.image', 'image'],
+  ['cinder.volume', 'volume'],
+  ['cinder.vtype', 'volumeType'],
+  ['neutron.network', 'network'],
+  ['neutron.subnet', 'subnet'],
+  ['neutron.port', 'port'],
+  ['neutron.security_group', 'group'],
+]);
+
+/** Has the table answer a constraint that would otherwise need an OpenStack cloud. */
+export function withTable(constraint: ConstraintPlugin): ConstraintPlugin {
+  const kind = KINDS.get(constraint.name);
+  if (kind === undefined) return constraint;
+  return {
+    ...constraint,
+    checkerFor(defaults) {
+      if (setting(defaults, MARKER) !== true) return undefined;
+      return (value) => {
+        if (typeof value !== 'string' || value === '') return undefined;
+        const entry = entryOf(defaults, kind, value);
+        if (entry === undefined)
+          return needsNoEntry(kind, value) ? undefined : `is not in the table. ${advice(kind, value)}`;
+        const fault = entryFault(kind, value, entry);
+        return fault && `cannot be used. ${fault}`;
+      };
+    },
+  };
+}

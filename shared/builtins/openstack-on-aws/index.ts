@@ -1,0 +1,63 @@
+import type { ResourcePlugin, ResourceType, TypeSchema } from '../../definition/resource-plugin.ts';
+import type { TypeCatalog } from '../../definition/type-catalog.ts';
+import { alarmSettings } from './common/alarm-settings.ts';
+import { alarmRepeater } from './common/alarm-repeater.ts';
+import { containerContents } from './container-contents.ts';
+import { lookup, range } from './common/computed.ts';
+import { ENVIRONMENT, PLUGINS, TEMPLATES, typesOf } from './environment.ts';
+import { segment } from './neutron/networks.ts';
+import { device } from './nova/devices.ts';
+import { keyMaterial } from './nova/key-material.ts';
+
+/** An OpenStack type by its own name makes nothing. It keeps Heat's order, whatever the type is mapped to. */
+function unmappedType(
+  type: string,
+  { dependencies }: Pick<TypeSchema, 'dependencies'>,
+  maker: string,
+): ResourcePlugin {
+  const advice = `${type} needs an OpenStack cloud, which Calor does not manage. To make it on AWS, add -e ${ENVIRONMENT}`;
+  return {
+    type,
+    description: `${advice}. Its properties are then those of ${maker}.`,
+    properties: {},
+    attributes: {},
+    acceptsAnyProperty: true,
+    hasAttribute: () => true,
+    dependencies,
+    validate: (context) => context.error(advice),
+    create() {
+      throw new Error(advice);
+    },
+  };
+}
+
+const WRITTEN_OUT = 'a provider template, which `calor openstack templates` writes out';
+
+const OWN: readonly ResourceType[] = [
+  // The OpenStack name has the order.
+  ...PLUGINS.map((plugin) => ({ ...plugin, dependencies: undefined })),
+  segment,
+  device,
+  lookup,
+  range,
+  keyMaterial,
+  alarmSettings,
+  alarmRepeater,
+  containerContents,
+];
+
+const TYPES: ReadonlyMap<string, ResourceType> = new Map(
+  [
+    ...PLUGINS.flatMap((plugin) => typesOf(plugin).map((type) => unmappedType(type, plugin, plugin.type))),
+    ...TEMPLATES.flatMap((template) =>
+      template.types.map((type) => unmappedType(type, template, WRITTEN_OUT)),
+    ),
+    ...OWN,
+  ].map((plugin) => [plugin.type, plugin]),
+);
+
+/** A catalog, so that a user's plugin can claim any of these names. */
+export const openStackCatalog: TypeCatalog = {
+  keys: () => OWN.map(({ type }) => type),
+  get: (type) => TYPES.get(type),
+};

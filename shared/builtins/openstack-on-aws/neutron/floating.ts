@@ -1,0 +1,151 @@
+// Puts an Elastic IP on a port or in front of a load balancer.
+import type { Address } from '@aws-sdk/client-ec2';
+import { NotYet, where } from '../../aws/direct/ec2/job.ts';
+import { gone, ignoring } from '../../aws/common/errors.ts';
+import { mapped } from '../common/lookup.ts';
+import { balancersOf, setPart } from '../octavia/balancers.ts';
+import { afterRouters } from '../common/ordering.ts';
+import { attributes, REQUIRED, text } from '../common/schema.ts';
+import { mappedType, recorded, recordsOf, report, type Task } from '../common/task.ts';
+import { settlePort } from './interfaces.ts';
+import { portsOf, portWithId } from './port-records.ts';
+
+interface Association {
+  /** The resource that asks for it. */
+  readonly owner: string;
+  readonly allocationId: string;
+  /** An interface, or a load balancer. */
+  readonly portId: string;
+  readonly address?: string;
+}
+
+/** By Elastic IP, who wants it where. The last has it, so that a replacement takes over and a rollback gives back. */
+const claimsOf = ({ context }: Task) => recordsOf<readonly Association[]>(context, 'floating IPs');
+
+const isBalancer = ({ portId }: Association): boolean => portId.startsWith('lb-');
+
+async function describe({ ec2 }: Task, allocationId: string): Promise<Address | undefined> {
+  return (await ec2.describeAddresses(where({ 'allocation-id': allocationId }))).Addresses?.[0];
+}
+
+/** Opens or closes the port's groups. */
+async function mark(task: Task, { owner, portId }: Association, isOn: boolean): Promise<void> {
+  const port = await portWithId(task.context, portId);
+  if (!port) return;
+  await portsOf(task.context).change(
+    port.owner,
+    (before) =>
+      before && {
+        ...before,
+        floating: [...before.floating.filter((other) => other !== owner), ...(isOn ? [owner] : [])],
+      },
+  );
+  await settlePort(task, port.owner);
+}
+
+async function put(task: Task, association: Association): Promise<void> {
+  const { owner, allocationId: AllocationId, portId, address } = association;
+  if (isBalancer(association))
+    return setPart(task, portId, owner, { kind: 'face', allocationId: AllocationId });
+  const real = task.simulated ? undefined : await describe(task, AllocationId);
+  // Before the port gives up the address that it reaches out from.
+  if (real?.NetworkInterfaceId && real.NetworkInterfaceId !== portId)
+    throw Object.assign(new Error(`${AllocationId} is on ${real.NetworkInterfaceId}`), {
+      name: 'Resource.AlreadyAssociated',
+    });
+  await mark(task, association, true);
+  if (
+    !task.simulated &&
+    (real?.NetworkInterfaceId !== portId || (address ?? real.PrivateIpAddress) !== real.PrivateIpAddress)
+  )
+    await task.ec2.associateAddress({
+      AllocationId,
+      NetworkInterfaceId: portId,
+      PrivateIpAddress: address,
+      AllowReassociation: false,
+    });
+}
+
+async function takeOff(task: Task, association: Association): Promise<void> {
+  const { owner, allocationId, portId } = association;
+  if (isBalancer(association)) {
+    await setPart(task, portId, owner, undefined);
+    const real = task.simulated ? undefined : await describe(task, allocationId);
+    if (real?.ServiceManaged) throw new NotYet('Waiting for the load balancer to let the address go');
+    return;
+  }
+  const real = task.simulated ? undefined : await describe(task, allocationId);
+  // The groups close first, since EC2 may put an address of its own in the Elastic IP's place.
+  await mark(task, association, false);
+  if (real?.NetworkInterfaceId !== portId || !real.AssociationId) return;
+  await ignoring(task.ec2.disassociateAddress({ AssociationId: real.AssociationId }), /NotFound$/);
+  const port = await portWithId(task.context, portId);
+  if (port) await settlePort(task, port.owner);
+}
+
+export async function associate(task: Task, association: Association): Promise<void> {
+  const { owner, allocationId, portId } = association;
+  const claims = await claimsOf(task).change(allocationId, (before = []) =>
+    before.some((one) => one.owner === owner) ? before : [...before, association],
+  );
+  for (const earlier of claims ?? [])
+    if (earlier.owner !== owner && earlier.portId !== portId) await takeOff(task, earlier);
+  await put(task, association);
+}
+
+/** Gives up what `owner` has asked for, unless that is the Elastic IP `kept`. */
+export async function dissociate(task: Task, owner: string, kept?: string): Promise<void> {
+  const isDoomed = (one: Association): boolean => one.owner === owner && one.allocationId !== kept;
+  const claims = (await claimsOf(task).list()).find((list) => list.some(isDoomed)) ?? [];
+  const own = claims.find((one) => one.owner === owner);
+  if (!own) return;
+  const heir = claims.findLast((one) => one !== own);
+  if (heir?.portId !== own.portId) await takeOff(task, own);
+  if (heir && own === claims.at(-1)) await put(task, heir);
+  if (heir?.portId === own.portId)
+    await (isBalancer(own) ? setPart(task, own.portId, owner, undefined) : mark(task, own, false));
+  await claimsOf(task).change(own.allocationId, (before = []) => {
+    const left = before.filter((one) => one.owner !== owner);
+    return left.length > 0 ? left : undefined;
+  });
+}
+
+interface Properties {
+  readonly floatingip_id: string;
+  readonly port_id: string;
+  readonly fixed_ip_address?: string;
+}
+
+export const floatingIpAssociation = mappedType<Properties>({
+  type: 'Calor::Neutron::FloatingIPAssociation',
+  description: 'Gives a port an Elastic IP, or a load balancer a public twin that has it.',
+  prefix: 'association',
+  properties: {
+    floatingip_id: text('The floating IP.', REQUIRED, { lookUp: 'floatingIp' }),
+    port_id: text("The port, or a load balancer's vip_port_id.", REQUIRED, { lookUp: 'port' }),
+    fixed_ip_address: text("Which of the port's addresses."),
+  },
+  attributes: attributes({ string: { fixed_ip_address: 'The address that the floating IP leads to.' } }),
+  dependencies: afterRouters,
+  async apply(task) {
+    const { context, wanted } = task;
+    const [allocationId, portId] = [
+      mapped(context, 'floatingIp', wanted.floatingip_id),
+      mapped(context, 'port', wanted.port_id),
+    ];
+    const association = { owner: task.id, allocationId, portId, address: wanted.fixed_ip_address };
+    const first = isBalancer(association)
+      ? (await recorded(balancersOf(context), 'load balancer', portId)).address
+      : (await portWithId(context, portId))?.made?.addresses[0];
+    await associate(task, association);
+    report(task, { fixed_ip_address: wanted.fixed_ip_address ?? first });
+  },
+  remove: (task) => dissociate(task, task.id),
+  async inspect(task) {
+    const own = (await claimsOf(task).list()).flat().find(({ owner }) => owner === task.id);
+    if (!own) throw gone('association', task.id);
+    if (task.simulated || isBalancer(own)) return;
+    if ((await describe(task, own.allocationId))?.NetworkInterfaceId !== own.portId)
+      throw gone('association', `${own.allocationId} on ${own.portId}`);
+  },
+});

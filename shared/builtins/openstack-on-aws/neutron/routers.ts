@@ -1,0 +1,238 @@
+import { noteFirst } from '../../aws/direct/ec2/job.ts';
+import { physicalName } from '../../common/types/actions.ts';
+import { checkMadeByCalor, checkOneOf } from '../common/checks.ts';
+import { holds } from '../common/ranges.ts';
+import {
+  ALWAYS_UP,
+  attributes,
+  flag,
+  IN_PLACE,
+  noEffect,
+  NOTHING_TO_TAG,
+  OTHER_PROJECT,
+  refused,
+  REQUIRED,
+  text,
+  VALUE_SPECS,
+} from '../common/schema.ts';
+import { EXTERNAL } from '../common/table.ts';
+import { mappedType, recorded, report, type Task } from '../common/task.ts';
+import { portWithId } from './port-records.ts';
+import { SUBNET } from './ports.ts';
+import { routersOf, type Router } from './routing.ts';
+import { siteFor, subnetsOf } from './sites.ts';
+import { wire } from './wiring.ts';
+
+export const EXTERNAL_NETWORK = text('The external network.', { lookUp: 'network', example: EXTERNAL });
+const AGENTS = noEffect("AWS's routing is always distributed and redundant");
+
+function withEntry<T>(entries: ReadonlyMap<string, T>, key: string, value: T | undefined): Map<string, T> {
+  return value === undefined
+    ? new Map([...entries].filter(([other]) => other !== key))
+    : new Map(entries).set(key, value);
+}
+
+/** A rehearsal makes up a router that no stack has made, and keeps no record of it. */
+async function routerCalled({ context, simulated }: Task, name: string): Promise<Router> {
+  const named = (await routersOf(context).list()).filter((router) => router.name === name);
+  if (named.length > 1) throw new Error(`More than one router is called "${name}": refer to it by its ID`);
+  const found = named[0] ?? (await routersOf(context).get(name));
+  if (!found && simulated) return { id: name, name, gateways: new Map(), interfaces: new Map() };
+  return found ?? recorded(routersOf(context), 'router', name);
+}
+
+/** `translates` is `undefined` to take the gateway away. */
+async function setGateway(task: Task, routerId: string, translates: boolean | undefined): Promise<void> {
+  const router = await routersOf(task.context).change(
+    routerId,
+    (before) => before && { ...before, gateways: withEntry(before.gateways, task.id, translates) },
+  );
+  for (const subnetId of new Set(router?.interfaces.values())) await wire(task, subnetId);
+}
+
+/** The router that holds this resource's entry. It is noted first, since the entry goes before AWS follows. */
+async function holderOf(
+  task: Task,
+  part: 'gateways' | 'interfaces',
+): Promise<{ routerId: string; entry: string }> {
+  const router = (await routersOf(task.context).list()).find((one) => one[part].has(task.id));
+  const holder = { routerId: router?.id ?? '', entry: String(router?.[part].get(task.id)) };
+  if (task.simulated) return holder;
+  noteFirst(task, 'holder', holder);
+  return task.notes['holder'] as typeof holder;
+}
+
+async function inspectPart({ context, id, simulated }: Task): Promise<void> {
+  if (simulated) return;
+  const routers = await routersOf(context).list();
+  if (!routers.some(({ gateways, interfaces }) => gateways.has(id) || interfaces.has(id)))
+    throw new Error('Its router does not have it');
+}
+
+interface RouterProperties {
+  readonly name?: string;
+  readonly external_gateway_info?: { readonly network?: string; readonly enable_snat?: boolean };
+}
+
+export const router = mappedType<RouterProperties>({
+  type: 'Calor::Neutron::Router',
+  description: 'Joins subnets to each other by peering, and to the internet by default routes.',
+  prefix: 'router',
+  properties: {
+    name: text('Its name.', IN_PLACE),
+    external_gateway_info: {
+      type: 'map',
+      description: 'Its way to the internet.',
+      ...IN_PLACE,
+      schema: {
+        network: { ...EXTERNAL_NETWORK, ...REQUIRED },
+        enable_snat: flag('Whether servers without a floating IP can reach out.'),
+        external_fixed_ips: refused('servers reach out from addresses of their own'),
+      },
+    },
+    admin_state_up: ALWAYS_UP,
+    availability_zone_hints: AGENTS,
+    distributed: AGENTS,
+    ha: AGENTS,
+    l3_agent_id: AGENTS,
+    l3_agent_ids: AGENTS,
+    tags: NOTHING_TO_TAG,
+    tenant_id: OTHER_PROJECT,
+    value_specs: VALUE_SPECS,
+  },
+  attributes: attributes({
+    string: {
+      name: 'Its name.',
+      status: 'Always ACTIVE.',
+      tenant_id: 'The project.',
+      admin_state_up: 'Always true.',
+    },
+    map: { external_gateway_info: 'Its gateway.' },
+  }),
+  async apply(task) {
+    const { context, id, wanted } = task;
+    const { name = physicalName(context), external_gateway_info: gateway } = wanted;
+    const translates = gateway?.network === undefined ? undefined : (gateway.enable_snat ?? true);
+    await routersOf(context).change(id, (before) => ({
+      gateways: new Map(),
+      interfaces: new Map(),
+      ...before,
+      id,
+      name,
+    }));
+    await setGateway(task, id, translates);
+    report(task, {
+      name,
+      status: 'ACTIVE',
+      tenant_id: context.stack.identifier.project,
+      admin_state_up: true,
+      external_gateway_info: gateway && {
+        network_id: gateway.network,
+        enable_snat: translates,
+        external_fixed_ips: [],
+      },
+    });
+  },
+  async remove({ context, id }) {
+    await routersOf(context).change(id, (before) => {
+      if (before?.interfaces.size)
+        throw new Error('It still has interfaces: delete the stacks that have them first');
+      return undefined;
+    });
+  },
+  async inspect({ context, id }) {
+    await recorded(routersOf(context), 'router', id);
+  },
+});
+
+export const routerGateway = mappedType<{ router_id: string }>({
+  type: 'Calor::Neutron::RouterGateway',
+  description: 'Gives a router its way to the internet.',
+  prefix: 'gateway',
+  properties: {
+    router_id: text('The router.', REQUIRED),
+    network: EXTERNAL_NETWORK,
+    network_id: EXTERNAL_NETWORK,
+  },
+  checks: [
+    (context) => checkOneOf(context, 'network', 'network_id'),
+    (context) => checkMadeByCalor(context, 'OS::Neutron::Router', 'router_id'),
+  ],
+  apply: async (task) => setGateway(task, (await routerCalled(task, task.wanted.router_id)).id, true),
+  remove: async (task) => setGateway(task, (await holderOf(task, 'gateways')).routerId, undefined),
+  inspect: inspectPart,
+});
+
+type InterfaceProperties = Partial<
+  Record<'router' | 'router_id' | 'subnet' | 'subnet_id' | 'port' | 'port_id', string>
+>;
+
+async function subnetOf(task: Task<InterfaceProperties>): Promise<string> {
+  const { subnet = task.wanted.subnet_id, port = task.wanted.port_id ?? '' } = task.wanted;
+  const site =
+    subnet === undefined ? (await portWithId(task.context, port))?.site : await siteFor(task, { subnet });
+  if (site && (site.networkId !== undefined || task.simulated)) return site.id;
+  throw new Error(
+    "A router can be joined only to a subnet that Calor made: the routes of any other are its owner's",
+  );
+}
+
+async function checkOverlap({ context }: Task, { interfaces }: Router, subnetId: string): Promise<void> {
+  const own = await subnetsOf(context).get(subnetId);
+  for (const id of interfaces.values()) {
+    const other = id === subnetId ? undefined : await subnetsOf(context).get(id);
+    if (own && other && (holds(own.cidr, other.cidr) || holds(other.cidr, own.cidr)))
+      throw new Error(`Its subnet ${own.cidr} overlaps ${other.cidr}, which the router has already`);
+  }
+}
+
+const PORT = text('A port, which stands for its subnet.');
+
+export const routerInterface = mappedType<InterfaceProperties>({
+  type: 'Calor::Neutron::RouterInterface',
+  description: 'Joins a subnet to a router.',
+  prefix: 'interface',
+  properties: {
+    router: text('The router.'),
+    router_id: text('The router.'),
+    subnet: SUBNET,
+    subnet_id: SUBNET,
+    port: PORT,
+    port_id: PORT,
+  },
+  checks: [
+    (context) => checkOneOf(context, 'router', 'router_id'),
+    (context) => checkMadeByCalor(context, 'OS::Neutron::Router', 'router', 'router_id'),
+    (context) => checkOneOf(context, 'subnet', 'subnet_id', 'port', 'port_id'),
+    (context) => {
+      for (const name of ['port', 'port_id'].filter((one) => context.properties.has(one)))
+        context.warn(
+          'no-effect',
+          "On AWS the router is at the subnet's first address, not at the port's",
+          name,
+        );
+    },
+  ],
+  async apply(task) {
+    const { context, wanted, id } = task;
+    const [joined, subnetId] = [
+      await routerCalled(task, wanted.router ?? wanted.router_id ?? ''),
+      await subnetOf(task),
+    ];
+    await checkOverlap(task, joined, subnetId);
+    await routersOf(context).change(
+      joined.id,
+      (before) => before && { ...before, interfaces: withEntry(before.interfaces, id, subnetId) },
+    );
+    await wire(task, subnetId);
+  },
+  async remove(task) {
+    const { routerId, entry: subnetId } = await holderOf(task, 'interfaces');
+    await routersOf(task.context).change(
+      routerId,
+      (before) => before && { ...before, interfaces: withEntry(before.interfaces, task.id, undefined) },
+    );
+    await wire(task, subnetId);
+  },
+  inspect: inspectPart,
+});

@@ -1,0 +1,194 @@
+import { ifKnown } from '../../../definition/interruptions.ts';
+import type { Properties } from '../../../definition/properties.ts';
+import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import type { StackDefinition } from '../../../definition/stack-definition.ts';
+import { Diagnostics, messageOf } from '../../../values/diagnostics.ts';
+import { where } from '../../aws/direct/ec2/job.ts';
+import { between, oneOf } from '../../common/types/schemas.ts';
+import { resolved } from '../common/lookup.ts';
+import { IN_PLACE, integer, listOf, noEffect, REQUIRED, text, type Schemas } from '../common/schema.ts';
+import { dataOf, mappedType, recorded, report, type Task } from '../common/task.ts';
+import { describeGroup } from './ec2-groups.ts';
+import { removeGroup, useGroup } from './group-copies.ts';
+import { groupsOf, isFromTable, putGroup } from './group-records.ts';
+import { settleGroup } from './group-rules.ts';
+import { ALL_OUT, ruleOf, type NeutronRule, type Rule } from './rules.ts';
+
+interface InlineRule extends NeutronRule {
+  readonly remote_mode?: string;
+  readonly remote_group_id?: string;
+}
+
+interface GroupProperties {
+  readonly name?: string;
+  readonly description?: string;
+  readonly rules?: readonly InlineRule[];
+}
+
+const RULE: Schemas = {
+  direction: text('Which way the traffic goes.', {
+    default: 'ingress',
+    constraints: oneOf('ingress', 'egress'),
+  }),
+  ethertype: text('The version of IP.', { default: 'IPv4', constraints: oneOf('IPv4', 'IPv6') }),
+  protocol: text("The protocol's name or number; by default, any."),
+  port_range_min: integer('The first port, or the ICMP type.', { constraints: between(-1n, 65535n) }),
+  port_range_max: integer('The last port, or the ICMP code.', { constraints: between(-1n, 65535n) }),
+  remote_ip_prefix: text('The range at the other end; by default, anywhere.'),
+};
+const REMOTE_GROUP = text('The group whose ports are at the other end.', { lookUp: 'group' });
+
+function checkRule(context: ValidationContext, rule: Properties, ...path: (string | number)[]): void {
+  const known = ifKnown(() => dataOf<NeutronRule>(rule));
+  try {
+    if (known) ruleOf(known);
+  } catch (error) {
+    context.error(messageOf(error), ...path);
+  }
+}
+
+async function groupId(task: Task, name: string): Promise<string> {
+  const groups = groupsOf(task.context);
+  const id = await resolved(task.context, 'group', name, groups);
+  if (task.simulated) return id;
+  if (id.startsWith('secgroup-')) await recorded(groups, 'security group', id);
+  if (isFromTable(id) && !(await describeGroup(task, id)))
+    throw new Error(`There is no security group ${id}`);
+  return id;
+}
+
+async function rulesOf(task: Task<GroupProperties>): Promise<Rule[]> {
+  const { rules: given = [] } = task.wanted;
+  // As in Heat, a group that has a rule for the way out loses the default one.
+  const rules = given.some(({ direction }) => direction === 'egress') ? [] : [ALL_OUT];
+  for (const rule of given) {
+    const { remote_mode: mode, remote_group_id: remote, remote_ip_prefix: prefix } = rule;
+    // A rule that names only a group is never taken to mean "anywhere".
+    if (mode !== 'remote_group_id' && (remote === undefined || prefix !== undefined))
+      rules.push(...ruleOf(rule));
+    else
+      rules.push(
+        ...ruleOf(
+          { ...rule, remote_ip_prefix: undefined },
+          remote === undefined ? task.id : await groupId(task, remote),
+        ),
+      );
+  }
+  return rules;
+}
+
+function isUsedIn(stack: StackDefinition, name: string): boolean {
+  return stack.allResourceNames().some((other) => {
+    const { properties } = stack.resourceDefinition(other);
+    return (
+      properties && stack.references(properties, new Diagnostics()).some(({ resource }) => resource === name)
+    );
+  });
+}
+
+/** A group that its template does not use is meant for use by hand, so it gets a copy in the default VPC. */
+async function placeUnused(task: Task): Promise<void> {
+  if (task.simulated || isUsedIn(task.context.stack, task.context.name)) return;
+  const [home] = (await task.ec2.describeVpcs(where({ 'is-default': 'true' }))).Vpcs ?? [];
+  if (home?.VpcId) await useGroup(task, task.id, { vpcId: home.VpcId, isClosed: false });
+}
+
+export const securityGroup = mappedType<GroupProperties>({
+  type: 'Calor::Neutron::SecurityGroup',
+  description: 'A security group, with a copy in each VPC where a port uses it.',
+  prefix: 'secgroup',
+  properties: {
+    name: text('Its name.', IN_PLACE),
+    description: text('What it is for.', IN_PLACE),
+    rules: listOf(
+      'What it lets through.',
+      {
+        ...RULE,
+        remote_group_id: REMOTE_GROUP,
+        remote_mode: text('With remote_group_id and no group given, the rule is about this group.', {
+          constraints: oneOf('remote_ip_prefix', 'remote_group_id'),
+        }),
+      },
+      IN_PLACE,
+    ),
+  },
+  checks: [
+    (context) =>
+      context.properties.sections('rules').forEach((rule, index) => checkRule(context, rule, 'rules', index)),
+    (context) => {
+      if (context.properties.string('name') === 'default')
+        context.error('The name "default" is reserved', 'name');
+    },
+  ],
+  async apply(task) {
+    const { name = '', description } = task.wanted;
+    await putGroup(task, task.id, await rulesOf(task), { name, description });
+    await placeUnused(task);
+    await settleGroup(task, task.id);
+    report(task, { name, description });
+  },
+  remove: (task) => removeGroup(task, task.id),
+  async inspect({ context, id }) {
+    await recorded(groupsOf(context), 'security group', id);
+  },
+});
+
+interface RuleProperties extends NeutronRule {
+  readonly security_group: string;
+  readonly remote_group?: string;
+}
+
+export const securityGroupRule = mappedType<RuleProperties>({
+  type: 'Calor::Neutron::SecurityGroupRule',
+  description: 'One more rule for a security group that Calor made.',
+  prefix: 'rule',
+  properties: {
+    ...RULE,
+    protocol: text("The protocol's name or number.", { default: 'tcp' }),
+    security_group: text('The group.', REQUIRED, { lookUp: 'group' }),
+    remote_group: REMOTE_GROUP,
+    description: noEffect('it is not kept'),
+  },
+  checks: [
+    (context) => checkRule(context, context.properties),
+    (context) => {
+      if (/^(?:default$|sg-)/.test(context.properties.string('security_group') ?? ''))
+        context.error('A rule can be added only to a group that Calor made', 'security_group');
+    },
+  ],
+  async apply(task) {
+    const { context, wanted, id } = task;
+    const target = await groupId(task, wanted.security_group);
+    if (!target.startsWith('secgroup-')) {
+      if (task.simulated) return;
+      throw new Error('A rule can be added only to a group that Calor made');
+    }
+    const rules = ruleOf(wanted, wanted.remote_group && (await groupId(task, wanted.remote_group)));
+    await groupsOf(context).change(
+      target,
+      (group) => group && { ...group, rules: new Map([...group.rules, [id, rules]]) },
+    );
+    await settleGroup(task, target);
+    report(task, { security_group_id: target });
+  },
+  // Its group may have another name by now. The entry stays, empty, until AWS has caught up.
+  async remove(task) {
+    const groups = groupsOf(task.context);
+    for (const { id } of (await groups.list()).filter(({ rules }) => rules.has(task.id))) {
+      await groups.change(
+        id,
+        (group) => group && { ...group, rules: new Map([...group.rules, [task.id, []]]) },
+      );
+      await settleGroup(task, id);
+      await groups.change(
+        id,
+        (group) =>
+          group && { ...group, rules: new Map([...group.rules].filter(([owner]) => owner !== task.id)) },
+      );
+    }
+  },
+  async inspect({ context, id }) {
+    if (!(await groupsOf(context).list()).some(({ rules }) => rules.has(id)))
+      throw new Error('Its group does not have it');
+  },
+});

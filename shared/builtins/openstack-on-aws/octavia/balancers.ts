@@ -1,0 +1,30 @@
+// A load balancer and all its parts are one record, since AWS divides them up in another way.
+import type { Collection } from '../../../definition/collection.ts';
+import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import { recordsOf, settle, type Task } from '../common/task.ts';
+import { build } from './elb.ts';
+import { checkRoomFor, type Balancer, type Part } from './layout.ts';
+
+export const balancersOf = (context: ResourceContext): Collection<Balancer> =>
+  recordsOf(context, 'load balancers');
+
+export async function settleBalancer(task: Task, id: string, isLeaving = false): Promise<void> {
+  if (task.simulated) return;
+  await settle(
+    () => balancersOf(task.context).get(id),
+    async (balancer) => balancer && build(task, balancer, isLeaving),
+  );
+}
+
+/** Adds, changes or removes the part of `owner`. */
+export async function setPart(task: Task, id: string, owner: string, part: Part | undefined): Promise<void> {
+  await balancersOf(task.context).change(id, (balancer) => {
+    if (!balancer) return undefined;
+    if (part && !balancer.parts.has(owner)) checkRoomFor(balancer, part);
+    const parts = new Map(balancer.parts);
+    if (part) parts.set(owner, part);
+    else parts.delete(owner);
+    return { ...balancer, parts };
+  });
+  await settleBalancer(task, id, part === undefined);
+}

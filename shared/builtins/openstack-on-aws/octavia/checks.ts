@@ -1,0 +1,49 @@
+// What Octavia allows of listeners and pools, and a Network Load Balancer would lose or refuse.
+import ipaddr from 'ipaddr.js';
+import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import { isList, UNKNOWN } from '../../../values/values.ts';
+import { referredResource, writtenProperty } from '../../common/types/definitions.ts';
+import { isIpv4Cidr } from '../common/ranges.ts';
+
+/** A blank one counts too: were it dropped, an empty list would let everyone in. */
+export function checkSources(context: ValidationContext): void {
+  const sources = context.properties.partial.get('allowed_cidrs');
+  for (const [index, source] of (isList(sources) ? sources : []).entries()) {
+    const isRange = typeof source === 'string' && (isIpv4Cidr(source) || ipaddr.IPv6.isValidCIDR(source));
+    if (!isRange && source !== UNKNOWN)
+      context.error('Each of allowed_cidrs must be a range, such as 192.0.2.0/24', 'allowed_cidrs', index);
+  }
+}
+
+export function checkPortIsFree(context: ValidationContext): void {
+  const { stack, name, properties } = context;
+  const balancer = referredResource(stack, name, 'loadbalancer');
+  const port = properties.number('protocol_port');
+  if (balancer === undefined || properties.string('protocol') !== 'UDP') return;
+  const rival = stack.enabledResourceNames().find((other) => {
+    if (other === name || !stack.resourceDefinition(other).type.endsWith('::Listener')) return false;
+    const written = writtenProperty(stack, other, 'protocol_port');
+    return (
+      referredResource(stack, other, 'loadbalancer') === balancer &&
+      (typeof written === 'bigint' || typeof written === 'string') &&
+      Number(written) === port
+    );
+  });
+  if (rival !== undefined)
+    context.error(
+      `protocol_port cannot be mapped to AWS: a port has one listener, and "${rival}" has this one`,
+      'protocol_port',
+    );
+}
+
+export function checkTlsToMembers(context: ValidationContext): void {
+  const { stack, name, properties } = context;
+  const listener = referredResource(stack, name, 'listener');
+  if (listener === undefined || !properties.boolean('tls_enabled')) return;
+  const protocol = writtenProperty(stack, listener, 'protocol');
+  if (typeof protocol === 'string' && protocol !== 'TERMINATED_HTTPS')
+    context.error(
+      'tls_enabled cannot be mapped to AWS unless the listener is TERMINATED_HTTPS',
+      'tls_enabled',
+    );
+}

@@ -1,0 +1,94 @@
+import { gone } from '../../aws/common/errors.ts';
+import { isExternal } from '../common/lookup.ts';
+import { removeGroup } from '../neutron/group-copies.ts';
+import { FIXED_IP, SUBNET } from '../neutron/ports.ts';
+import { lease, release, siteFor } from '../neutron/sites.ts';
+import {
+  ALWAYS_UP,
+  attributes,
+  IN_PLACE,
+  noEffect,
+  OTHER_PROJECT,
+  REQUIRED,
+  REVISION,
+  text,
+} from '../common/schema.ts';
+import { keeping, mappedType, recorded, report } from '../common/task.ts';
+import { balancersOf, settleBalancer } from './balancers.ts';
+import { demolish, exists } from './elb.ts';
+
+export const NOT_KEPT = noEffect('it is not kept');
+const ONE_KIND = noEffect('it is always a Network Load Balancer');
+
+export const loadBalancer = mappedType<{ name?: string; vip_subnet: string; vip_address?: string }>({
+  type: 'Calor::Octavia::LoadBalancer',
+  description: 'An internal Network Load Balancer.',
+  prefix: 'lb',
+  properties: {
+    name: text('Its name.', IN_PLACE),
+    vip_subnet: { ...SUBNET, ...REQUIRED },
+    vip_address: FIXED_IP,
+    description: NOT_KEPT,
+    admin_state_up: ALWAYS_UP,
+    availability_zone: noEffect("it is in its subnet's zone"),
+    flavor: ONE_KIND,
+    provider: ONE_KIND,
+    tenant_id: OTHER_PROJECT,
+    ...REVISION,
+  },
+  attributes: attributes({
+    string: {
+      vip_address: 'Its private address.',
+      vip_port_id: "For a floating IP's port_id, and nothing else.",
+      vip_subnet_id: "Its subnet's ID.",
+      flavor_id: 'Always null.',
+    },
+  }),
+  checks: [
+    (context) => {
+      if (isExternal(context, 'subnet', context.properties.string('vip_subnet')))
+        context.error(
+          'On AWS its own address is private: put it on another subnet, with a floating IP',
+          'vip_subnet',
+        );
+    },
+  ],
+  foresee: keeping('vip_address', 'vip_port_id', 'vip_subnet_id'),
+  async apply(task) {
+    const { context, id, wanted } = task;
+    const balancers = balancersOf(context);
+    const before = await balancers.get(id);
+    const site =
+      before?.site ?? (await siteFor(task, { subnet: wanted.vip_subnet, address: wanted.vip_address }));
+    const put = (address: string) =>
+      balancers.change(id, (latest) => ({
+        parts: new Map(),
+        ...latest,
+        id,
+        site,
+        address,
+        name: wanted.name,
+      }));
+    // The record comes first, so that a delete finds the lease.
+    await put(before?.address ?? '');
+    const [address = ''] = before?.address
+      ? [before.address]
+      : await lease(task, site, id, [wanted.vip_address]);
+    await put(address);
+    await settleBalancer(task, id);
+    report(task, { vip_address: address, vip_port_id: id, vip_subnet_id: site.id });
+  },
+  async remove(task) {
+    const { context, id } = task;
+    const balancer = await balancersOf(context).get(id);
+    if (!balancer) return;
+    if (!task.simulated) await demolish(task, balancer);
+    await removeGroup(task, id);
+    await release(task, balancer.site.id, id);
+    await balancersOf(context).change(id, () => undefined);
+  },
+  async inspect(task) {
+    const balancer = await recorded(balancersOf(task.context), 'load balancer', task.id);
+    if (!task.simulated && !(await exists(task, balancer))) throw gone('load balancer', task.id);
+  },
+});

@@ -1,0 +1,297 @@
+// Listeners, pools, members and monitors. A part's physical ID ends in that of its load balancer.
+import { between, oneOf } from '../../common/types/schemas.ts';
+import { checkOneOf } from '../common/checks.ts';
+import { mapped } from '../common/lookup.ts';
+import {
+  ALWAYS_UP,
+  attributes,
+  flag,
+  IN_PLACE,
+  integer,
+  listOf,
+  noEffect,
+  OTHER_PROJECT,
+  refused,
+  REQUIRED,
+  text,
+} from '../common/schema.ts';
+import { mappedType, recorded, report, type MappedKind, type MappedType, type Task } from '../common/task.ts';
+import { FIXED_IP } from '../neutron/ports.ts';
+import { balancersOf, setPart } from './balancers.ts';
+import { checkPortIsFree, checkSources, checkTlsToMembers } from './checks.ts';
+import type { Part } from './layout.ts';
+import { NOT_KEPT } from './load-balancer.ts';
+
+interface PartKind<P> extends Omit<MappedKind<P>, 'apply' | 'remove' | 'inspect'> {
+  /** The load balancer, or another of its parts. */
+  parentOf(wanted: P): string | undefined;
+  part(task: Task<P>): Part;
+  facts?(task: Task<P>, balancerId: string): Record<string, unknown>;
+}
+
+const balancerIn = (reference = ''): string => reference.slice(reference.indexOf('@') + 1);
+
+function partType<P>(kind: PartKind<P>): MappedType {
+  const placeOf = ({ id, wanted }: Task<P>): [balancerId: string, partId: string] => {
+    const balancerId = balancerIn(kind.parentOf(wanted));
+    return [balancerId, `${id}@${balancerId}`];
+  };
+  return mappedType<P>({
+    ...kind,
+    async apply(task) {
+      const [balancerId, partId] = placeOf(task);
+      if (!task.simulated) await recorded(balancersOf(task.context), 'load balancer', balancerId);
+      await setPart(task, balancerId, partId, kind.part(task));
+      task.found.physicalId = partId;
+      report(task, kind.facts?.(task, balancerId) ?? {});
+    },
+    remove: (task) => setPart(task, ...placeOf(task), undefined),
+    async inspect(task) {
+      const [balancerId, partId] = placeOf(task);
+      const { parts } = await recorded(balancersOf(task.context), 'load balancer', balancerId);
+      if (!parts.has(partId)) throw new Error('Its load balancer does not have it');
+    },
+  });
+}
+
+const PORT = integer('The port.', REQUIRED, { constraints: between(1n, 65535n) });
+const PROTOCOL = text('The protocol. All but UDP and TERMINATED_HTTPS are passed on as TCP.', REQUIRED, {
+  constraints: oneOf('TCP', 'HTTP', 'HTTPS', 'TERMINATED_HTTPS', 'PROXY', 'UDP'),
+});
+const COMMON = { name: NOT_KEPT, description: NOT_KEPT, admin_state_up: ALWAYS_UP, tenant_id: OTHER_PROJECT };
+
+const refuseProxy: NonNullable<MappedKind<unknown>['checks']>[number] = (context) => {
+  if (context.properties.string('protocol') === 'PROXY')
+    context.error('The protocol PROXY cannot be mapped to AWS, which sends only version 2 of it', 'protocol');
+};
+
+interface ListenerProperties {
+  readonly loadbalancer?: string;
+  readonly default_pool?: string;
+  readonly protocol: string;
+  readonly protocol_port: number;
+  readonly allowed_cidrs?: readonly string[];
+  readonly default_tls_container_ref?: string;
+}
+
+export const listener = partType<ListenerProperties>({
+  type: 'Calor::Octavia::Listener',
+  description: 'A port of a load balancer.',
+  prefix: 'listener',
+  properties: {
+    loadbalancer: text('The load balancer.'),
+    default_pool: text('The pool that it forwards to.'),
+    protocol: PROTOCOL,
+    protocol_port: PORT,
+    allowed_cidrs: listOf(
+      'Who may connect; by default, anyone who can reach it.',
+      text('A range.'),
+      IN_PLACE,
+    ),
+    default_tls_container_ref: text('The certificate.', IN_PLACE, { lookUp: 'certificate' }),
+    sni_container_refs: refused('a listener has one certificate'),
+    connection_limit: refused('connections would not be limited', -1n),
+    ...COMMON,
+  },
+  attributes: attributes({
+    list: { loadbalancers: "Its load balancer's ID." },
+    string: { default_pool_id: 'As given.' },
+  }),
+  checks: [
+    (context) => checkOneOf(context, 'loadbalancer', 'default_pool'),
+    refuseProxy,
+    checkSources,
+    checkPortIsFree,
+    (context) => {
+      if (context.properties.string('protocol') === 'TERMINATED_HTTPS')
+        checkOneOf(context, 'default_tls_container_ref');
+    },
+  ],
+  parentOf: (wanted) => wanted.loadbalancer ?? wanted.default_pool,
+  part({ context, wanted }) {
+    const { protocol, default_tls_container_ref: reference = '' } = wanted;
+    const endsTls = protocol === 'TERMINATED_HTTPS';
+    return {
+      kind: 'listener',
+      protocol: endsTls ? 'TLS' : protocol === 'UDP' ? 'UDP' : 'TCP',
+      port: wanted.protocol_port,
+      sources: wanted.allowed_cidrs ?? [],
+      certificate: endsTls ? mapped(context, 'certificate', reference) : undefined,
+      pool: wanted.default_pool,
+      resource: `${String(context.stack.identifier.id)}/${context.name}`,
+    };
+  },
+  facts: ({ wanted }, id) => ({ loadbalancers: [{ id }], default_pool_id: wanted.default_pool }),
+});
+
+interface PoolProperties {
+  readonly listener?: string;
+  readonly loadbalancer?: string;
+  readonly lb_algorithm: string;
+  readonly tls_enabled?: boolean;
+  readonly session_persistence?: { readonly type?: string };
+}
+
+export const pool = partType<PoolProperties>({
+  type: 'Calor::Octavia::Pool',
+  description: 'The members behind a listener.',
+  prefix: 'pool',
+  properties: {
+    listener: text('The listener.'),
+    loadbalancer: text('The load balancer.'),
+    protocol: PROTOCOL,
+    lb_algorithm: text('How a member is chosen.', REQUIRED, IN_PLACE, {
+      constraints: oneOf('ROUND_ROBIN', 'LEAST_CONNECTIONS', 'SOURCE_IP', 'SOURCE_IP_PORT'),
+      gap: {
+        severity: 'warning',
+        why: 'connections are spread by a hash',
+        harmless: ['ROUND_ROBIN', 'SOURCE_IP', 'SOURCE_IP_PORT'],
+      },
+    }),
+    session_persistence: {
+      type: 'map',
+      description: 'Keeps a client with one member.',
+      ...IN_PLACE,
+      schema: {
+        type: refused('a Network Load Balancer sees no cookies, so use SOURCE_IP', 'SOURCE_IP'),
+        cookie_name: noEffect('no cookie is read'),
+      },
+    },
+    tls_enabled: flag('Whether members are reached by TLS.', IN_PLACE),
+    ...COMMON,
+  },
+  attributes: attributes({ list: { listeners: "Its listener's ID." } }),
+  checks: [(context) => checkOneOf(context, 'listener', 'loadbalancer'), refuseProxy, checkTlsToMembers],
+  parentOf: (wanted) => wanted.listener ?? wanted.loadbalancer,
+  part: ({ wanted }) => ({
+    kind: 'pool',
+    listener: wanted.listener,
+    isSticky: wanted.session_persistence?.type !== undefined || wanted.lb_algorithm === 'SOURCE_IP',
+    usesTls: wanted.tls_enabled ?? false,
+  }),
+  facts: ({ wanted }) => ({ listeners: wanted.listener === undefined ? [] : [{ id: wanted.listener }] }),
+});
+
+interface MemberProperties {
+  readonly pool: string;
+  readonly address: string;
+  readonly protocol_port: number;
+  readonly weight?: number;
+  readonly admin_state_up?: boolean;
+}
+
+const OWN_PORT = refused('a member is checked at its own address and port');
+
+export const poolMember = partType<MemberProperties>({
+  type: 'Calor::Octavia::PoolMember',
+  description: 'An address and port that a pool sends to.',
+  prefix: 'member',
+  properties: {
+    pool: text('The pool.', REQUIRED),
+    address: { ...FIXED_IP, ...REQUIRED },
+    protocol_port: PORT,
+    subnet: text("The member's subnet, which must be the load balancer's or share a router with it."),
+    admin_state_up: flag('With false, it gets nothing.', IN_PLACE),
+    weight: integer('With 0, it gets nothing.', IN_PLACE, {
+      gap: { severity: 'error', why: 'members get equal shares, so it must be 1 or 0', harmless: [0n, 1n] },
+    }),
+    monitor_address: OWN_PORT,
+    monitor_port: OWN_PORT,
+    tags: noEffect('they are not kept'),
+  },
+  attributes: attributes({
+    string: { address: 'As given.', pool_id: "Its pool's ID." },
+    integer: { protocol_port: 'As given.' },
+  }),
+  parentOf: (wanted) => wanted.pool,
+  part: ({ wanted: { pool: poolId, address, protocol_port: port, weight, admin_state_up: isUp } }) => ({
+    kind: 'member',
+    pool: poolId,
+    address,
+    port,
+    isEnabled: weight !== 0 && isUp !== false,
+  }),
+  facts: ({ wanted }) => ({
+    address: wanted.address,
+    pool_id: wanted.pool,
+    protocol_port: wanted.protocol_port,
+  }),
+});
+
+const BOUNDS = {
+  delay: [5, 300],
+  timeout: [2, 120],
+  max_retries: [2, 10],
+  max_retries_down: [2, 10],
+} as const;
+type Bounded = keyof typeof BOUNDS;
+type MonitorProperties = Partial<Record<Bounded, number>> &
+  Record<'pool' | 'type', string> &
+  Partial<Record<'url_path' | 'expected_codes', string>>;
+
+function bounded(name: Bounded, value = 3): number {
+  return Math.min(Math.max(value, BOUNDS[name][0]), BOUNDS[name][1]);
+}
+
+export const healthMonitor = partType<MonitorProperties>({
+  type: 'Calor::Octavia::HealthMonitor',
+  description: "The health check of a pool's members.",
+  prefix: 'monitor',
+  properties: {
+    pool: text('The pool.', REQUIRED),
+    type: text('The kind of check.', REQUIRED, {
+      constraints: oneOf('PING', 'TCP', 'HTTP', 'HTTPS', 'UDP-CONNECT'),
+    }),
+    delay: integer('Seconds between checks.', REQUIRED, IN_PLACE),
+    timeout: integer('Seconds to wait for an answer.', REQUIRED, IN_PLACE),
+    max_retries: integer('Good checks before a member is used.', REQUIRED, IN_PLACE),
+    max_retries_down: integer('Bad checks before it is not.', IN_PLACE),
+    url_path: text('The path to get.', IN_PLACE),
+    expected_codes: text('The statuses of a good answer.', IN_PLACE),
+    http_method: refused('the check is a GET', 'GET', 'HEAD'),
+    admin_state_up: ALWAYS_UP,
+    tenant_id: OTHER_PROJECT,
+  },
+  attributes: attributes({ list: { pools: "Its pool's ID." } }),
+  checks: [
+    (context) => {
+      const type = context.properties.string('type');
+      if (type === 'UDP-CONNECT')
+        context.error(
+          'UDP-CONNECT cannot be mapped to AWS, which would go on sending to a dead member',
+          'type',
+        );
+      if (type === 'PING')
+        context.warn(
+          'differs-on-aws',
+          `On AWS, a PING check opens a TCP connection to the member's port`,
+          'type',
+        );
+    },
+    ...(Object.keys(BOUNDS) as Bounded[]).map((name): typeof refuseProxy => (context) => {
+      const value = context.properties.number(name);
+      if (value !== undefined && value !== bounded(name, value))
+        context.warn(
+          'differs-on-aws',
+          `On AWS, ${name} is ${bounded(name, value)}: it must be from ${BOUNDS[name].join(' to ')}`,
+          name,
+        );
+    }),
+  ],
+  parentOf: (wanted) => wanted.pool,
+  part({ wanted }) {
+    const interval = bounded('delay', wanted.delay);
+    return {
+      kind: 'monitor',
+      pool: wanted.pool,
+      protocol: wanted.type === 'HTTP' || wanted.type === 'HTTPS' ? wanted.type : 'TCP',
+      interval,
+      timeout: Math.min(bounded('timeout', wanted.timeout), interval - 1),
+      rise: bounded('max_retries', wanted.max_retries),
+      fall: bounded('max_retries_down', wanted.max_retries_down),
+      path: wanted.url_path ?? '/',
+      codes: wanted.expected_codes?.replaceAll(' ', '') ?? '200',
+    };
+  },
+  facts: ({ wanted }) => ({ pools: [{ id: wanted.pool }] }),
+});

@@ -1,0 +1,102 @@
+import { NO_PLACEMENT } from '../nova/instances.ts';
+import { refused } from '../common/schema.ts';
+import type { BuiltInTemplate } from './built-in.ts';
+
+export const keyPair: BuiltInTemplate = {
+  name: 'key-pair.yaml',
+  types: ['OS::Nova::KeyPair'],
+  properties: {
+    type: refused('EC2 takes SSH keys only', 'ssh'),
+    user: refused('a key pair belongs to the account'),
+  },
+  text: `heat_template_version: 2021-04-16
+description: OS::Nova::KeyPair as an EC2 key pair of the same name.
+
+parameters:
+  name: {type: string}
+  public_key: {type: string, default: ''}
+  save_private_key: {type: boolean, default: false}
+  # Accepted, and not applied
+  type: {type: string, default: ssh}
+  user: {type: string, default: ''}
+
+conditions:
+  is_generated: {equals: [{get_param: public_key}, '']}
+
+resources:
+  material:
+    type: Calor::Nova::KeyMaterial
+    condition: is_generated
+    properties:
+      save_private_key: {get_param: save_private_key}
+  key:
+    type: AWS::EC2::KeyPair
+    properties:
+      KeyName: {get_param: name}
+      PublicKeyMaterial: {if: [is_generated, {get_attr: [material, public_key]}, {get_param: public_key}]}
+
+outputs:
+  OS::stack_id: {value: {get_resource: key}}
+  public_key: {value: {if: [is_generated, {get_attr: [material, public_key]}, {get_param: public_key}]}}
+  private_key: {value: {if: [is_generated, {get_attr: [material, private_key]}, '']}}
+  show:
+    value:
+      name: {get_resource: key}
+      fingerprint: {get_attr: [key, KeyFingerprint]}
+`,
+};
+
+const POLICIES: ReadonlyMap<unknown, string> = new Map([
+  ['affinity', 'servers are close together, not on one host, and burstable instance types are refused'],
+  ['soft-affinity', 'EC2 places the servers as it likes'],
+]);
+
+export const serverGroup: BuiltInTemplate = {
+  name: 'server-group.yaml',
+  types: ['OS::Nova::ServerGroup'],
+  properties: { rules: refused('a placement group has no limit for each host') },
+  checks: [
+    (context) => {
+      const [policy, other] = context.properties.list('policies') ?? [];
+      if (other !== undefined) context.error('A server group has one policy', 'policies');
+      if (POLICIES.has(policy))
+        context.warn('differs-on-aws', `On AWS, with this policy, ${POLICIES.get(policy)}`, 'policies');
+    },
+  ],
+  replaces: ({ properties, previous }) => properties.list('policies')?.[0] !== previous.list('policies')?.[0],
+  text: `heat_template_version: 2021-04-16
+description: OS::Nova::ServerGroup as a placement group.
+
+parameters:
+  name: {type: string, default: ''}
+  policies:
+    type: comma_delimited_list
+    default: [anti-affinity]
+    constraints:
+      - allowed_values: [anti-affinity, affinity, soft-anti-affinity, soft-affinity]
+  # Accepted, and not applied
+  rules: {type: json, default: {}}
+
+conditions:
+  is_placed: {not: {equals: [{get_param: policies}, [soft-affinity]]}}
+  is_together: {equals: [{get_param: policies}, [affinity]]}
+  is_soft: {equals: [{get_param: policies}, [soft-anti-affinity]]}
+
+resources:
+  group:
+    type: AWS::EC2::PlacementGroup
+    condition: is_placed
+    properties:
+      Strategy: {if: [is_together, cluster, {if: [is_soft, partition, spread]}]}
+      PartitionCount: {if: [is_soft, 7]}
+      Tags: [{Key: Name, Value: {get_param: name}}]
+
+outputs:
+  OS::stack_id:
+    value: {if: [is_placed, {get_resource: group}, {list_join: ['', [${NO_PLACEMENT}, {get_param: OS::stack_id}]]}]}
+  show:
+    value:
+      name: {get_param: name}
+      policies: {get_param: policies}
+`,
+};

@@ -1,0 +1,260 @@
+import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import { checkOneOf } from '../common/checks.ts';
+import { noEffect, refused, text } from '../common/schema.ts';
+import type { BuiltInTemplate } from './built-in.ts';
+
+const NO_SOURCE = refused('an EBS volume starts empty, or from an EBS snapshot');
+const PUBLIC = ['.r:*', '.r:*,.rlistings'];
+const WEBSITE = ['web-index', 'web-error'];
+/** The keys that make Swift do something. Any other is only a label. */
+const FEATURES = /^(?:web-|quota-|temp-url-key|access-control-)/;
+
+function checkKeys(property: string, applied: readonly string[]): (context: ValidationContext) => void {
+  return (context) => {
+    for (const key of context.properties.section(property).partial.keys()) {
+      if (applied.includes(key.toLowerCase())) continue;
+      if (FEATURES.test(key.toLowerCase()))
+        context.error(`${key} cannot be mapped to AWS: a bucket has no such setting`, property, key);
+      else context.warn('no-effect', `${key} has no effect on AWS: it is not kept`, property, key);
+    }
+  };
+}
+
+export const volume: BuiltInTemplate = {
+  name: 'volume.yaml',
+  types: ['OS::Cinder::Volume'],
+  properties: {
+    availability_zone: text('The zone.', { lookUp: 'zone' }),
+    volume_type: text('The type.', { lookUp: 'volumeType' }),
+    backup_id: NO_SOURCE,
+    image: NO_SOURCE,
+    imageRef: NO_SOURCE,
+    source_volid: NO_SOURCE,
+    multiattach: refused('few EBS types can be attached twice', false),
+    read_only: refused('EBS volumes are always writable', false),
+    scheduler_hints: noEffect('EBS chooses the place'),
+  },
+  checks: [
+    (context) => checkOneOf(context, 'size', 'snapshot_id'),
+    (context) => {
+      if (!/^(?:snap-|$)/.test(context.properties.string('snapshot_id') ?? ''))
+        context.error(
+          'snapshot_id cannot be mapped to AWS unless it is the ID of an EBS snapshot',
+          'snapshot_id',
+        );
+    },
+  ],
+  text: `heat_template_version: 2021-04-16
+description: OS::Cinder::Volume as an encrypted EBS volume.
+
+parameters:
+  size: {type: number, default: 0}
+  name: {type: string, default: ''}
+  description: {type: string, default: ''}
+  metadata: {type: json, default: {}}
+  availability_zone: {type: string, default: ''}
+  volume_type: {type: string, default: ''}
+  snapshot_id: {type: string, default: ''}
+  # Accepted, and not applied
+  backup_id: {type: string, default: ''}
+  image: {type: string, default: ''}
+  imageRef: {type: string, default: ''}
+  source_volid: {type: string, default: ''}
+  multiattach: {type: boolean, default: false}
+  read_only: {type: boolean, default: false}
+  scheduler_hints: {type: json, default: {}}
+
+conditions:
+  has_size: {not: {equals: [{get_param: size}, 0]}}
+  has_snapshot: {not: {equals: [{get_param: snapshot_id}, '']}}
+
+resources:
+  zone:
+    type: Calor::OpenStack::Lookup
+    properties: {kind: zone, name: {get_param: availability_zone}}
+  kind:
+    type: Calor::OpenStack::Lookup
+    properties: {kind: volumeType, name: {get_param: volume_type}, default: gp3}
+  volume:
+    type: AWS::EC2::Volume
+    properties:
+      AvailabilityZone: {get_attr: [zone, value]}
+      VolumeType: {get_attr: [kind, value]}
+      Size: {if: [has_size, {get_param: size}]}
+      SnapshotId: {if: [has_snapshot, {get_param: snapshot_id}]}
+      Encrypted: true
+      Tags:
+        yaql:
+          expression: $.data.items().select({Key => $[0], Value => str($[1]).substring(0, 255)})
+          data:
+            map_merge:
+              - {Name: {get_param: name}, Description: {get_param: description}}
+              - {get_param: metadata}
+
+outputs:
+  OS::stack_id: {value: {get_resource: volume}}
+  availability_zone: {value: {get_attr: [zone, value]}}
+  size: {value: {get_param: size}}
+  volume_type: {value: {get_attr: [kind, value]}}
+  display_name: {value: {get_param: name}}
+  display_description: {value: {get_param: description}}
+  metadata: {value: {get_param: metadata}}
+  metadata_values: {value: {get_param: metadata}}
+  snapshot_id: {value: {get_param: snapshot_id}}
+  encrypted: {value: true}
+  bootable: {value: false}
+  multiattach: {value: false}
+  # Not tracked
+  status: {value: null}
+  attachments: {value: null}
+  attachments_list: {value: null}
+  created_at: {value: null}
+  source_volid: {value: null}
+  show:
+    value:
+      id: {get_resource: volume}
+      name: {get_param: name}
+      size: {get_param: size}
+`,
+};
+
+export const volumeAttachment: BuiltInTemplate = {
+  name: 'volume-attachment.yaml',
+  types: ['OS::Cinder::VolumeAttachment'],
+  properties: { volume_id: text('The volume.', { lookUp: 'volume' }) },
+  checks: [
+    (context) => {
+      const message =
+        'On AWS, the guest names the device itself: /dev/xvd or /dev/nvme, by the instance type';
+      if (context.properties.partial.get('mountpoint')) context.warn('differs-on-aws', message, 'mountpoint');
+    },
+  ],
+  text: `heat_template_version: 2021-04-16
+description: OS::Cinder::VolumeAttachment as the attachment of an EBS volume.
+
+parameters:
+  instance_uuid: {type: string}
+  volume_id: {type: string}
+  mountpoint: {type: string, default: ''}
+
+resources:
+  volume:
+    type: Calor::OpenStack::Lookup
+    properties: {kind: volume, name: {get_param: volume_id}}
+  device:
+    type: Calor::Cinder::Device
+    properties:
+      server: {get_param: instance_uuid}
+      mountpoint: {get_param: mountpoint}
+  attachment:
+    type: AWS::EC2::VolumeAttachment
+    properties:
+      InstanceId: {get_param: instance_uuid}
+      VolumeId: {get_attr: [volume, value]}
+      Device: {get_attr: [device, name]}
+
+outputs:
+  OS::stack_id: {value: {get_attr: [volume, value]}}
+  show:
+    value:
+      device: {get_attr: [device, name]}
+`,
+};
+
+/** These keys are HTTP headers, so their case does not count. */
+const metadata = (key: string): string =>
+  `{yaql: {expression: "$.data.items().where($[0].toLower() = '${key}').select($[1]).first('')", data: {get_param: X-Container-Meta}}}`;
+
+export const container: BuiltInTemplate = {
+  name: 'container.yaml',
+  types: ['OS::Swift::Container'],
+  properties: {
+    'X-Container-Read': refused(
+      `Keystone's users are not on AWS, so it must be ${PUBLIC.join(' or ')}`,
+      ...PUBLIC,
+    ),
+    'X-Container-Write': refused("Keystone's users are not on AWS"),
+  },
+  checks: [
+    checkKeys('X-Container-Meta', WEBSITE),
+    checkKeys('X-Account-Meta', []),
+    (context) => {
+      if (!/^(?:[a-z\d][a-z\d.-]{1,61}[a-z\d])?$/.test(context.properties.string('name') ?? ''))
+        context.error(
+          "name cannot be mapped to AWS: a bucket's has 3 to 63 lower-case letters, digits, dots and hyphens",
+          'name',
+        );
+    },
+  ],
+  text: `heat_template_version: 2021-04-16
+description: OS::Swift::Container as an S3 bucket, which is private unless anyone may read the container.
+
+parameters:
+  name: {type: string, default: ''}
+  X-Container-Read: {type: string, default: ''}
+  X-Container-Meta: {type: json, default: {}}
+  PurgeOnDelete: {type: boolean, default: false}
+  # Accepted, and not applied
+  X-Container-Write: {type: string, default: ''}
+  X-Account-Meta: {type: json, default: {}}
+
+conditions:
+  has_name: {not: {equals: [{get_param: name}, '']}}
+  is_listed: {equals: [{get_param: X-Container-Read}, '.r:*,.rlistings']}
+  is_public: {or: [is_listed, {equals: [{get_param: X-Container-Read}, '.r:*']}]}
+  is_website: {not: {equals: [${metadata('web-index')}, '']}}
+  has_error_page: {not: {equals: [${metadata('web-error')}, '']}}
+
+resources:
+  bucket:
+    type: AWS::S3::Bucket
+    properties:
+      BucketName: {if: [has_name, {get_param: name}]}
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        IgnorePublicAcls: true
+        BlockPublicPolicy: {if: [is_public, false, true]}
+        RestrictPublicBuckets: {if: [is_public, false, true]}
+      WebsiteConfiguration:
+        if:
+          - is_website
+          - IndexDocument: ${metadata('web-index')}
+            ErrorDocument: {if: [has_error_page, ${metadata('web-error')}]}
+  contents:
+    type: Calor::Swift::Contents
+    properties: {bucket: {get_resource: bucket}, purge: {get_param: PurgeOnDelete}}
+  readers:
+    type: AWS::S3::BucketPolicy
+    condition: is_public
+    properties:
+      Bucket: {get_resource: bucket}
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Principal: '*'
+            Action: s3:GetObject
+            Resource: {list_join: [/, [{get_attr: [bucket, Arn]}, '*']]}
+          - if:
+              - is_listed
+              - {Effect: Allow, Principal: '*', Action: 's3:ListBucket', Resource: {get_attr: [bucket, Arn]}}
+
+outputs:
+  OS::stack_id: {value: {get_resource: bucket}}
+  DomainName: {value: {get_attr: [bucket, RegionalDomainName]}}
+  RootURL: {value: {list_join: ['', ['https://', {get_attr: [bucket, RegionalDomainName]}]]}}
+  WebsiteURL:
+    value:
+      if:
+        - is_website
+        - {get_attr: [bucket, WebsiteURL]}
+        - {list_join: ['', ['https://', {get_attr: [bucket, RegionalDomainName]}]]}
+  # Not tracked
+  BytesUsed: {value: null}
+  ObjectCount: {value: null}
+  HeadContainer: {value: null}
+  show:
+    value:
+      name: {get_resource: bucket}
+`,
+};

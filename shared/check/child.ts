@@ -1,0 +1,195 @@
+// From what a nested type asks for to the definition of its nested stack.
+import type { ChildStack, MemberDefinition } from '../definition/resource-plugin.ts';
+import type { Environment, Setting } from '../environment/environment.ts';
+import { overlay } from '../environment/merge.ts';
+import { readEnvironment } from '../environment/read.ts';
+import { inheritedEnvironment } from '../environment/registry.ts';
+import { mistake, type Diagnostics } from '../values/diagnostics.ts';
+import { literal, positionIn, type Expression } from '../template/expression.ts';
+import { resolveFile } from '../template/files.ts';
+import { HOT } from '../builtins/hot/format/versions.ts';
+import { partOf, type Spelling } from '../values/spelling.ts';
+import { valueNode } from '../syntax/syntax.ts';
+import type { ResourceDefinition, Template } from '../template/template.ts';
+import type { PartialValue } from '../values/values.ts';
+import type { PartialInputs, Subject } from './inputs.ts';
+import { memberSpelling, spellingWithin } from './text-places.ts';
+import {
+  blueprintOf,
+  compile,
+  compileFile,
+  sourceOf,
+  type Blueprint,
+  type Compiled,
+  type Tree,
+} from './tree.ts';
+import type { Implementation } from './types.ts';
+
+export interface Parent extends Subject, Implementation {
+  readonly inputs: PartialInputs;
+  /** Of the parent's own stack; 0 at the top. */
+  readonly depth: number;
+}
+
+export function childEnvironment({ stack, resource, file, hop }: Subject & Implementation): Environment {
+  return inheritedEnvironment(stack.environment, resource.name, file === undefined ? undefined : hop?.key);
+}
+
+/** Throws a mistake that stops it, and adds the rest to `diagnostics`. */
+export function childBlueprint(
+  tree: Tree,
+  parent: Parent,
+  child: ChildStack,
+  diagnostics: Diagnostics,
+): Blueprint {
+  const { stack, resource, depth } = parent;
+  if (depth >= tree.maxDepth) {
+    const message = `Resource "${resource.name}" nests stacks past the depth limit of ${tree.maxDepth}`;
+    throw mistake(
+      'limit',
+      message,
+      resource.at,
+      'If no template includes itself, raise the maxStackDepth setting',
+    );
+  }
+  const { compiled, source } = childTemplate(tree, parent, child);
+  const parts = {
+    source,
+    environment: environmentFor(tree, parent, child, diagnostics),
+    location:
+      child.region === undefined || child.region === stack.location.region
+        ? stack.location
+        : { ...stack.location, ...tree.locate(child.region) },
+    parent: facadeOf(parent),
+  };
+  return blueprintOf(tree.plugins, compiled, parts, { diagnostics, needsValues: true });
+}
+
+function childTemplate(
+  tree: Tree,
+  parent: Parent,
+  { template, next }: ChildStack,
+): { compiled: Compiled; source?: string } {
+  const { stack, resource } = parent;
+  if ('members' in template) {
+    return {
+      compiled: {
+        template: generatedTemplate(parent, template.members, !next),
+        diagnostics: [],
+        shapedBy: [],
+      },
+    };
+  }
+  if ('text' in template) {
+    // The name keeps the parent's folder, which references in the text are relative to.
+    const file = `${stack.template.file}#${resource.name}`;
+    return {
+      compiled: compile(tree.plugins, { file, text: template.text, legacy: !stack.template.strict }),
+      source: template.text,
+    };
+  }
+  const file = parent.file ?? resolveFile(tree.files, stack.template.file, template.file);
+  return { compiled: compileFile(tree, file, resource.at), source: sourceOf(tree, file, resource.at).text };
+}
+
+function environmentFor(
+  tree: Tree,
+  parent: Parent,
+  child: ChildStack,
+  diagnostics: Diagnostics,
+): Environment {
+  const { stack, resource, inputs, file } = parent;
+  const parameters = new Map<string, Setting>();
+  const spelling =
+    child.parameters &&
+    spellingWithin({ value: inputs.properties, spelling: inputs.spelling }, child.parameters);
+  for (const [name, value] of child.parameters ?? []) {
+    const at = resource.properties ? positionIn(resource.properties, [name]) : resource.at;
+    // Only a provider's properties are known to be its parameters one for one.
+    const secret =
+      file === undefined ? inputs.secretProperties.length > 0 : inputs.secretProperties.includes(name);
+    parameters.set(name, { value, at, secret, spelling: partOf(spelling, name) });
+  }
+  let environment = childEnvironment(parent);
+  if (child.environment !== undefined) {
+    const content =
+      typeof child.environment === 'string' ? child.environment : valueNode(child.environment, resource.at);
+    const resolve = (reference: string): string => resolveFile(tree.files, stack.template.file, reference);
+    const source = {
+      file: `${stack.template.file}#${resource.name}.environment`,
+      content,
+      legacy: !stack.template.strict,
+    };
+    environment = overlay(environment, readEnvironment(source, resolve, diagnostics));
+  }
+  return { ...environment, parameters: new Map([...environment.parameters, ...parameters]) };
+}
+
+/** The parent as its child sees it: evaluated, since its functions mean nothing in the child's scope. */
+export function facadeOf({ resource, inputs }: Pick<Parent, 'resource' | 'inputs'>): ResourceDefinition {
+  const { name, type, at } = resource;
+  return {
+    name,
+    type,
+    at,
+    dependsOn: [],
+    metadata: literal(inputs.metadata, at, inputs.secretFacade),
+    updatePolicy: literal(inputs.updatePolicy, at, inputs.secretFacade),
+    deletionPolicy: inputs.deletionPolicy && literal(inputs.deletionPolicy, at),
+  };
+}
+
+/** A member that a rolling update has yet to reach comes back from its group with the spelling that it had. */
+type SpelledMember = MemberDefinition & { readonly spelling?: Spelling };
+
+function generatedTemplate(
+  { stack, resource, inputs, plugin }: Parent,
+  members: ReadonlyMap<string, SpelledMember>,
+  isLastStage: boolean,
+): Template {
+  const { at } = resource;
+  const data = (value: PartialValue | undefined, spelling?: Spelling): Expression | undefined =>
+    value === undefined ? undefined : { ...literal(value, at, inputs.secretProperties.length > 0), spelling };
+  const latest = memberSpelling(plugin, inputs.spelling);
+  const resources = new Map<string, ResourceDefinition>();
+  for (const [name, { type, properties, metadata, dependsOn = [], spelling = latest }] of members) {
+    const after = dependsOn.map((other) => ({ name: other, at }));
+    resources.set(name, {
+      name,
+      type,
+      at,
+      dependsOn: after,
+      properties: data(properties, isLastStage ? latest : spelling),
+      metadata: data(metadata),
+    });
+  }
+  const empty = new Map<string, never>();
+  return {
+    file: stack.template.file,
+    format: 'hot',
+    version: HOT.wallaby,
+    strict: stack.template.strict,
+    parameters: empty,
+    conditions: empty,
+    resources,
+    outputs: empty,
+  };
+}
+
+/** The inverse of generating a template. */
+export function memberDefinition({
+  type,
+  properties,
+  metadata,
+  dependsOn,
+}: ResourceDefinition): SpelledMember {
+  const data = (expression: Expression | undefined) =>
+    expression?.kind === 'literal' ? expression.value : undefined;
+  return {
+    type,
+    properties: data(properties),
+    metadata: data(metadata),
+    dependsOn: dependsOn.map(({ name }) => name),
+    spelling: properties?.kind === 'literal' ? properties.spelling : undefined,
+  };
+}

@@ -1,0 +1,246 @@
+// Evaluates a resource's definition into what its plugin is given.
+import { CFN } from '../builtins/cloudformation/format/names.ts';
+import { CREATION_POLICY } from '../builtins/cloudformation/policies/policies.ts';
+import { convertProperties, type PropertyPath } from '../definition/convert-properties.ts';
+import { ifKnown } from '../definition/interruptions.ts';
+import { Properties } from '../definition/properties.ts';
+import {
+  declared,
+  isNested,
+  type PropertySchemas,
+  type ResourceType,
+} from '../definition/resource-plugin.ts';
+import { watchSecrets } from '../definition/secrecy.ts';
+import type { StackDefinition } from '../definition/stack-definition.ts';
+import { positionIn, type Expression } from '../template/expression.ts';
+import type { DeletionPolicy, ResourceDefinition } from '../template/template.ts';
+import type { Diagnostics } from '../values/diagnostics.ts';
+import { scrub, secretTexts } from '../values/secrets.ts';
+import { spellingFrom, type Spelled, type Spelling } from '../values/spelling.ts';
+import { quote } from '../values/text.ts';
+import {
+  EMPTY_MAP,
+  isKnown,
+  isMap,
+  kindOf,
+  UNKNOWN,
+  type PartialMap,
+  type PartialValue,
+  type Unknown,
+  type ValueMap,
+} from '../values/values.ts';
+import { withTexts } from './text-places.ts';
+import type { Tree } from './tree.ts';
+
+interface InputsOf<Map, Missing> {
+  readonly properties: Map | Missing;
+  readonly metadata: Map | Missing;
+  readonly updatePolicy: Map | Missing;
+  readonly creationPolicy?: Map | Missing;
+  readonly deletionPolicy?: DeletionPolicy | Missing;
+  readonly updateReplacePolicy?: DeletionPolicy | Missing;
+  readonly externalId?: string | Missing;
+  /** The properties that derive from a secret. */
+  readonly secretProperties: readonly string[];
+  /** Whether the metadata or the update policy does. */
+  readonly secretFacade: boolean;
+  /** Of the properties of a nested type, whose stack may want as text what is not text yet. */
+  readonly spelling?: Spelling;
+}
+
+export type PartialInputs = InputsOf<PartialMap, Unknown>;
+export type Inputs = InputsOf<ValueMap, never>;
+
+export function areKnown(inputs: PartialInputs): inputs is Inputs {
+  const { properties, metadata, updatePolicy, deletionPolicy, updateReplacePolicy, externalId } = inputs;
+  return isKnown([
+    properties,
+    metadata,
+    updatePolicy,
+    inputs.creationPolicy ?? null,
+    deletionPolicy ?? null,
+    updateReplacePolicy ?? null,
+    externalId ?? null,
+  ]);
+}
+
+export interface Subject {
+  readonly stack: StackDefinition;
+  readonly resource: ResourceDefinition;
+  readonly plugin: ResourceType;
+}
+
+/** Mistakes are added to `diagnostics`, and the values at fault become `UNKNOWN`. */
+export function evaluateInputs(subject: Subject, tree: Tree, diagnostics: Diagnostics): PartialInputs {
+  return new InputReader(subject, tree, diagnostics).read();
+}
+
+class InputReader {
+  constructor(
+    private readonly subject: Subject,
+    private readonly tree: Tree,
+    private readonly diagnostics: Diagnostics,
+  ) {}
+
+  read(): PartialInputs {
+    const { resource, plugin } = this.subject;
+    const given = this.properties();
+    const metadata = this.map(resource.metadata, 'metadata');
+    const policy = this.map(resource.updatePolicy, 'update policy');
+    const isOpen = plugin.acceptsAnyProperty === true;
+    const policySchemas = typeof plugin.updatePolicy === 'object' ? plugin.updatePolicy : {};
+    const names = given.values === UNKNOWN ? [] : [...given.values.keys()];
+    const inputs: PartialInputs = {
+      properties: this.convert(given, 'Property', resource.properties, plugin.properties, isOpen),
+      metadata: metadata.values,
+      updatePolicy: this.convert(
+        policy,
+        'Update policy',
+        resource.updatePolicy,
+        policySchemas,
+        isOpen || plugin.updatePolicy === 'any',
+      ),
+      creationPolicy: this.creationPolicy(resource.creationPolicy),
+      deletionPolicy: this.deletionPolicy(resource.deletionPolicy),
+      updateReplacePolicy: this.deletionPolicy(resource.updateReplacePolicy),
+      externalId: this.externalId(),
+      secretProperties: names.filter(
+        (name) => given.secrets.has(name) || declared(plugin.properties, name)?.secret,
+      ),
+      secretFacade: metadata.secrets.size + policy.secrets.size > 0,
+      ...(isNested(plugin) && given.spelling !== undefined && { spelling: given.spelling }),
+    };
+    this.askPlugin(inputs);
+    return inputs;
+  }
+
+  private evaluate(expression: Expression): Spelled & { secret: boolean } {
+    const { stack } = this.subject;
+    const isSecret = watchSecrets();
+    const spelled = () => stack.spelled(() => stack.evaluate(expression).value);
+    const evaluated = this.diagnostics.attempt(spelled, expression.at);
+    return evaluated ? { ...evaluated, secret: isSecret() } : { value: UNKNOWN, secret: false };
+  }
+
+  private properties(): ReturnType<InputReader['map']> {
+    const given = this.map(this.subject.resource.properties, 'properties');
+    const { values: value, spelling } = given;
+    return value === UNKNOWN
+      ? given
+      : { ...given, values: withTexts(this.tree, this.subject, { value, spelling }) };
+  }
+
+  /** Key by key where it can, so that every mistake is found and one secret does not hide the rest. */
+  private map(
+    expression: Expression | undefined,
+    what: string,
+  ): { values: PartialMap | Unknown; secrets: Set<string>; spelling?: Spelling } {
+    const secrets = new Set<string>();
+    if (!expression) return { values: EMPTY_MAP, secrets };
+    if (expression.kind === 'map') {
+      const { entries, keepsSpelling } = expression;
+      const values = new Map<string, PartialValue>();
+      const spellings = new Map<string, Spelling | undefined>();
+      for (const [key, member] of entries) {
+        const { value, secret, spelling } = this.evaluate(
+          keepsSpelling ? { ...member, keepsSpelling } : member,
+        );
+        spellings.set(key, spelling);
+        if (value !== null || !this.subject.stack.isOmitted(member)) values.set(key, value);
+        if (secret) secrets.add(key);
+      }
+      return { values, secrets, spelling: spellingFrom(spellings, (one) => one) };
+    }
+    const { value, secret, spelling } = this.evaluate(expression);
+    if (isMap(value)) return { values: value, secrets: new Set(secret ? value.keys() : []), spelling };
+    if (value !== null && value !== UNKNOWN)
+      this.error('wrong-kind', `its ${what} must be a map, not ${kindOf(value)}`, expression);
+    return { values: value === null ? EMPTY_MAP : UNKNOWN, secrets };
+  }
+
+  private convert(
+    { values, secrets, spelling }: ReturnType<InputReader['map']>,
+    noun: string,
+    expression: Expression | undefined,
+    schemas: PropertySchemas,
+    open: boolean,
+  ): PartialMap | Unknown {
+    if (values === UNKNOWN) return values;
+    const { name, at } = this.subject.resource;
+    const { template } = this.subject.stack;
+    const report = (code: string, problem: string, path: PropertyPath, hint?: string): void => {
+      const message = `${noun} "${path.join('.')}" of resource "${name}" ${problem}`;
+      this.diagnostics.error(code, message, expression ? positionIn(expression, path) : at, hint);
+    };
+    const reporter = {
+      constraints: this.tree.plugins.constraints,
+      isAws: template.format === CFN && template.strict,
+      isStrict: template.strict,
+      isSecret: (key: string) => secrets.has(key),
+      report,
+    };
+    return convertProperties(values, schemas, reporter, { open, spelling });
+  }
+
+  private creationPolicy(expression: Expression | undefined): PartialMap | Unknown | undefined {
+    const given = this.map(expression, 'creation policy');
+    return expression && this.convert(given, 'Creation policy', expression, CREATION_POLICY, false);
+  }
+
+  private deletionPolicy(expression: Expression | undefined): DeletionPolicy | Unknown | undefined {
+    if (!expression) return undefined;
+    const { value, secret } = this.evaluate(expression);
+    if (value === null || value === UNKNOWN) return value ?? undefined;
+    const { stack, plugin } = this.subject;
+    const spellings = this.tree.plugins
+      .format(stack.template.format)
+      .deletionPolicies(stack.template.version);
+    const policy = typeof value === 'string' ? spellings.get(value) : undefined;
+    if (!policy) {
+      const hint = `Use one of ${[...spellings.keys()].join(', ')}`;
+      this.error(
+        'bad-policy',
+        `${secret ? 'this' : quote(value)} is not a deletion policy`,
+        expression,
+        hint,
+      );
+    } else if (policy === 'Snapshot' && (isNested(plugin) || !plugin.snapshot)) {
+      this.error('bad-policy', 'its type does not support the deletion policy Snapshot', expression);
+    }
+    return policy ?? UNKNOWN;
+  }
+
+  private externalId(): string | Unknown | undefined {
+    const { externalId } = this.subject.resource;
+    if (!externalId) return undefined;
+    const { value } = this.evaluate(externalId);
+    if (value === null || value === '') return undefined;
+    if (isNested(this.subject.plugin))
+      this.error('bad-external-id', 'a nested stack cannot have an external_id', externalId);
+    if (typeof value === 'string' || value === UNKNOWN) return value;
+    this.error('bad-external-id', `external_id must be text, not ${kindOf(value)}`, externalId);
+    return UNKNOWN;
+  }
+
+  private askPlugin(inputs: PartialInputs): void {
+    const { stack, resource, plugin } = this.subject;
+    const place = (path: PropertyPath) =>
+      resource.properties ? positionIn(resource.properties, path) : resource.at;
+    const text = (message: string): string =>
+      `Resource "${resource.name}": ${scrub(message, secretTexts(inputs))}`;
+    ifKnown(() =>
+      plugin.validate?.({
+        name: resource.name,
+        stack,
+        properties: new Properties(inputs.properties),
+        updatePolicy: new Properties(inputs.updatePolicy),
+        error: (message, ...path) => this.diagnostics.error('bad-property', text(message), place(path)),
+        warn: (code, message, ...path) => this.diagnostics.warn(code, text(message), place(path)),
+      }),
+    );
+  }
+
+  private error(code: string, problem: string, { at }: Expression, hint?: string): void {
+    this.diagnostics.error(code, `Resource "${this.subject.resource.name}": ${problem}`, at, hint);
+  }
+}

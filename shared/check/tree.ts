@@ -1,0 +1,114 @@
+// What all the stacks of one tree share, and how a template becomes a StackDefinition.
+import { bindParameter, bindParameters } from '../definition/bind.ts';
+import { compileTemplate } from '../definition/compile.ts';
+import type { Plugins } from '../definition/plugins.ts';
+import type { Environment, Setting } from '../environment/environment.ts';
+import type { Answers } from '../builtins/cloudformation/format/lookups.ts';
+import { Diagnostics, TemplateError, type Diagnostic, type Position } from '../values/diagnostics.ts';
+import { missingFile, type Files } from '../template/files.ts';
+import type { Location } from '../template/format.ts';
+import type { SyntaxNode } from '../syntax/syntax.ts';
+import type { ResourceDefinition, Template } from '../template/template.ts';
+import { UNKNOWN } from '../values/values.ts';
+
+export interface Compiled {
+  /** Absent if a mistake stopped the reading. */
+  readonly template?: Template;
+  readonly diagnostics: readonly Diagnostic[];
+  /** The parameters whose values shaped the template. */
+  readonly shapedBy: readonly string[];
+}
+
+export interface CompileCache {
+  get(key: string): Compiled | undefined;
+  set(key: string, compiled: Compiled): unknown;
+}
+
+export interface Tree {
+  readonly plugins: Plugins;
+  readonly files: Files;
+  readonly cache: CompileCache;
+  readonly maxDepth: number;
+  /** Set when deploying on a host that has no cloud. */
+  readonly refusesCloud?: boolean;
+  /** The location of another region; throws if stacks cannot be put there. */
+  locate(region: string): Location;
+}
+
+/** A stack's definition as data: everything but its identity and its files. */
+export interface Blueprint {
+  readonly template: Template;
+  /** The template's text; a generated one has none. */
+  readonly source?: string;
+  readonly environment: Environment;
+  readonly parameters: ReadonlyMap<string, Setting>;
+  readonly location: Location;
+  readonly parent?: ResourceDefinition;
+  /** Values from outside the stack, as they were when it was defined. */
+  readonly pinned?: Answers;
+}
+
+export interface Source {
+  readonly file: string;
+  readonly text: string;
+  /**
+   * @internal A stack was deployed from it by Heat or by Calor 0.1, which read `1.10` as 1.1 and passed over
+   * some mistakes. It is read that way until it is sent again, so that the stack keeps its values.
+   */
+  readonly legacy?: boolean;
+}
+
+/** Without an environment, a template whose structure depends on parameters sees them as unknown. */
+export function compile(
+  plugins: Plugins,
+  source: Omit<Source, 'text'> & { readonly text: string | SyntaxNode },
+  environment?: Environment,
+): Compiled {
+  const diagnostics = new Diagnostics(source.legacy);
+  const shapedBy: string[] = [];
+  const template = diagnostics.attempt(() =>
+    compileTemplate(source, plugins, diagnostics, (schema) => {
+      shapedBy.push(schema.name);
+      const setting = environment && bindParameter(schema, environment, plugins, new Diagnostics());
+      return setting ? setting.value : UNKNOWN;
+    }),
+  );
+  return { template, diagnostics: diagnostics.list, shapedBy };
+}
+
+export function sourceOf({ files }: Tree, file: string, at: Position): Source {
+  const text = files.text(file);
+  if (text === undefined) throw missingFile('template', file, at);
+  return { file, text, legacy: files.isLegacy(file) };
+}
+
+/** Compiles each distinct file once. */
+export function compileFile(tree: Tree, file: string, at: Position): Compiled {
+  const key = `${tree.files.digest(file)} ${file}`;
+  let compiled = tree.cache.get(key);
+  if (!compiled) tree.cache.set(key, (compiled = compile(tree.plugins, sourceOf(tree, file, at))));
+  return compiled;
+}
+
+export function templateOf({ template, diagnostics }: Compiled): Template {
+  if (!template) throw new TemplateError(diagnostics);
+  return template;
+}
+
+/** Gives a compiled template its parameters. Mistakes, its own too, are added to `diagnostics`. */
+export function blueprintOf(
+  plugins: Plugins,
+  compiled: Compiled,
+  parts: Omit<Blueprint, 'template' | 'parameters'>,
+  { diagnostics, needsValues }: { diagnostics: Diagnostics; needsValues: boolean },
+): Blueprint {
+  const first = templateOf(compiled);
+  const isShaped = compiled.shapedBy.length > 0 && parts.source !== undefined;
+  const final = isShaped
+    ? compile(plugins, { file: first.file, text: parts.source, legacy: !first.strict }, parts.environment)
+    : compiled;
+  const template = templateOf(final);
+  diagnostics.add(final.diagnostics);
+  const parameters = bindParameters(template, parts.environment, plugins, diagnostics, needsValues);
+  return { ...parts, template, parameters };
+}

@@ -1,0 +1,96 @@
+// A resource type made from a template: its parameters are the properties, and its outputs the attributes.
+import { convertToType } from './convert-properties.ts';
+import type { NestedPlugin, PropertySchema, PropertyType } from './resource-plugin.ts';
+import type { Setting } from '../environment/environment.ts';
+import { scalarText } from '../builtins/cloudformation/format/strings.ts';
+import { convertFor, convertParameter, writtenFor } from '../template/parameters.ts';
+import type { Spelling } from '../values/spelling.ts';
+import type { ParameterSchema, ParameterType, Template } from '../template/template.ts';
+import { pythonText } from '../values/text.ts';
+import { isList, isMap, type Value } from '../values/values.ts';
+import { builtInChecks } from '../builtins/openstack-on-aws/environment.ts';
+
+/** The implementation of every provider resource, so that swapping one file for another is an update. */
+export const PROVIDER = 'provider template';
+
+/** The output that stands in for the resource's reference ID. */
+export const REFERENCE_OUTPUT = 'OS::stack_id';
+
+const PROPERTY_TYPES: Readonly<Record<ParameterType, PropertyType>> = {
+  string: 'string',
+  number: 'number',
+  boolean: 'boolean',
+  json: 'map',
+  comma_delimited_list: 'list',
+};
+
+/** Heat passes a list to a child as joined text. Here an item that holds a comma is split only for a legacy child. */
+function listItems({ dialect }: ParameterSchema, items: readonly Value[]): Value {
+  const pieces = items.flatMap((item, index) => {
+    if (isMap(item)) return [...item].map(([key, value]) => `.member.${index}.${key}=${pythonText(value)}`);
+    return item === null ? '' : ((dialect === 'aws' ? scalarText(item) : undefined) ?? pythonText(item));
+  });
+  const text = pieces.join(',');
+  return dialect && text !== '' ? pieces : convertParameter('comma_delimited_list', text);
+}
+
+/** The child would read text a second time, and take null for no value, so those are left for it to read. */
+function jsonFrom(parameter: ParameterSchema, text: string): Value {
+  const value = convertFor(parameter, text);
+  return value === null || typeof value === 'string' ? text : value;
+}
+
+function convert(parameter: ParameterSchema, given: Value, spelling: Spelling | undefined): Value {
+  const { type, dialect } = parameter;
+  const value = writtenFor(type, { value: given, spelling });
+  if (type === 'comma_delimited_list' && isList(value)) return listItems(parameter, value);
+  if (dialect === 'aws' && type === 'comma_delimited_list' && value === '') return value;
+  if (dialect === 'aws' && type === 'string' && typeof value === 'boolean') return String(value);
+  if (type === 'comma_delimited_list' && typeof value === 'string') return convertParameter(type, value);
+  if (type === 'json' && typeof value === 'string') return jsonFrom(parameter, value);
+  if (type === 'json' && isList(value)) return value;
+  return convertToType(PROPERTY_TYPES[type], value);
+}
+
+// No default and no constraints: the child applies its own, so that it gets only what the user set.
+function propertyOf(parameter: ParameterSchema, hasEnvironmentDefault: boolean): PropertySchema {
+  return {
+    type: PROPERTY_TYPES[parameter.type],
+    description: parameter.description,
+    required: parameter.default === undefined && !hasEnvironmentDefault,
+    update: parameter.immutable ? 'forbidden' : 'in-place',
+    secret: parameter.hidden,
+    convert: (value, spelling) => convert(parameter, value, spelling),
+  };
+}
+
+/** What every provider does once its nested stack exists, when its template is no longer needed. */
+export const deployedProvider: NestedPlugin = {
+  type: PROVIDER,
+  properties: {},
+  attributes: {},
+  updatePolicy: 'any',
+  child() {
+    throw new Error('A provider needs its template to make a nested stack');
+  },
+  collect: (outputs) => outputs,
+  referenceId: (attributes) => attributes.get(REFERENCE_OUTPUT),
+};
+
+export function providerPlugin(
+  template: Template,
+  parameterDefaults: ReadonlyMap<string, Setting>,
+): NestedPlugin {
+  const properties = [...template.parameters].map(([name, parameter]) => {
+    const hasDefault = (parameterDefaults.get(name)?.value ?? null) !== null;
+    return [name, propertyOf(parameter, hasDefault)] as const;
+  });
+  return {
+    ...deployedProvider,
+    ...builtInChecks(template.file),
+    description: template.description,
+    properties: Object.fromEntries(properties),
+    attributes: Object.fromEntries([...template.outputs.keys()].map((name) => [name, {}])),
+    child: (context) => ({ template: { file: template.file }, parameters: context.properties.partial }),
+  };
+}

@@ -1,0 +1,97 @@
+import type { Checked } from '../../check/submission.ts';
+import type { ValidationOptions } from '../../check/validate.ts';
+import type { Diagnostic } from '../../values/diagnostics.ts';
+import { UNKNOWN } from '../../values/values.ts';
+import { listExports } from '../exports/links.ts';
+import { checkNameIsFree, createStack, stackNamed } from '../requests/deploy.ts';
+import type { Host } from '../runtime/host.ts';
+import { planTree } from '../planner/plan.ts';
+import { findStack, listStacks } from '../queries/stacks.ts';
+import { notFound, Refusal } from '../../protocol/refusal.ts';
+import type { CreateRequest, StackRequest, TemplateRequest } from '../../protocol/requests.ts';
+import { Software } from '../../../lambdas/heat/routes/software-records.ts';
+import { Stack } from './stack.ts';
+import { accept, checkSettings, examine, submissionFrom } from '../requests/submissions.ts';
+import { UploadLine } from '../requests/uploads.ts';
+import type { ExportView, PlanView, StackView } from '../../protocol/views.ts';
+
+/** Signal URLs start with `/v1/signal`, where a project's would. */
+export const PROJECT_NAME = /^(?!signal$)[A-Za-z\d][\w.-]{0,63}$/;
+
+/** A set of stacks. Nothing that is reached through one project belongs to another. */
+export class Project {
+  readonly #host: Host;
+
+  /** @internal */
+  constructor(
+    host: Host,
+    readonly name: string,
+  ) {
+    this.#host = host;
+    if (PROJECT_NAME.test(name)) return;
+    const rule = 'it has up to 64 letters, digits, "_", "-" and ".", and is not "signal"';
+    throw new Refusal('invalid', `Invalid project name ${JSON.stringify(name.slice(0, 100))}: ${rule}`);
+  }
+
+  /** Returns once the create has begun. */
+  async create(name: string, request: CreateRequest): Promise<Stack> {
+    return Stack.of(this.#host, await createStack(this.#host, this.name, name, request));
+  }
+
+  /** What `create` would do. */
+  async plan(name: string, request: StackRequest): Promise<PlanView> {
+    const host = this.#host;
+    await checkNameIsFree(host, this.name, name);
+    checkSettings(request);
+    const identifier = { project: this.name, name, id: UNKNOWN } as const;
+    const submission = await submissionFrom(host, this.name, request);
+    return planTree(
+      host,
+      await accept(host, submission, identifier, { simulated: request.simulate }),
+      identifier,
+    );
+  }
+
+  /** Every mistake and warning in the tree. Parameters need no values. */
+  async validate(request: TemplateRequest): Promise<readonly Diagnostic[]> {
+    return (await this.examine(request)).diagnostics;
+  }
+
+  /** @internal */
+  async examine(request: TemplateRequest, onChild?: ValidationOptions['onChild']): Promise<Checked> {
+    const submission = await submissionFrom(this.#host, this.name, request);
+    const identifier = { project: this.name, name: UNKNOWN, id: UNKNOWN } as const;
+    return (await examine(this.#host, submission, identifier, { deploying: false, onChild })).checked;
+  }
+
+  /** @internal Its software configs and deployments. */
+  get software(): Software {
+    return new Software(this.#host, this.name);
+  }
+
+  /** By name, ID or ARN. A deleted stack is found only by its ID. */
+  async stack(nameOrId: string): Promise<Stack> {
+    const record = await findStack(this.#host, this.name, nameOrId);
+    if (!record) throw notFound('stack', nameOrId);
+    return Stack.of(this.#host, record);
+  }
+
+  exports(): Promise<ExportView[]> {
+    return listExports(this.#host, this.name);
+  }
+
+  /** @internal Only a top stack that is not deleted, and only by its name. */
+  async named(name: string): Promise<Stack | undefined> {
+    const record = await stackNamed(this.#host, this.name, name);
+    return record && Stack.of(this.#host, record);
+  }
+
+  /** @internal Keeps the uploads for one stack name in order. */
+  uploads(stackName: string): UploadLine {
+    return new UploadLine(this.#host, this.name, stackName);
+  }
+
+  stacks(options: { readonly deleted?: boolean; readonly nested?: boolean } = {}): Promise<StackView[]> {
+    return listStacks(this.#host, this.name, options);
+  }
+}

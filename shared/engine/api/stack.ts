@@ -1,0 +1,247 @@
+import type { StackRecord } from '../../state/records.ts';
+import type { Value, ValueMap } from '../../values/values.ts';
+import { exportStack } from '../archives/write.ts';
+import { cancelOperation, deleteStack, visitStack } from '../requests/commands.ts';
+import { acceptUpdate, updateStack } from '../requests/deploy.ts';
+import { markUnhealthy } from '../requests/health.ts';
+import type { Host } from '../runtime/host.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { evaluateNow, outputDefinitions } from '../live/outputs.ts';
+import { planTree } from '../planner/plan.ts';
+import { shownEnvironment, shownParameters, templateValue } from '../live/documents.ts';
+import { listEvents } from '../queries/events.ts';
+import {
+  listResources,
+  resourceAttributes,
+  resourceMetadata,
+  resourceProperties,
+} from '../queries/resources.ts';
+import { rootOf, stackView } from '../queries/stacks.ts';
+import { missingResource, notFound } from '../../protocol/refusal.ts';
+import type { EventOptions, UpdateRequest } from '../../protocol/requests.ts';
+import { signal } from '../requests/signals.ts';
+import {
+  deleteSnapshot,
+  listSnapshots,
+  planRestore,
+  restoreSnapshot,
+  showSnapshot,
+  takeSnapshot,
+} from '../requests/snapshots.ts';
+import { afterRefresh, checkAtRest, checkExists, latestOf } from '../lifecycle/states.ts';
+import { readTrace } from '../queries/traces.ts';
+import type {
+  EventView,
+  ExecutionView,
+  OutputView,
+  PlanView,
+  ResourceView,
+  SnapshotView,
+  StackView,
+} from '../../protocol/views.ts';
+import { setProtection } from '../lifecycle/protection.ts';
+import { abandonStack } from '../requests/abandon.ts';
+
+/**
+ * A stack. What it shows is as of when it was first read: `reload` for the latest. What changes it acts on
+ * the latest state, and returns once the operation has begun.
+ */
+export class Stack {
+  readonly view: StackView;
+  readonly #host: Host;
+  readonly #record: StackRecord;
+  readonly #root: StackRecord;
+  #opened: Promise<StoredStack> | undefined;
+
+  /** @internal */
+  static async of(host: Host, record: StackRecord): Promise<Stack> {
+    return new Stack(host, record, await rootOf(host, record));
+  }
+
+  private constructor(host: Host, record: StackRecord, root: StackRecord) {
+    this.#host = host;
+    this.#record = record;
+    this.#root = root;
+    this.view = stackView(record, root);
+  }
+
+  async reload(): Promise<Stack> {
+    return Stack.of(this.#host, await latestOf(this.#host, this.view.id));
+  }
+
+  /** The whole of it; the view's is cut short. */
+  async description(): Promise<string | undefined> {
+    return (await this.#live()).definition.template.description;
+  }
+
+  /** As text, with hidden values masked. */
+  async parameters(): Promise<Map<string, string>> {
+    const { stored, definition } = await this.#live();
+    return shownParameters(this.#host.setup.plugins, stored.blueprint, definition.identifier);
+  }
+
+  async outputNames(): Promise<Pick<OutputView, 'name' | 'description'>[]> {
+    return (await outputDefinitions(await this.#live())).map(({ name, description }) => ({
+      name,
+      description,
+    }));
+  }
+
+  async outputs(only?: string): Promise<OutputView[]> {
+    const live = await this.#live();
+    const definitions = (await outputDefinitions(live)).filter(({ name }) => name === (only ?? name));
+    if (only !== undefined && definitions.length === 0)
+      throw notFound('output', only, ` in the stack "${this.view.name}"`);
+    const views: OutputView[] = [];
+    for (const { name, description, value, condition } of definitions) {
+      views.push({
+        name,
+        description,
+        value: null,
+        secret: false,
+        ...(await evaluateNow(live, value, condition)),
+      });
+    }
+    return views;
+  }
+
+  async template(): Promise<Value> {
+    return templateValue(await this.#live());
+  }
+
+  /** Merged, with hidden values masked. */
+  async environment(): Promise<ValueMap> {
+    return shownEnvironment(await this.#live(), await StoredStack.open(this.#host, this.#root));
+  }
+
+  async files(): Promise<Map<string, string>> {
+    return (await this.#live()).stored.allFiles();
+  }
+
+  async resources({ depth = 0 }: { readonly depth?: number } = {}): Promise<ResourceView[]> {
+    return listResources(await this.#live(), this.#root, depth);
+  }
+
+  async resource(name: string): Promise<ResourceView> {
+    const found = (await this.resources()).find((view) => view.name === name);
+    if (!found) throw missingResource(this.view, name);
+    return found;
+  }
+
+  /** The declared attributes and those in `extra`. One that cannot be read is null. */
+  async attributes(resource: string, extra: readonly string[] = []): Promise<ValueMap> {
+    return resourceAttributes(await this.#live(), resource, extra);
+  }
+
+  /** As last applied, with secrets masked. */
+  async properties(resource: string): Promise<ValueMap> {
+    return resourceProperties(await this.#live(), resource);
+  }
+
+  async metadata(resource: string): Promise<ValueMap> {
+    return resourceMetadata(await this.#live(), resource);
+  }
+
+  events(options: EventOptions = {}): Promise<EventView[]> {
+    return listEvents(this.#host, this.#record, options);
+  }
+
+  /** The executions of one operation of its top stack: by default the latest, and what that follows from. */
+  trace(operation?: number): Promise<ExecutionView[]> {
+    return readTrace(this.#host, this.#root, operation);
+  }
+
+  /** Takes over from whatever the stack is doing. Gives the operation's number. */
+  update(request: UpdateRequest): Promise<number> {
+    return updateStack(this.#host, this.view.id, request);
+  }
+
+  /** What `update` would do. */
+  async plan(request: UpdateRequest): Promise<PlanView> {
+    const live = await this.#latest();
+    return planTree(this.#host, await acceptUpdate(live, request), live.definition.identifier, live);
+  }
+
+  /** Takes over from whatever the stack is doing. */
+  delete(): Promise<void> {
+    return deleteStack(this.#host, this.view.id);
+  }
+
+  /** What an adopt needs, with hidden values in clear. */
+  async export(): Promise<ValueMap> {
+    return exportStack(await this.#live());
+  }
+
+  /** Deletes the stack but none of its resources, and gives its export. With `whole`, it leaves none out. */
+  abandon({ whole = false }: { readonly whole?: boolean } = {}): Promise<ValueMap> {
+    return abandonStack(this.#host, this.view.id, whole);
+  }
+
+  /** Turns termination protection on or off. */
+  protect(isOn: boolean): Promise<void> {
+    return setProtection(this.#host, this.view.id, isOn);
+  }
+
+  suspend(): Promise<void> {
+    return visitStack(this.#host, this.view.id, { action: 'SUSPEND' });
+  }
+
+  resume(): Promise<void> {
+    return visitStack(this.#host, this.view.id, { action: 'RESUME' });
+  }
+
+  check(): Promise<void> {
+    return visitStack(this.#host, this.view.id, { action: 'CHECK' });
+  }
+
+  cancel({ rollback }: { readonly rollback: boolean }): Promise<void> {
+    return cancelOperation(this.#host, this.view.id, rollback);
+  }
+
+  /** `{unset_hook: NAME}` clears a hook; anything else goes to the resource's plugin. */
+  async signal(resource: string, payload: Value): Promise<void> {
+    return signal(await this.#latest(), resource, payload);
+  }
+
+  /** `resource` is a name or a physical ID. */
+  async markUnhealthy(resource: string, unhealthy: boolean, reason?: string): Promise<void> {
+    checkAtRest(await afterRefresh(this.#host, this.view.rootId));
+    return markUnhealthy(await this.#latest(), resource, unhealthy, reason);
+  }
+
+  async snapshot(name?: string): Promise<SnapshotView> {
+    return takeSnapshot(await this.#latest(), name);
+  }
+
+  async snapshots(): Promise<SnapshotView[]> {
+    return listSnapshots(await this.#live());
+  }
+
+  async showSnapshot(id: string): Promise<SnapshotView & { readonly data?: ValueMap }> {
+    return showSnapshot(await this.#live(), id);
+  }
+
+  async deleteSnapshot(id: string): Promise<void> {
+    return deleteSnapshot(await this.#live(), id);
+  }
+
+  /** What `restore` would do. */
+  async planRestore(snapshotId: string): Promise<PlanView> {
+    return planRestore(await this.#latest(), snapshotId);
+  }
+
+  /** With a plan's `approval`, it destroys only what that plan showed. */
+  async restore(snapshotId: string, { approval }: Pick<UpdateRequest, 'approval'> = {}): Promise<void> {
+    return restoreSnapshot(await this.#latest(), snapshotId, approval);
+  }
+
+  #live(): Promise<StoredStack> {
+    return (this.#opened ??= StoredStack.open(this.#host, this.#record));
+  }
+
+  async #latest(): Promise<StoredStack> {
+    const record = await latestOf(this.#host, this.view.id);
+    checkExists(record);
+    return StoredStack.open(this.#host, record);
+  }
+}

@@ -1,0 +1,34 @@
+// What an export says of who owns its resources. The command asks too, so this needs nothing of the engine.
+import { isUuid } from '../../values/uuid.ts';
+import { isList, isMap, type Value } from '../../values/values.ts';
+
+export function member(value: Value | undefined, key: string): Value | undefined {
+  return isMap(value) ? (value.get(key) ?? undefined) : undefined;
+}
+
+export function text(value: Value | undefined): string | undefined {
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+/** Each old resource that the export lists and an adopt would not take, at any depth. */
+export function leftBehindIn(stack: Value, parents = ''): string[] {
+  const [left, resources] = [member(stack, 'left_behind'), member(stack, 'resources')];
+  const named = (entry: Value): string => {
+    const [name, type, id] = ['name', 'type', 'resource_id'].map((key) => text(member(entry, key)));
+    return `${parents}${name} (${type} ${id})`;
+  };
+  return [
+    ...(isList(left) ? left.map(named) : []),
+    ...[...(isMap(resources) ? resources : [])].flatMap(([name, one]) =>
+      leftBehindIn(one, `${parents}${name}/`),
+    ),
+  ];
+}
+
+/** The export's own stack, and those that had its resources before. */
+export function ownersIn(data: Value): string[] {
+  const former = member(data, 'former_ids');
+  return [member(data, 'id'), ...(isList(former) ? former : [])]
+    .flatMap((id) => text(id) ?? [])
+    .filter(isUuid);
+}

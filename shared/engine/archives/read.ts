@@ -1,0 +1,90 @@
+// What an adopt or a restore reads from an export.
+import type { MemberDefinition } from '../../definition/resource-plugin.ts';
+import { UNNAMED_TEMPLATE } from '../../check/submission.ts';
+import type { JsonText, Seed, SeedEntry } from '../../state/records.ts';
+import { jsonText } from '../../values/text.ts';
+import { isList, isMap, type Value } from '../../values/values.ts';
+import { withReading } from './reading.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import type { CreateRequest } from '../../protocol/requests.ts';
+import { checkStackName } from '../requests/submissions.ts';
+import { WRAPPED_STATE } from './write.ts';
+import { member, text } from './facts.ts';
+import { UNLISTED } from '../live/seeds.ts';
+
+function stateText(value: Value | undefined): JsonText | undefined {
+  return isMap(value) && value.size > 0 ? jsonText(value.get(WRAPPED_STATE) ?? value) : undefined;
+}
+
+function definitionOf(value: Value | undefined): MemberDefinition | undefined {
+  const type = text(member(value, 'type'));
+  return type === undefined
+    ? undefined
+    : { type, properties: member(value, 'properties'), metadata: member(value, 'metadata') };
+}
+
+function stackNameOf(entry: Value): string | undefined {
+  const name = text(member(entry, 'stack_name'));
+  if (name !== undefined) checkStackName(name);
+  return name;
+}
+
+export function seedFrom(stack: Value): Seed {
+  const resources = member(stack, 'resources');
+  const definitions = member(member(stack, 'template'), 'resources');
+  // The template has the order in which a group's members were made.
+  const names = new Set([definitions, resources].flatMap((map) => (isMap(map) ? [...map.keys()] : [])));
+  const seed = new Map<string, SeedEntry>();
+  for (const name of names) {
+    const entry = member(resources, name);
+    if (entry === undefined) continue;
+    const properties = member(entry, 'applied_properties');
+    seed.set(name, {
+      type: text(member(entry, 'type')),
+      physicalId: text(member(entry, 'resource_id')),
+      state: stateText(member(entry, 'resource_data')),
+      snapshot: text(member(entry, 'snapshot_data')),
+      implementation: text(member(entry, 'implementation')),
+      properties: isMap(properties) ? properties : undefined,
+      unfinished: (['absent', 'partial'] as const).find((word) => word === member(entry, 'unfinished')),
+      definition: definitionOf(member(definitions, name)),
+      stackName: stackNameOf(entry),
+      nested: member(entry, 'resources') === undefined ? undefined : seedFrom(entry),
+    });
+  }
+  if (member(stack, 'incomplete') === true) seed.set(UNLISTED, { unfinished: 'absent' });
+  return seed;
+}
+
+/** The request wins over the export wherever it says something. */
+export function readExport(data: Value, given: CreateRequest): { seed: Seed; request: CreateRequest } {
+  if (!isMap(member(data, 'resources')))
+    throw new Refusal('invalid', 'The data to adopt must be a map with a map of "resources"');
+  const [template, files, environment, tags] = ['template', 'files', 'environment', 'tags'].map((key) =>
+    member(data, key),
+  );
+  const texts = isMap(files)
+    ? [...files].map(([name, file]) => [name, typeof file === 'string' ? file : jsonText(file)] as const)
+    : [];
+  const source = template && {
+    file: text(member(data, 'template_name')) ?? UNNAMED_TEMPLATE,
+    text: typeof template === 'string' ? template : jsonText(template),
+  };
+  const parameters = member(environment, 'parameters');
+  const isSet = (value: Value | undefined): boolean => (isMap(value) ? value.size > 0 : Boolean(value));
+  const hasEnvironment = isSet(given.environment) || (given.environmentFiles?.length ?? 0) > 0;
+  const request: CreateRequest = {
+    ...given,
+    ...(source && !given.template && { template: source, relative: member(data, 'relative_files') === true }),
+    files: new Map([...texts, ...(given.files ?? [])]),
+    environment: hasEnvironment ? given.environment : environment,
+    parameters: new Map([
+      ...(isMap(parameters) && !hasEnvironment ? parameters : []),
+      ...(given.parameters ?? []),
+    ]),
+    terminationProtection:
+      given.terminationProtection ?? (member(data, 'termination_protection') === true || undefined),
+    tags: given.tags ?? (isList(tags) ? tags.flatMap((tag) => text(tag) ?? []) : undefined),
+  };
+  return { seed: seedFrom(data), request: withReading(data, given, request) };
+}

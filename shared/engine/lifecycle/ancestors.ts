@@ -1,0 +1,18 @@
+import type { Instance, StackRecord } from '../../state/records.ts';
+import type { Host } from '../runtime/host.ts';
+import { reviseResource } from '../runtime/resource-records.ts';
+
+/** Changes the instances that a nested stack lies within, from the inside out. */
+export async function changeAncestors(
+  host: Host,
+  stack: StackRecord,
+  edit: (instance: Instance) => Instance | undefined,
+): Promise<void> {
+  const parent = stack.parent && (await host.store.stack(stack.parent.stackId));
+  if (!parent || !stack.parent) return;
+  await reviseResource(await host.store.dataOf(parent), stack.parent.resource, (record) => {
+    const current = record.current?.physicalId === stack.id ? edit(record.current) : undefined;
+    return current && { record: { ...record, current } };
+  });
+  await changeAncestors(host, parent, edit);
+}

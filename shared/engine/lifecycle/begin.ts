@@ -1,0 +1,148 @@
+// Starting an operation, which supersedes whatever the stack was doing.
+import type { Operation, OperationAction, StackRecord } from '../../state/records.ts';
+import { clipped } from '../../values/text.ts';
+import { startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import { needsOf } from './needs.ts';
+import { operationEvents, startReason } from './stack-events.ts';
+
+const DEFAULT_TIMEOUT_MINUTES = 60;
+const LONGEST_DESCRIPTION = 1000;
+const RESOURCES_IN_A_SHARD = 50;
+const MOST_SHARDS = 16;
+
+export type Order = Pick<
+  Operation,
+  | 'action'
+  | 'fallback'
+  | 'rollsBack'
+  | 'cause'
+  | 'retain'
+  | 'seed'
+  | 'snapshot'
+  | 'unvalidated'
+  | 'undoes'
+  | 'approved'
+  | 'inRollback'
+  | 'defers'
+  | 'clearsUp'
+  | 'scope'
+> &
+  Partial<Pick<Operation, 'epoch' | 'startedBy'>>;
+
+type Fresh = Omit<StackRecord, 'operation' | 'action' | 'status' | 'reason'>;
+
+export interface Draft {
+  /** The stack as it should be during the operation. */
+  readonly stack: Fresh | StackRecord;
+  readonly order: Order;
+  /** For a nested stack that has none of its own. */
+  readonly timeoutMinutes?: number;
+}
+
+export function shardsFor(resources: number): number {
+  return Math.min(MOST_SHARDS, 1 + Math.floor(resources / RESOURCES_IN_A_SHARD));
+}
+
+export function shortDescription(description: string | undefined): string | undefined {
+  return description && clipped(description, LONGEST_DESCRIPTION);
+}
+
+/** The actions that bring a stack into line with its definition. */
+export function converges(action: OperationAction): boolean {
+  return ['CREATE', 'UPDATE', 'ROLLBACK', 'ADOPT', 'RESTORE'].includes(action);
+}
+
+/** The number of a stack's latest operation. A refresh does not count: it only follows up signals. */
+export function lastOperationOf({ operation }: StackRecord): number {
+  return operation.follows ?? operation.number;
+}
+
+function withOperation(host: Host, { stack, order, timeoutMinutes }: Draft, attempt: string): StackRecord {
+  const before = 'operation' in stack ? stack : undefined;
+  const number = (before?.operation.number ?? 0) + 1;
+  const started = host.store.ids.moment();
+  // With no timeout of its own, a nested stack is stopped by the parent that started it.
+  const minutes =
+    stack.timeoutMinutes || timeoutMinutes || (order.startedBy ? undefined : DEFAULT_TIMEOUT_MINUTES);
+  const operation: Operation = {
+    ...order,
+    epoch: order.epoch ?? number,
+    number,
+    attempt,
+    started,
+    deadline: minutes && started.at + minutes * 60_000,
+    lease: host.lease(),
+    needs: needsOf(host),
+    phase: order.action === 'DELETE' || order.clearsUp ? 'cleanup' : 'apply',
+  };
+  const { action } = order;
+  if (action === 'REFRESH') {
+    if (!before) throw new Error('A stack that does not exist cannot be refreshed');
+    return {
+      ...before,
+      operation: { ...operation, follows: lastOperationOf(before) },
+      refreshWanted: undefined,
+    };
+  }
+  const reason = startReason(order);
+  const unsettled = stack.unsettled ?? (converges(action) && !stack.parent ? { movedBy: [] } : undefined);
+  return {
+    ...stack,
+    unsettled,
+    operation,
+    action,
+    status: 'IN_PROGRESS',
+    reason,
+    updatedAt: before && started.at,
+  };
+}
+
+/**
+ * Stores the operation that `draft` asks for, without starting it. `draft` sees the latest record, may run
+ * many times, and gives `undefined` to leave the stack alone.
+ */
+export async function recordOperation(
+  host: Host,
+  stackId: string,
+  draft: (stack: StackRecord | undefined) => Draft | undefined,
+): Promise<{ stack: StackRecord | undefined; isMine: boolean; superseded?: Operation }> {
+  const { store } = host;
+  const attempt = store.ids.hex(6);
+  let superseded: Operation | undefined;
+  const stack = await store.changeStack(stackId, async (before) => {
+    // A write whose reply was lost comes back as a conflict.
+    const wanted = before?.operation.attempt === attempt ? undefined : draft(before);
+    if (!wanted) return before;
+    const after = withOperation(host, wanted, attempt);
+    superseded = before?.operation;
+    const keepEvents = async () => before && (await store.dataOf(before)).addEvents(operationEvents(before));
+    await Promise.all([keepEvents(), store.mark(after)]);
+    return after;
+  });
+  return { stack, isMine: stack?.operation.attempt === attempt, superseded };
+}
+
+/** Gives the stack as it then stands. */
+export async function beginOperation(
+  host: Host,
+  stackId: string,
+  draft: (stack: StackRecord | undefined) => Draft | undefined,
+): Promise<StackRecord | undefined> {
+  const { stack, isMine, superseded } = await recordOperation(host, stackId, draft);
+  if (!stack || !isMine) return stack;
+  await startOperation(host, stack);
+  if (superseded?.token) await host.workflows.wake(superseded.token);
+  return stack;
+}
+
+export function isRefreshDue({ refreshWanted, action }: StackRecord): boolean {
+  return refreshWanted === true && action !== 'DELETE' && action !== 'SUSPEND';
+}
+
+/** Follows up the signals that a top stack has had, unless it is busy: then its operation's end will. */
+export async function refreshIfWanted(host: Host, rootId: string): Promise<void> {
+  await beginOperation(host, rootId, (stack) =>
+    stack?.operation.ended && isRefreshDue(stack) ? { stack, order: { action: 'REFRESH' } } : undefined,
+  );
+}

@@ -1,0 +1,38 @@
+// An embedded host is whichever command holds the home. One that lacks what an operation began with leaves it
+// for another: carrying on would fail it, or take a plugin's function for plain data.
+import { PROVIDER } from '../../definition/provider.ts';
+import type { Operation, StackRecord } from '../../state/records.ts';
+import type { Host } from '../runtime/host.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
+
+export function needsOf({ options, setup }: Host): Operation['needs'] {
+  if (options.process === undefined) return undefined;
+  return { plugins: options.settings?.plugins?.map(({ name }) => name) ?? [], maxDepth: setup.maxDepth };
+}
+
+/** What keeps this host from carrying on the stack's operation, as a phrase, and the stack that it is part of. */
+export async function lackFor(
+  host: Host,
+  stack: StackRecord,
+): Promise<{ top: StackRecord; lacks: string } | undefined> {
+  const own = needsOf(host);
+  if (!own) return undefined;
+  const top = (stack.parent && (await host.store.stack(stack.rootId))) || stack;
+  const { needs, stop, rollsBack, retain } = (top.operation.ended ? stack : top).operation;
+  // These call for nothing new, and are the way out when a plugin is gone for good.
+  if (retain || (stop && !stop.failed && !rollsBack)) return undefined;
+  const missing = needs
+    ? needs.plugins.filter((name) => !own.plugins.includes(name)).map((name) => `the plugin "${name}"`)
+    : (await missingTypes(host, stack)).map((type) => `a plugin for ${type}`);
+  if (needs && needs.maxDepth > own.maxDepth) missing.push(`a maxStackDepth of ${needs.maxDepth}`);
+  if (host.barrierTo(top.home))
+    missing.push(`--cloud aws with credentials of the account ${top.home?.account}`);
+  return missing.length > 0 ? { top, lacks: missing.join(' and ') } : undefined;
+}
+
+/** For an operation that did not record its needs. */
+async function missingTypes(host: Host, stack: StackRecord): Promise<string[]> {
+  const records = await (await host.store.dataOf(stack)).resources();
+  const types = new Set(records.flatMap(instancesOf).map(({ implementation }) => implementation));
+  return [...types].filter((type) => type && type !== PROVIDER && !host.setup.plugins.resources.get(type));
+}

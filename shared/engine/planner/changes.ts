@@ -1,0 +1,235 @@
+// A planned tree as a list of changes, and the instances that it may destroy.
+import { isNested } from '../../definition/resource-plugin.ts';
+import { reversed } from '../../check/graph.ts';
+import type { Instance, ResourceRecord } from '../../state/records.ts';
+import { identical, UNKNOWN } from '../../values/values.ts';
+import type { LiveStack } from '../live/live-stack.ts';
+import { awaitsClearUp, leftoversOf } from './obsolete.ts';
+import { emptyRecord, instancesOf } from '../runtime/resource-records.ts';
+import type { ChangeView } from '../../protocol/views.ts';
+import { chainOf } from './chain.ts';
+import { differencesOf, policyDifferences, shownInputs } from './differences.ts';
+import { recordsAfterMoves } from './moved.ts';
+import type { Entry, Planning, StackPlan } from './stack-plan.ts';
+import { propertiesBefore, type Change } from '../../plan/decide.ts';
+import { deletionPolicyOf, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
+import { scrub, secretTexts } from '../../values/secrets.ts';
+import { GRANTS } from './approval.ts';
+
+/** What happens to something that exists. */
+type Fate = Pick<ChangeView, 'change' | 'certain'> & {
+  /** It may stay, and then change in any way. */
+  readonly isOpen?: boolean;
+};
+
+const UNKNOWN_PARTS = 'whatever a value that is not known yet takes from it';
+
+/** The most that the change can come to. */
+function mostOf({ change, wanted }: Entry): Change {
+  if (change.kind !== 'update' || change.properties.length === 0 || !wanted?.plugin.updateMayReplace)
+    return change;
+  return { kind: 'replace', cause: 'its update may make a new one', properties: [], certain: false };
+}
+
+function currentOf(instance: Instance | undefined): ChangeView['current'] {
+  if (!instance || instance.key === '') return undefined;
+  const { action, status, reason, physicalId, createdAt, updatedAt } = instance;
+  return { action, status, reason, physicalId, createdAt, updatedAt };
+}
+
+export class ChangeList {
+  readonly views: ChangeView[] = [];
+  /** What an approval of the plan allows: all that it shows, certain or not. */
+  readonly grants = new Set<string>();
+
+  constructor(private readonly planning: Planning) {}
+
+  async addStack(plan: StackPlan, isSure = true): Promise<void> {
+    const { live, graph, entries, path } = plan;
+    const records = await live.records();
+    for (const [name, requiredBy] of reversed(graph)) {
+      const entry = entries.get(name);
+      if (entry) await this.#addEntry(plan, name, entry, requiredBy, isSure);
+    }
+    for (const record of records.values()) {
+      const used = entries.get(record.name)?.instance;
+      // An instance that is taken back makes an old one of the current.
+      const after = used ? { ...record, current: used } : record;
+      for (const instance of instancesOf(record)) {
+        if (instance.key !== used?.key)
+          await this.#addExisting(live, after, instance, path, { change: 'delete', certain: isSure });
+      }
+    }
+  }
+
+  #isRetained({ inputs, implementation }: Instance, isReplaced: boolean, wanted?: Entry['wanted']): boolean {
+    const { updateReplacePolicy = inputs.updateReplacePolicy } = wanted?.inputs ?? {};
+    if (updateReplacePolicy === UNKNOWN) return false;
+    const plugin = this.planning.host.setup.plugins.resources.get(implementation);
+    return deletionPolicyOf({ ...inputs, updateReplacePolicy }, plugin, isReplaced).startsWith('Retain');
+  }
+
+  /** The parts that the change destroys if it is made in place. */
+  #grantParts({ seed }: StackPlan, name: string, { change, wanted, instance }: Entry): string[] {
+    if (!wanted || !instance || change.kind === 'create' || change.kind === 'refuse') return [];
+    if (change.kind === 'replace' && change.certain) return [];
+    const { plugin, inputs } = wanted;
+    const isRestored = seed?.get(name)?.snapshot !== undefined;
+    const parts = partsDestroyed(instance, plugin, inputs);
+    if (!parts) this.grants.add(GRANTS.anyPart(instance.key));
+    const named = [...(parts ?? []), ...(isRestored ? [SINCE_SNAPSHOT] : [])];
+    for (const part of named) this.grants.add(GRANTS.part(instance.key, part));
+    const secrets = [instance.inputs, inputs].flatMap(secretTexts);
+    return [...named.map((part) => scrub(part, secrets)), ...(parts ? [] : [UNKNOWN_PARTS])];
+  }
+
+  async #addEntry(
+    plan: StackPlan,
+    name: string,
+    entry: Entry,
+    requiredBy: readonly string[],
+    isSure: boolean,
+  ): Promise<void> {
+    const { live, path: parents } = plan;
+    const { wanted, instance, child, isDoubtful, refused, risk } = entry;
+    const change = mostOf(entry);
+    const destroys = this.#grantParts(plan, name, entry);
+    const { type, at } = live.definition.resourceDefinition(name);
+    const path = [...parents, name];
+    const isReplaced = change.kind === 'replace';
+    const forcing = isReplaced ? change.properties : [];
+    const before =
+      instance && wanted && change.kind !== 'create'
+        ? {
+            ...instance.inputs,
+            properties: propertiesBefore(instance, wanted.plugin, wanted.inputs.properties),
+          }
+        : undefined;
+    const policies = before && wanted ? policyDifferences(before, wanted.inputs) : [];
+    const differences = [...(wanted ? differencesOf(before, wanted.inputs, forcing) : []), ...policies];
+    const isIdle = change.kind === 'record' || change.kind === 'none';
+    const noted =
+      (change.kind === 'record' && policies.length > 0) || destroys.length > 0 ? 'update' : 'none';
+    const certain = isSure && !isDoubtful && (!('certain' in change) || change.certain);
+    const isNest = wanted !== undefined && isNested(wanted.plugin);
+    const view: ChangeView = {
+      name,
+      parents,
+      type,
+      at,
+      requiredBy,
+      change: instance?.key === '' ? 'create' : isIdle ? noted : change.kind,
+      certain,
+      cause: ['cause' in change && change.cause, risk].filter(Boolean).join('; ') || undefined,
+      chain: isReplaced ? chainOf(plan, name, forcing[0]) : [],
+      differences,
+      destroys: destroys.length > 0 ? destroys : undefined,
+      ...shownInputs(wanted?.inputs ?? instance?.inputs),
+      retained: (instance && isReplaced && this.#isRetained(instance, true, wanted)) || undefined,
+      nested: isNest || undefined,
+      movedFrom: this.planning.relocations.find((move) =>
+        [move.instance, ...move.older].some(({ key }) => key === instance?.key),
+      )?.from,
+      contentsUnknown:
+        (isNest && !child && ['create', 'update', 'replace'].includes(change.kind)) || undefined,
+      current: currentOf(instance),
+    };
+    const place = this.views.push(view) - 1;
+    // A refused replacement destroys nothing, but must get as far as saying why.
+    if (instance && (view.retained || refused === 'replace')) this.grants.add(GRANTS.replace(instance.key));
+    else if (instance && isReplaced) this.grants.add(GRANTS.destroy(instance.key));
+    if (child) await this.addStack(child.plan, isSure && !isDoubtful && (!isReplaced || certain));
+    if (instance?.nested && view.retained) await this.#addContents(live, instance, path, undefined);
+    else if (instance?.nested) {
+      if (isReplaced || view.contentsUnknown)
+        await this.#addContents(live, instance, path, {
+          change: 'delete',
+          certain: isReplaced && certain,
+          isOpen: !isReplaced,
+        });
+      else if (!child) await this.#addContents(live, instance, path, { change: 'none', certain });
+      else if (view.change === 'update') this.#settleByContents(place, entry);
+    }
+    if (instance && isDoubtful) await this.#addDoubt(plan, place, instance);
+  }
+
+  /** A nested stack is often only visited, so what happens in it tells whether it changes. */
+  #settleByContents(place: number, { instance, wanted }: Entry): void {
+    const [view, ...inside] = this.views.slice(place);
+    if (!view || !instance || !wanted) return;
+    const changed = inside.filter(({ change }) => change !== 'none');
+    const isSame =
+      view.differences.length === 0 &&
+      instance.status === 'COMPLETE' &&
+      identical(instance.inputs.updatePolicy, wanted.inputs.updatePolicy);
+    if (changed.some(({ certain }) => certain)) this.views[place] = { ...view, certain: true };
+    else if (isSame && changed.length === 0) this.views[place] = { ...view, change: 'none', certain: true };
+  }
+
+  /** A resource whose condition is not known yet may go, apart from whatever happens to it if it stays. */
+  async #addDoubt({ live, path }: StackPlan, place: number, instance: Instance): Promise<void> {
+    const view = this.views[place];
+    if (!view) return;
+    if (view.change === 'none' && !view.movedFrom) this.views.length = place;
+    const first = this.views.length;
+    const record = { ...emptyRecord(view.name), current: instance };
+    await this.#addExisting(live, record, instance, path, { change: 'delete', certain: false });
+    const gone = this.views[first];
+    if (gone) this.views[first] = { ...gone, at: view.at, cause: 'its condition is not known yet' };
+  }
+
+  async #addExisting(
+    live: LiveStack,
+    record: ResourceRecord,
+    instance: Instance,
+    parents: readonly string[],
+    fate: Fate,
+  ): Promise<void> {
+    const { name } = record;
+    const leftover = record.current?.key !== instance.key;
+    const retained = fate.change === 'delete' && this.#isRetained(instance, leftover);
+    const { isOpen, ...outcome } = fate;
+    if (fate.change === 'delete' && !retained) this.grants.add(GRANTS.destroy(instance.key));
+    else if (isOpen) this.grants.add(GRANTS.replace(instance.key)).add(GRANTS.anyPart(instance.key));
+    const mayLosePart =
+      retained &&
+      isOpen &&
+      this.planning.host.setup.plugins.resources.get(instance.implementation)?.destroys !== undefined;
+    this.views.push({
+      name,
+      parents,
+      type: instance.type,
+      requiredBy: [],
+      ...outcome,
+      destroys: mayLosePart ? [UNKNOWN_PARTS] : undefined,
+      chain: [],
+      differences: [],
+      ...shownInputs(instance.inputs),
+      retained: retained || undefined,
+      leftover: leftover || undefined,
+      current: currentOf(instance),
+    });
+    await this.#addContents(live, instance, [...parents, name], retained && !isOpen ? undefined : fate);
+  }
+
+  /** All that an existing nested stack holds, with one fate; it has none if it is let go. Its leftovers go anyway. */
+  async #addContents(
+    live: LiveStack,
+    owner: Instance,
+    path: readonly string[],
+    fate: Fate | undefined,
+  ): Promise<void> {
+    const child = (fate || awaitsClearUp(owner)) && (await live.child(owner));
+    if (!child) return;
+    const leftovers = awaitsClearUp(owner) ? await leftoversOf(child) : undefined;
+    for (const record of (await recordsAfterMoves(this.planning, child)).values()) {
+      for (const instance of instancesOf(record)) {
+        if (leftovers?.has(instance.key))
+          await this.#addExisting(child, record, instance, path, { change: 'delete', certain: true });
+        else if (!fate) await this.#addContents(child, instance, [...path, record.name], undefined);
+        else if (fate.change === 'delete' || instance === record.current)
+          await this.#addExisting(child, record, instance, path, fate);
+      }
+    }
+  }
+}

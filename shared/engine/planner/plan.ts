@@ -1,0 +1,125 @@
+// What a create or an update would do to a whole tree, with nothing stored.
+import { createHash } from 'node:crypto';
+import { Diagnostics, TemplateError } from '../../values/diagnostics.ts';
+import { readingDigest, type Files } from '../../template/files.ts';
+import type { StackIdentifier } from '../../template/format.ts';
+import type { Host } from '../runtime/host.ts';
+import { LiveStack, type StoredStack } from '../live/live-stack.ts';
+import { evaluateOutputs } from '../live/outputs.ts';
+import { findRelocations, movesBack, type Relocation } from '../moves/find.ts';
+import { shownParameters } from '../live/documents.ts';
+import type { ChangeView, OutputChange, PlanView } from '../../protocol/views.ts';
+import { approvalFor } from './approval.ts';
+import { ChangeList } from './changes.ts';
+import { valueChange } from './differences.ts';
+import { plannedOutputs } from './prediction.ts';
+import { planStack, type StackPlan } from './stack-plan.ts';
+import { suggestMoves } from './suggestions.ts';
+import type { Seed } from '../../state/records.ts';
+import type { Submission } from '../../check/submission.ts';
+import type { Blueprint } from '../../check/tree.ts';
+
+/** The definition that a plan leads to. */
+export interface Destination {
+  readonly blueprint: Blueprint;
+  readonly submission: Pick<Submission, 'files' | 'relative' | 'legacyFiles'>;
+  /** For a restore. */
+  readonly seed?: Seed;
+}
+
+/** The files of a submission, with the digests that they would be stored under. */
+function unstoredFiles(
+  { submission: { files, relative, legacyFiles } }: Destination,
+  before: StoredStack | undefined,
+): Files {
+  const digestOf = (text: string): string =>
+    before?.data.blobs.fileRef(text) ?? createHash('sha256').update(text).digest('hex');
+  const isLegacy = (name: string): boolean => legacyFiles?.has(name) === true;
+  const digests = new Map(
+    [...files].map(([name, text]) => [name, readingDigest(digestOf(text), isLegacy(name))]),
+  );
+  return { relative, digest: (name) => digests.get(name), text: (name) => files.get(name), isLegacy };
+}
+
+/** Throws for a move that cannot be made. */
+export async function relocationsOf(before: StoredStack, destination: Destination): Promise<Relocation[]> {
+  if (destination.seed) {
+    const moves = movesBack([before.stored.blueprint], destination.blueprint);
+    return findRelocations(afterwards(before, destination), moves, new Diagnostics());
+  }
+  const { moved } = destination.blueprint.environment;
+  if (moved.length === 0) return [];
+  const diagnostics = new Diagnostics();
+  const relocations = await findRelocations(afterwards(before, destination), moved, diagnostics);
+  // An entry that was there before has done its work, and may have ceased to make sense.
+  const old = new Set(before.stored.blueprint.environment.moved.map(({ from, to }) => [from, to].join(' ')));
+  const errors = diagnostics.errors.filter(({ at }) =>
+    moved.some((move) => move.at === at && !old.has([move.from, move.to].join(' '))),
+  );
+  if (errors.length > 0) throw new TemplateError(errors);
+  return relocations;
+}
+
+/** The new definition over the resources as they are. */
+function afterwards(before: StoredStack, destination: Destination): LiveStack {
+  const { host, data, definition } = before;
+  return new LiveStack(host, {
+    identifier: definition.identifier,
+    depth: 0,
+    blueprint: destination.blueprint,
+    files: unstoredFiles(destination, before),
+    data,
+  });
+}
+
+async function possibleMoves(
+  before: StoredStack,
+  destination: Destination,
+  views: readonly ChangeView[],
+): Promise<PlanView['suggestedMoves']> {
+  const at = { file: '', line: 1, column: 1 };
+  const moves = suggestMoves(views).map(({ from, to }) => ({ from: from.split('/'), to: to.split('/'), at }));
+  const possible = await findRelocations(afterwards(before, destination), moves, new Diagnostics());
+  return possible.map(({ from, to }) => ({ from: from.join('/'), to: to.join('/') }));
+}
+
+async function outputChanges(plan: StackPlan): Promise<OutputChange[]> {
+  const [olds, news] = [plan.before && (await evaluateOutputs(plan.before)), await plannedOutputs(plan)];
+  return [...new Set([...news.keys(), ...(olds?.keys() ?? [])])].map((name) => {
+    const [old, next] = [olds?.get(name), news.get(name)];
+    const was = old && ('value' in old ? old : { value: null, secret: false });
+    const change = valueChange(was?.value, next?.value, Boolean(was?.secret || next?.secret));
+    const description = plan.blueprint.template.outputs.get(name)?.description;
+    return {
+      name,
+      description,
+      change: !change ? 'none' : !was ? 'create' : next ? 'update' : 'delete',
+      ...change,
+    };
+  });
+}
+
+export async function planTree(
+  host: Host,
+  destination: Destination,
+  identifier: StackIdentifier,
+  before?: StoredStack,
+): Promise<PlanView> {
+  const { blueprint, seed } = destination;
+  const planning = {
+    host,
+    files: unstoredFiles(destination, before),
+    relocations: before ? await relocationsOf(before, destination) : [],
+  };
+  const plan = await planStack(planning, { blueprint, identifier, before, seed, path: [] });
+  const changes = new ChangeList(planning);
+  await changes.addStack(plan);
+  return {
+    description: blueprint.template.description,
+    parameters: shownParameters(host.setup.plugins, blueprint, identifier),
+    resources: changes.views,
+    outputs: await outputChanges(plan),
+    suggestedMoves: before && !seed ? await possibleMoves(before, destination, changes.views) : [],
+    approval: before && approvalFor(before.stack, changes.grants),
+  };
+}

@@ -1,0 +1,128 @@
+import pMap from 'p-map';
+import { isNested } from '../../definition/resource-plugin.ts';
+import { reversed } from '../../check/graph.ts';
+import type { StackRecord } from '../../state/records.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
+import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../values/values.ts';
+import { attributeNames, readAttribute } from '../live/attributes.ts';
+import { resourceContext } from '../live/contexts.ts';
+import type { StoredStack } from '../live/live-stack.ts';
+import { evaluateNow } from '../live/outputs.ts';
+import { dependenciesIn } from '../live/wanted.ts';
+import { shownInputs } from '../planner/differences.ts';
+import { missingResource } from '../../protocol/refusal.ts';
+import type { ResourceView } from '../../protocol/views.ts';
+import { isPassedBy } from './stacks.ts';
+
+const PARALLEL_STACKS = 8;
+
+/** Those that the definition wants, created or not, and then those that are still to be deleted. */
+export async function listResources(
+  live: StoredStack,
+  root: StackRecord,
+  depth: number,
+  parents: readonly string[] = [],
+): Promise<ResourceView[]> {
+  const { stack, definition } = live;
+  const [wanted, records] = await Promise.all([live.wantedNames(), live.records()]);
+  const graph = new Map<string, readonly string[]>();
+  for (const name of wanted)
+    graph.set(name, (await live.resolve(() => dependenciesIn(live, name, new Diagnostics()))).requires);
+  for (const { name, current } of records.values()) {
+    if (current && !graph.has(name))
+      graph.set(
+        name,
+        current.requires.map((required) => required.name),
+      );
+  }
+  await live.stored.loadTemplate();
+  const views = [...reversed(graph)].map(([name, requiredBy]): ResourceView => {
+    const { current, claims = [] } = records.get(name) ?? {};
+    const written = definition.template.resources.get(name);
+    const waiting = claims.find(
+      (claim) => claim.operation === stack.operation.number && claim.state === 'waiting',
+    );
+    const {
+      action = 'INIT',
+      status = 'COMPLETE',
+      reason = '',
+      physicalId,
+      nested,
+      createdAt = stack.createdAt,
+      updatedAt = createdAt,
+    } = current ?? {};
+    return {
+      name,
+      stack: { id: stack.id, name: stack.name },
+      parents,
+      parentResource: stack.parent?.resource,
+      type: current?.type ?? written?.type ?? '',
+      description: written?.description,
+      at: written?.at,
+      action: current?.nested && isPassedBy(root, current) ? 'UPDATE' : action,
+      status,
+      reason,
+      physicalId,
+      createdAt,
+      updatedAt,
+      requiredBy,
+      nested: nested && physicalId !== undefined ? { id: physicalId, name: nested.name } : undefined,
+      hook: waiting?.hook,
+      deadline: waiting?.deadline,
+    };
+  });
+  const within = async ({ name }: ResourceView): Promise<ResourceView[]> => {
+    const instance = records.get(name)?.current;
+    const child = instance && (await live.child(instance));
+    return child ? listResources(child, root, depth - 1, [...parents, name]) : [];
+  };
+  const nested =
+    depth > 0
+      ? await pMap(
+          views.filter((view) => view.nested),
+          within,
+          { concurrency: PARALLEL_STACKS },
+        )
+      : [];
+  return [...views, ...nested.flat()];
+}
+
+async function checkListed(live: StoredStack, name: string): Promise<void> {
+  const isListed = (await live.wantedNames()).includes(name) || (await live.records()).get(name)?.current;
+  if (!isListed) throw missingResource(live.stack, name);
+}
+
+export async function resourceAttributes(
+  live: StoredStack,
+  name: string,
+  extra: readonly string[],
+): Promise<ValueMap> {
+  await checkListed(live, name);
+  const attributes = new Map<string, Value>();
+  for (const attribute of new Set([...attributeNames(live.host, await live.instance(name)), ...extra])) {
+    const datum = await readAttribute(live, name, attribute, []);
+    attributes.set(attribute, 'value' in datum ? datum.value : null);
+  }
+  return attributes;
+}
+
+/** As last applied, with secrets masked. */
+export async function resourceProperties(live: StoredStack, name: string): Promise<ValueMap> {
+  await checkListed(live, name);
+  return shownInputs((await live.instance(name))?.inputs).properties;
+}
+
+export async function resourceMetadata(live: StoredStack, name: string): Promise<ValueMap> {
+  await checkListed(live, name);
+  const instance = await live.instance(name);
+  if (!instance) {
+    const { metadata } = live.definition.resourceDefinition(name);
+    const datum = metadata && (await evaluateNow(live, metadata));
+    return datum && 'value' in datum && isMap(datum.value) ? datum.value : EMPTY_MAP;
+  }
+  const plugin = live.host.setup.plugins.resources.get(instance.implementation);
+  if (!plugin || isNested(plugin)) return instance.inputs.metadata;
+  return live.resolve(
+    () => plugin.metadata?.(resourceContext(live, name, instance)) ?? instance.inputs.metadata,
+  );
+}

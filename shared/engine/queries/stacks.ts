@@ -1,0 +1,146 @@
+// Finding stacks, and what they show.
+import pMap from 'p-map';
+import type { Action, Status } from '../../definition/node-data.ts';
+import { isUuid } from '../../values/uuid.ts';
+import { PARALLEL_CALLS } from '../../store/definitions.ts';
+import type { StackRecord } from '../../state/records.ts';
+import { stackNamed } from '../requests/deploy.ts';
+import type { Host } from '../runtime/host.ts';
+import { isRefreshDue, lastOperationOf } from '../lifecycle/begin.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
+import { isStackName } from '../requests/submissions.ts';
+import type { StackName, StackView } from '../../protocol/views.ts';
+
+/** Heat updates every nested stack. One that an update passed by as unchanged is shown as if it had not. */
+export function isPassedBy(
+  root: StackRecord,
+  { action, status, epoch }: { action: Action; status: Status; epoch: number },
+): boolean {
+  return status === 'COMPLETE' && action !== 'DELETE' && epoch < (root.updatedEpoch ?? 0);
+}
+
+export async function rootOf({ store }: Host, stack: StackRecord): Promise<StackRecord> {
+  return (stack.parent && (await store.stack(stack.rootId))) ?? stack;
+}
+
+export function stackView(stack: StackRecord, root: StackRecord): StackView {
+  const {
+    id,
+    name,
+    project,
+    rootId,
+    parent,
+    action,
+    status,
+    reason,
+    description,
+    createdAt,
+    updatedAt,
+    deletedAt,
+  } = stack;
+  const { tags, timeoutMinutes = root.timeoutMinutes, disableRollback, operation } = stack;
+  return {
+    id,
+    name,
+    project,
+    rootId,
+    parent: parent && { stackId: parent.stackId, resource: parent.resource },
+    action,
+    status,
+    reason,
+    description,
+    createdAt,
+    updatedAt,
+    deletedAt,
+    tags,
+    timeoutMinutes,
+    disableRollback,
+    simulated: root.simulated === true,
+    terminationProtection: root.terminationProtection === true,
+    operation: lastOperationOf(stack),
+    busy: !operation.ended || isRefreshDue(stack),
+    ...(parent &&
+      isPassedBy(root, { action, status, epoch: operation.epoch }) && {
+        action: 'UPDATE',
+        reason: 'Stack UPDATE completed successfully',
+      }),
+  };
+}
+
+/** With the resource that each implements. Replaced ones that are still to be deleted count. */
+export async function childrenOf(
+  { store }: Host,
+  stack: StackRecord,
+): Promise<(StackName & { resource: string })[]> {
+  const records = await (await store.dataOf(stack)).resources();
+  return records.flatMap((record) =>
+    instancesOf(record).flatMap(({ nested, physicalId }) =>
+      nested && physicalId ? { id: physicalId, name: nested.name, resource: record.name } : [],
+    ),
+  );
+}
+
+export async function stacksWithIds({ store }: Host, ids: readonly string[]): Promise<StackRecord[]> {
+  return (await pMap(ids, (id) => store.stack(id), { concurrency: PARALLEL_CALLS })).filter(
+    (stack) => stack !== undefined,
+  );
+}
+
+async function descendantsOf(
+  host: Host,
+  stack: StackRecord,
+  leadsOn: (child: StackName) => boolean = () => true,
+): Promise<StackRecord[]> {
+  const children = await stacksWithIds(
+    host,
+    (await childrenOf(host, stack)).filter(leadsOn).map(({ id }) => id),
+  );
+  return [
+    ...children,
+    ...(await pMap(children, (child) => descendantsOf(host, child, leadsOn), { concurrency: 4 })).flat(),
+  ];
+}
+
+export async function listStacks(
+  host: Host,
+  project: string,
+  { deleted = false, nested = false },
+): Promise<StackView[]> {
+  const { store } = host;
+  const ids = new Set([
+    ...(await store.stackIds(project, 'names')),
+    ...(deleted ? await store.stackIds(project, 'deleted') : []),
+  ]);
+  const views: StackView[] = [];
+  for (const root of await stacksWithIds(host, [...ids])) {
+    const tree = [root, ...(nested ? await descendantsOf(host, root) : [])];
+    for (const stack of tree)
+      if (deleted || stack.deletedAt === undefined) views.push(stackView(stack, root));
+  }
+  return views;
+}
+
+export async function findStack(
+  host: Host,
+  project: string,
+  nameOrId: string,
+): Promise<StackRecord | undefined> {
+  const id = nameOrId.startsWith('arn:openstack:heat:')
+    ? nameOrId.slice(nameOrId.lastIndexOf('/') + 1)
+    : nameOrId;
+  const byId = isUuid(id) ? await host.store.stack(id) : undefined;
+  if (byId?.project === project) return byId;
+  const named = isStackName(nameOrId) ? await stackNamed(host, project, nameOrId) : undefined;
+  if (named || !/-[\da-f]{12}$/.test(nameOrId)) return named;
+  // A nested stack's name starts with its parent's.
+  const leadsOn = ({ name }: StackName): boolean => `${nameOrId}-`.startsWith(`${name}-`);
+  for (const root of (await stacksWithIds(host, await host.store.stackIds(project, 'names'))).filter(
+    leadsOn,
+  )) {
+    const found = (await descendantsOf(host, root, leadsOn)).find(
+      ({ name, deletedAt }) => name === nameOrId && deletedAt === undefined,
+    );
+    if (found) return found;
+  }
+  return undefined;
+}

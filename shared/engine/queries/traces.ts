@@ -1,0 +1,57 @@
+// A note of every execution, from which an operation's tree is read back without asking Step Functions.
+import type { Span, StackRecord } from '../../state/records.ts';
+import { Unavailable } from '../../store/unavailable.ts';
+import { nameOf, traceId } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import type { ExecutionView } from '../../protocol/views.ts';
+import type { Invocation, NodeRef, OperationRef, Verdict } from '../../protocol/workflows.ts';
+
+/** Runs a handler, and notes its execution's first round and its last. For most, that is one write. */
+export async function traced<Ref extends OperationRef | NodeRef>(
+  host: Host,
+  event: Invocation<Ref>,
+  handler: (host: Host, event: Invocation<Ref>) => Promise<Verdict>,
+): Promise<Verdict> {
+  const now = host.clock.now();
+  const verdict = await handler(host, event);
+  const { ref, round, token } = event;
+  if (token !== undefined || (round > 0 && !('result' in verdict))) return verdict;
+  const name = nameOf(ref);
+  const ended =
+    'result' in verdict
+      ? { at: host.clock.now(), failed: verdict.next === 'failed', result: verdict.result }
+      : undefined;
+  try {
+    const first = round > 0 ? await host.store.span(ref.trace, name) : undefined;
+    await host.store.putSpan(ref.trace, {
+      name,
+      parent: ref.parent,
+      stack: ref.stack,
+      action: ref.action,
+      resource: 'resource' in ref ? ref.resource : undefined,
+      startedAt: first?.startedAt ?? now,
+      ended,
+    });
+  } catch (error) {
+    // A gap in a trace is no reason to repeat a step.
+    if (!(error instanceof Unavailable)) throw error;
+  }
+  return verdict;
+}
+
+/** Oldest first. By default, a rollback or a refresh comes with the operation that led to it. */
+export async function readTrace(host: Host, root: StackRecord, only?: number): Promise<ExecutionView[]> {
+  let views: ExecutionView[] = [];
+  for (let operation = only ?? root.operation.number; operation > 0; operation--) {
+    const spans = await host.store.spans(traceId(root.id, operation));
+    const viewOf = async (span: Span): Promise<ExecutionView> => {
+      const machine = span.resource === undefined ? 'operation' : 'resource';
+      return { ...span, operation, link: await host.workflows.link?.(machine, span.name) };
+    };
+    views = [...(await Promise.all(spans.map(viewOf))), ...views];
+    // An operation that has only just begun has no note yet.
+    const top = operation === root.operation.number ? root.operation : spans.find(({ parent }) => !parent);
+    if (only !== undefined || (top?.action !== 'ROLLBACK' && top?.action !== 'REFRESH')) break;
+  }
+  return views.sort((a, b) => a.operation - b.operation || a.startedAt - b.startedAt);
+}

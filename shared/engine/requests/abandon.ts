@@ -1,0 +1,80 @@
+// Forgetting a stack, once it is sure that its export can bring it back.
+import { LIMITS } from '../../values/limits.ts';
+import { sizeOf } from '../../values/size.ts';
+import { jsonText } from '../../values/text.ts';
+import type { ValueMap } from '../../values/values.ts';
+import { checkDeletable } from '../exports/links.ts';
+import { beginAtRest } from './commands.ts';
+import type { Host } from '../runtime/host.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import { afterRefresh, checkAtRest, checkIsTop, isHalfAdopted, isUnfinished } from '../lifecycle/states.ts';
+import { listed } from './adoption.ts';
+import { checkUnprotected } from '../lifecycle/protection.ts';
+import { leftBehindIn } from '../archives/facts.ts';
+import { exportStack } from '../archives/write.ts';
+import { isTemplateError } from '../../values/diagnostics.ts';
+import { planTree } from '../planner/plan.ts';
+import { TYPE_CHANGED } from '../../plan/decide.ts';
+
+/** For the rest of the request that adopts it. */
+const MARGIN = 4096;
+
+function limitPassed(exported: ValueMap): string | undefined {
+  const { items, text } = sizeOf(exported);
+  if (items + MARGIN > LIMITS.requestNodes) return `${LIMITS.requestNodes} nodes`;
+  if (text > LIMITS.exportSize || Buffer.byteLength(jsonText(exported)) + MARGIN > LIMITS.exportSize)
+    return `${LIMITS.exportSize} bytes`;
+  const isTooLong = jsonText(exported.get('template') ?? null).length > LIMITS.fileSize;
+  return isTooLong ? `${LIMITS.fileSize} characters for its template` : undefined;
+}
+
+async function leftOutOf(live: StoredStack, exported: ValueMap): Promise<string[]> {
+  const { host, stack, stored, definition } = live;
+  const left = leftBehindIn(exported);
+  if (left.length > 0 || !isUnfinished(stack) || stack.action === 'DELETE') return left;
+  // A nested stack that the update never reached still has what its new template drops, or gives another type.
+  const destination = { blueprint: stored.blueprint, submission: await stored.submitted() };
+  const plan = await planTree(host, destination, definition.identifier, live).catch((error: unknown) => {
+    // A stack that cannot even be planned, for want of a plugin, must still be able to go.
+    if (!isTemplateError(error)) throw error;
+  });
+  return (plan?.resources ?? []).flatMap(({ parents, name, change, cause, certain, retained, current }) =>
+    current?.physicalId !== undefined &&
+    ((change === 'delete' && certain && !retained) || cause === TYPE_CHANGED)
+      ? [...parents, name].join('/')
+      : [],
+  );
+}
+
+export async function abandonStack(host: Host, stackId: string, isWhole: boolean): Promise<ValueMap> {
+  const seen = await afterRefresh(host, stackId);
+  checkIsTop(seen);
+  checkAtRest(seen);
+  checkUnprotected(seen);
+  await checkDeletable(host, seen);
+  const live = await StoredStack.open(host, seen);
+  const exported = new Map(await exportStack(live)).set('abandoned', true);
+  const refuse = (why: string): Refusal =>
+    new Refusal('not-supported', `The stack "${seen.name}" was not abandoned: ${why}`);
+  if (isWhole && isHalfAdopted(seen) && !seen.vacant)
+    throw refuse(
+      'its adopt fell short, so its export would lack resources. Delete it, which deletes none, and keep the export that it was adopted from',
+    );
+  const limit = limitPassed(exported);
+  if (limit) throw refuse(`its export is past the limit of ${limit}, so it could not be adopted`);
+  const left = isWhole ? await leftOutOf(live, exported) : [];
+  if (left.length > 0)
+    throw refuse(
+      `an unfinished update has left behind ${listed(left)}, which no stack would then own. ` +
+        'Finish the update first, or pass --force',
+    );
+  const abandoned = await live.data.blobs.put(exported);
+  await beginAtRest(host, stackId, { action: 'DELETE', retain: true }, (stack) => {
+    checkUnprotected(stack);
+    if (stack.operation.number !== seen.operation.number)
+      throw new Refusal('in-progress', `The stack "${stack.name}" changed while it was exported`);
+    return { abandoned };
+  });
+  return exported;
+}

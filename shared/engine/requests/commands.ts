@@ -1,0 +1,118 @@
+// Operations that bring no new definition.
+import type { StackRecord } from '../../state/records.ts';
+import { changeAncestors } from '../lifecycle/ancestors.ts';
+import { checkDeletable } from '../exports/links.ts';
+import type { Host } from '../runtime/host.ts';
+import { beginOperation, type Draft, type Order } from '../lifecycle/begin.ts';
+import { requestStop } from '../lifecycle/stop.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import { instancesOf, withoutBasis } from '../runtime/resource-records.ts';
+import {
+  afterRefresh,
+  checkAtRest,
+  checkExists,
+  checkIsTop,
+  checkReachable,
+  isHalfAdopted,
+  latestOf,
+} from '../lifecycle/states.ts';
+import { checkUnprotected } from '../lifecycle/protection.ts';
+
+/** A nested stack that its parent has retained belongs to nobody. */
+async function isOrphan({ store }: Host, { id, parent }: StackRecord): Promise<boolean> {
+  const owner = parent && (await store.stack(parent.stackId));
+  const record = owner && parent && (await (await store.dataOf(owner)).resource(parent.resource));
+  return !record || !instancesOf(record).some(({ physicalId }) => physicalId === id);
+}
+
+/**
+ * Readies a nested stack for an operation of its own: the next update of the top stack must visit it, or
+ * make it again. Gives what the operation takes from the top stack.
+ */
+async function detach(
+  host: Host,
+  stack: StackRecord,
+  isDeleting: boolean,
+): Promise<Pick<Draft, 'timeoutMinutes'> & Pick<Order, 'epoch'>> {
+  if (!stack.parent || (await isOrphan(host, stack))) return {};
+  const root = await afterRefresh(host, stack.rootId);
+  checkAtRest(root);
+  if (isDeleting) checkUnprotected(root);
+  await changeAncestors(host, stack, (instance) => ({
+    ...withoutBasis(instance),
+    ...(isDeleting && instance.physicalId === stack.id && { unhealthy: true }),
+  }));
+  return { epoch: root.operation.number, timeoutMinutes: root.timeoutMinutes };
+}
+
+export async function deleteStack(host: Host, stackId: string): Promise<void> {
+  const seen = await latestOf(host, stackId);
+  checkExists(seen);
+  checkUnprotected(seen);
+  await checkReachable(host, seen);
+  await checkDeletable(host, seen);
+  const { epoch, timeoutMinutes } = await detach(host, seen, true);
+  await beginOperation(host, stackId, (stack) => {
+    if (!stack || stack.deletedAt !== undefined) return undefined;
+    checkUnprotected(stack);
+    // Taking over from an abandon would delete what the user has been told is kept.
+    const isAbandoning = stack.action === 'DELETE' && stack.operation.retain;
+    // Deleting an adopt that fell short is how a user makes way for another try.
+    const retain = isAbandoning || isHalfAdopted(stack);
+    return { stack, timeoutMinutes, order: { action: 'DELETE', retain, epoch } };
+  });
+}
+
+/** Begins an operation that cannot take over from another. `check` may throw to refuse, or change the stack. */
+export async function beginAtRest(
+  host: Host,
+  stackId: string,
+  order: Order,
+  check?: (stack: StackRecord) => Partial<StackRecord> | undefined,
+): Promise<StackRecord | undefined> {
+  const { epoch, timeoutMinutes } = await detach(host, await afterRefresh(host, stackId), false);
+  return beginOperation(host, stackId, (stack) => {
+    if (!stack) return undefined;
+    checkAtRest(stack);
+    return { stack: { ...stack, ...check?.(stack) }, timeoutMinutes, order: { ...order, epoch } };
+  });
+}
+
+export async function visitStack(host: Host, stackId: string, order: Order): Promise<void> {
+  await checkReachable(host, await latestOf(host, stackId));
+  await beginAtRest(host, stackId, order, ({ action, status, name }) => {
+    const isSuspended = action === 'SUSPEND' || (action === 'RESUME' && status === 'FAILED');
+    const refuse = (why: string): Refusal =>
+      new Refusal('not-supported', `The stack "${name}" cannot take a ${order.action}: ${why}`);
+    if (action === 'DELETE') throw refuse('it is partly deleted');
+    if (order.action === 'RESUME' && !isSuspended && action !== 'RESUME') throw refuse('it is not suspended');
+    // Its status would no longer say that it is suspended.
+    if (order.action !== 'RESUME' && order.action !== 'SUSPEND' && action === 'SUSPEND')
+      throw refuse('it is suspended');
+    return undefined;
+  });
+}
+
+/** With no rollback, running actions may finish, unless the operation was stopping already. */
+export async function cancelOperation(host: Host, stackId: string, rollsBack: boolean): Promise<void> {
+  const letsFinish = !rollsBack && !(await latestOf(host, stackId)).operation.stop ? 'cancel' : undefined;
+  return requestStop(
+    host,
+    stackId,
+    { failed: false, reason: 'Stack operation cancelled', rollsBack, letsFinish },
+    (stack) => {
+      const { action, status, operation } = stack;
+      checkExists(stack);
+      checkIsTop(stack);
+      if (operation.ended || operation.action === 'REFRESH')
+        throw new Refusal(
+          'not-supported',
+          `Cancelling is not supported when the stack is ${action}_${status}`,
+        );
+      if (rollsBack && operation.fallback === undefined) {
+        throw new Refusal('not-supported', `A ${action} cannot be rolled back. Cancel it without a rollback`);
+      }
+      return true;
+    },
+  );
+}

@@ -1,0 +1,194 @@
+// Creates and updates: nothing is stored until the whole tree has been checked.
+import { storeBundle, storeDefinition } from '../../store/definitions.ts';
+import type { BlobRef, StackRecord } from '../../state/records.ts';
+import type { StackData } from '../../store/stack-data.ts';
+import { Unavailable } from '../../store/unavailable.ts';
+import { readExport } from '../archives/read.ts';
+import { startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { beginOperation, recordOperation, shardsFor, shortDescription } from '../lifecycle/begin.ts';
+import { takeName } from '../lifecycle/naming.ts';
+import { checkIsCurrent, storeApproval } from '../planner/approval.ts';
+import { relocationsOf } from '../planner/plan.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import type { CreateRequest, UpdateRequest } from '../../protocol/requests.ts';
+import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
+import {
+  accept,
+  checkImmutables,
+  checkSettings,
+  checkStackName,
+  submissionFrom,
+  updateFrom,
+  type Accepted,
+} from './submissions.ts';
+import { checkAdoptable } from './adoption.ts';
+
+/** How often an update is worked out again because another got in first. */
+const MOST_ATTEMPTS = 10;
+
+async function pin({ blobs }: StackData, { submission, blueprint }: Accepted): Promise<BlobRef> {
+  const { files, relative, legacyFiles } = submission;
+  return storeDefinition(blobs, blueprint, await storeBundle(blobs, files, relative, legacyFiles));
+}
+
+export async function stackNamed(
+  { store }: Host,
+  project: string,
+  name: string,
+): Promise<StackRecord | undefined> {
+  const id = await store.idOfName(project, name);
+  const stack = id === undefined ? undefined : await store.stack(id);
+  return stack?.deletedAt === undefined ? stack : undefined;
+}
+
+export async function checkNameIsFree(host: Host, project: string, name: string): Promise<void> {
+  checkStackName(name);
+  if (await stackNamed(host, project, name))
+    throw new Refusal('exists', `The stack "${name}" already exists`);
+}
+
+export async function createStack(
+  host: Host,
+  project: string,
+  name: string,
+  given: CreateRequest,
+): Promise<StackRecord> {
+  const { store } = host;
+  await checkNameIsFree(host, project, name);
+  const adopted = given.adopt === undefined ? undefined : readExport(given.adopt, given);
+  const formerIds = given.adopt === undefined ? undefined : await checkAdoptable(host, project, given.adopt);
+  const request = adopted?.request ?? given;
+  checkSettings(request);
+  const id = store.ids.uuid();
+  const accepted = await accept(
+    host,
+    await submissionFrom(host, project, request),
+    { project, name, id },
+    { simulated: request.simulate },
+  );
+  const { template } = accepted.blueprint;
+  const place = {
+    id,
+    project,
+    name,
+    rootId: id,
+    wrappedKey: await store.newKey(id),
+    shards: shardsFor([...template.resources.keys()].length),
+  };
+  const data = await store.dataOf(place);
+  // In case the stack never comes to exist.
+  await store.trees.tidyLater(id);
+  const { tags = [], timeoutMinutes, disableRollback = true } = request;
+  const stack = {
+    ...place,
+    depth: 0,
+    simulated: request.simulate,
+    terminationProtection: request.terminationProtection,
+    formerIds,
+    home: accepted.home,
+    description: shortDescription(template.description),
+    createdAt: host.clock.now(),
+    tags,
+    timeoutMinutes,
+    disableRollback,
+    definition: await pin(data, accepted),
+  };
+  const order = {
+    action: adopted ? 'ADOPT' : 'CREATE',
+    seed: adopted && (await data.blobs.put(adopted.seed)),
+    fallback: null,
+    rollsBack: !disableRollback,
+    unvalidated: accepted.unvalidated,
+  } as const;
+  const { stack: recorded } = await recordOperation(host, id, (before) =>
+    before ? undefined : { stack, order },
+  );
+  const named = recorded && (await takeName(host, recorded));
+  if (!named) {
+    await checkNameIsFree(host, project, name);
+    throw new Unavailable(`The request was held up, and the stack "${name}" was not created. Try again`);
+  }
+  await startOperation(host, named);
+  return named;
+}
+
+export async function acceptUpdate(live: StoredStack, request: UpdateRequest): Promise<Accepted> {
+  const { host, stack, stored } = live;
+  checkUpdatable(stack);
+  await checkReachable(host, stack);
+  checkSettings(request);
+  const simulated = stack.simulated === true;
+  if ((request.simulate ?? simulated) !== simulated) {
+    throw new Refusal(
+      'not-supported',
+      `The stack "${stack.name}" is ${simulated ? 'simulated' : 'real'}, and always will be. Use another name`,
+    );
+  }
+  const accepted = await accept(host, await updateFrom(live, request), live.definition.identifier, stack);
+  if (!stack.vacant) checkImmutables(stored.blueprint, accepted.blueprint);
+  return accepted;
+}
+
+/** What a rollback of the stack's next update goes back to. */
+export function fallbackOf({ vacant, settled, definition }: StackRecord): BlobRef | null {
+  return vacant ? null : (settled ?? definition);
+}
+
+/** Gives the operation's number. */
+export function updateStack(host: Host, stackId: string, request: UpdateRequest): Promise<number> {
+  return host.inTurn(`update ${stackId}`, async () => {
+    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+      const begun = await tryUpdate(host, stackId, request);
+      if (begun !== undefined) return begun;
+    }
+    throw new Refusal('in-progress', 'Too many updates of the stack are arriving at once');
+  });
+}
+
+/** `undefined` if the definition that it was checked against has been replaced meanwhile. */
+async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): Promise<number | undefined> {
+  const { approval } = request;
+  const live = await StoredStack.open(host, await latestOf(host, stackId));
+  const accepted = await acceptUpdate(live, request);
+  await relocationsOf(live, accepted);
+  const approved = approval === undefined ? undefined : await storeApproval(live.data, approval);
+  const definition = await pin(live.data, accepted);
+  let begun: number | undefined;
+  await beginOperation(host, stackId, (before) => {
+    begun = before?.definition === live.stack.definition ? before.operation.number + 1 : undefined;
+    if (!before || begun === undefined) return undefined;
+    checkUpdatable(before);
+    if (approval !== undefined) checkIsCurrent(approval, before);
+    const {
+      tags = request.existing ? before.tags : [],
+      timeoutMinutes = before.timeoutMinutes,
+      disableRollback = before.disableRollback,
+      terminationProtection = before.terminationProtection,
+    } = request;
+    const description = shortDescription(accepted.blueprint.template.description);
+    return {
+      stack: {
+        ...before,
+        home: accepted.home,
+        definition,
+        description,
+        tags,
+        timeoutMinutes,
+        disableRollback,
+        terminationProtection,
+        vacant: undefined,
+        abandoned: undefined,
+      },
+      order: {
+        action: 'UPDATE',
+        approved,
+        fallback: fallbackOf(before),
+        rollsBack: !disableRollback,
+        unvalidated: accepted.unvalidated,
+      },
+    };
+  });
+  return begun;
+}

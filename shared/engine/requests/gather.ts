@@ -1,0 +1,125 @@
+// Fetches the files that a template and its environments need, from wherever the caller can reach.
+import pMap from 'p-map';
+import type { Registry } from '../../environment/environment.ts';
+import { mentionedFiles, type Mention } from '../../check/mentions.ts';
+import {
+  checkSubmission,
+  filesInMemory,
+  readEnvironments,
+  type Checked,
+  type Setup,
+  type Submission,
+} from '../../check/submission.ts';
+import type { Source } from '../../check/tree.ts';
+import type { ValidationOptions } from '../../check/validate.ts';
+import { builtInFile } from '../../builtins/openstack-on-aws/environment.ts';
+import { Unavailable } from '../../store/unavailable.ts';
+import { Diagnostics, isTemplateError, messageOf, type Diagnostic } from '../../values/diagnostics.ts';
+import { isTemplateName, resolveFile } from '../../template/files.ts';
+import type { StackIdentifier } from '../../template/format.ts';
+import { LIMITS } from '../../values/limits.ts';
+
+const PARALLEL_FETCHES = 16;
+
+/** Gives a file's text, or `undefined` if there is none. What it throws is reported only if the file is needed. */
+export type Fetch = (name: string) => Promise<string | undefined>;
+
+export interface Gathered {
+  /** With every file that was found. */
+  readonly submission: Submission;
+  readonly checked: Checked;
+}
+
+function targetsOf({ types, resources }: Registry): string[] {
+  const own = [...types.values()].flatMap(({ target }) => (target && isTemplateName(target) ? target : []));
+  return [...own, ...[...resources.values()].flatMap(targetsOf)];
+}
+
+class Gatherer {
+  readonly files: Map<string, string>;
+  readonly errors = new Map<string, unknown>();
+  readonly #tried = new Set<string>();
+  #size = 0;
+
+  constructor(
+    private readonly submission: Submission,
+    private readonly fetch: Fetch,
+  ) {
+    this.files = new Map(submission.files);
+  }
+
+  /** Fetches what is not here yet, and what that mentions. Gives whether anything was found. */
+  async add(wanted: readonly Mention[]): Promise<boolean> {
+    const before = this.files.size;
+    for (let batch = wanted; batch.length > 0;) {
+      batch = (
+        await pMap(batch, (mention) => this.#fetchOne(mention), { concurrency: PARALLEL_FETCHES })
+      ).flat();
+    }
+    return this.files.size > before;
+  }
+
+  mentionsIn({ file, text }: Source): Mention[] {
+    const files = filesInMemory(this.files, this.submission.relative);
+    return mentionedFiles(file, text).map((mention) => ({
+      ...mention,
+      reference: resolveFile(files, file, mention.reference),
+    }));
+  }
+
+  async #fetchOne({ reference: file, isTemplate }: Mention): Promise<Mention[]> {
+    // Past a limit, the check refuses what has been gathered so far.
+    const isFull = this.#size > LIMITS.bundleSize || this.files.size > LIMITS.bundleFiles;
+    if (this.files.has(file) || this.#tried.has(file) || isFull) return [];
+    this.#tried.add(file);
+    const text = await Promise.resolve(builtInFile(file) ?? this.fetch(file)).catch((error: unknown) => {
+      if (error instanceof Unavailable) throw error;
+      this.errors.set(file, error);
+    });
+    if (typeof text !== 'string') return [];
+    this.files.set(file, text);
+    this.#size += text.length;
+    return isTemplate ? this.mentionsIn({ file, text }) : [];
+  }
+}
+
+export async function gatherFiles(
+  setup: Setup,
+  given: Submission,
+  fetch: Fetch,
+  options: ValidationOptions,
+  identifier: StackIdentifier,
+): Promise<Gathered> {
+  const gatherer = new Gatherer(given, fetch);
+  const submission = { ...given, files: gatherer.files };
+  await gatherer.add((given.environmentFiles ?? []).map((reference) => ({ reference, isTemplate: false })));
+  const environments = readEnvironments(
+    submission,
+    filesInMemory(gatherer.files, given.relative, given.legacyFiles),
+    new Diagnostics(),
+  );
+  const mapped = environments
+    .flatMap(({ registry }) => targetsOf(registry))
+    .map((reference) => ({ reference, isTemplate: true }));
+  await gatherer.add([...gatherer.mentionsIn(given.template), ...mapped]);
+  for (;;) {
+    const checked = checkSubmission(setup, submission, identifier, options);
+    if (
+      await gatherer.add(
+        checked.missingFiles.map((reference) => ({ reference, isTemplate: isTemplateName(reference) })),
+      )
+    )
+      continue;
+    const diagnostics = checked.diagnostics.flatMap((diagnostic) => explained(diagnostic, gatherer.errors));
+    return { submission, checked: { ...checked, diagnostics } };
+  }
+}
+
+/** Says why a missing file could not be had. */
+function explained(diagnostic: Diagnostic, errors: ReadonlyMap<string, unknown>): readonly Diagnostic[] {
+  const isAbout = (name: string): boolean =>
+    diagnostic.code === 'missing-file' && diagnostic.message.includes(`"${name}"`);
+  const error = [...errors].find(([name]) => isAbout(name))?.[1];
+  if (error === undefined) return [diagnostic];
+  return isTemplateError(error) ? error.diagnostics : [{ ...diagnostic, hint: messageOf(error) }];
+}

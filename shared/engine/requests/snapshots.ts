@@ -1,0 +1,129 @@
+// A snapshot is a definition, and an export with what each resource's plugin saved.
+import { OpenDefinition } from '../../store/definitions.ts';
+import type { BlobRef, Seed, SnapshotRecord, StackRecord } from '../../state/records.ts';
+import type { ValueMap } from '../../values/values.ts';
+import { seedFrom } from '../archives/read.ts';
+import { visitStack } from './commands.ts';
+import { fallbackOf } from './deploy.ts';
+import type { StoredStack } from '../live/live-stack.ts';
+import { beginOperation, shortDescription } from '../lifecycle/begin.ts';
+import { notFound, Refusal } from '../../protocol/refusal.ts';
+import { afterRefresh, checkAtRest, checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
+import type { PlanView, SnapshotView } from '../../protocol/views.ts';
+import { checkIsCurrent, storeApproval } from '../planner/approval.ts';
+import { planTree } from '../planner/plan.ts';
+
+const LONGEST_NAME = 255;
+
+function viewOf(
+  { id, name, createdAt, data }: SnapshotRecord,
+  { operation, reason }: StackRecord,
+): SnapshotView {
+  const isLatest = operation.snapshot === id;
+  const status = isLatest && !operation.ended ? 'IN_PROGRESS' : data === undefined ? 'FAILED' : 'COMPLETE';
+  const earlier =
+    data === undefined ? 'The snapshot did not complete' : 'Stack SNAPSHOT completed successfully';
+  return { id, name, createdAt, status, reason: isLatest ? reason : earlier };
+}
+
+export async function takeSnapshot({ host, stack, data }: StoredStack, name?: string): Promise<SnapshotView> {
+  if (name !== undefined && name.length > LONGEST_NAME)
+    throw new Refusal('invalid', `A snapshot's name has at most ${LONGEST_NAME} characters`);
+  const record: SnapshotRecord = { id: host.store.ids.uuid(), name, createdAt: host.clock.now() };
+  await data.changeSnapshot(record.id, () => record);
+  try {
+    await visitStack(host, stack.id, { action: 'SNAPSHOT', snapshot: record.id });
+  } catch (error) {
+    if (error instanceof Refusal) await data.changeSnapshot(record.id, () => undefined);
+    throw error;
+  }
+  return { ...record, status: 'IN_PROGRESS', reason: 'Stack SNAPSHOT started' };
+}
+
+export async function listSnapshots({ host, stack, data }: StoredStack): Promise<SnapshotView[]> {
+  const latest = await latestOf(host, stack.id);
+  return (await data.snapshots())
+    .map((record) => viewOf(record, latest))
+    .sort((a, b) => a.createdAt - b.createdAt);
+}
+
+async function find(
+  { host, stack, data }: StoredStack,
+  id: string,
+): Promise<{ record: SnapshotRecord; view: SnapshotView }> {
+  const latest = await latestOf(host, stack.id);
+  const record = /^[\da-f-]{36}$/.test(id) ? await data.snapshot(id) : undefined;
+  if (!record) throw notFound('snapshot', id, ` in the stack "${stack.name}"`);
+  return { record, view: viewOf(record, latest) };
+}
+
+export async function showSnapshot(
+  live: StoredStack,
+  id: string,
+): Promise<SnapshotView & { data?: ValueMap }> {
+  const { record, view } = await find(live, id);
+  return {
+    ...view,
+    data: record.data === undefined ? undefined : await live.data.blobs.get<ValueMap>(record.data),
+  };
+}
+
+export async function deleteSnapshot(live: StoredStack, id: string): Promise<void> {
+  const { view } = await find(live, id);
+  if (view.status === 'IN_PROGRESS')
+    throw new Refusal('not-supported', 'A snapshot cannot be deleted while it is being taken');
+  await live.data.changeSnapshot(id, () => undefined);
+}
+
+async function restorable(
+  live: StoredStack,
+  id: string,
+): Promise<{ definition: BlobRef; stored: OpenDefinition; seed: Seed }> {
+  const { blobs } = live.data;
+  const { definition, data } = (await find(live, id)).record;
+  if (definition === undefined || data === undefined)
+    throw new Refusal('not-supported', 'Only a complete snapshot can be restored');
+  const latest = await afterRefresh(live.host, live.stack.id);
+  await checkReachable(live.host, latest);
+  checkUpdatable(latest);
+  checkAtRest(latest);
+  const stored = await OpenDefinition.load(blobs, definition);
+  return { definition, stored, seed: seedFrom(await blobs.get<ValueMap>(data)) };
+}
+
+export async function planRestore(live: StoredStack, id: string): Promise<PlanView> {
+  const { stored, seed } = await restorable(live, id);
+  await stored.loadTemplate();
+  const submission = await stored.submitted();
+  return planTree(
+    live.host,
+    { blueprint: stored.blueprint, submission, seed },
+    live.definition.identifier,
+    live,
+  );
+}
+
+export async function restoreSnapshot(live: StoredStack, id: string, approval?: string): Promise<void> {
+  const { definition, stored, seed } = await restorable(live, id);
+  const description = shortDescription(stored.blueprint.template.description);
+  const order = {
+    action: 'RESTORE',
+    seed: await live.data.blobs.put(seed),
+    approved: approval === undefined ? undefined : await storeApproval(live.data, approval),
+  } as const;
+  await beginOperation(live.host, live.stack.id, (before) => {
+    if (!before) return undefined;
+    checkUpdatable(before);
+    checkAtRest(before);
+    if (approval !== undefined) checkIsCurrent(approval, before);
+    return {
+      stack: { ...before, definition, description, vacant: undefined },
+      order: {
+        ...order,
+        undoes: before.definition,
+        fallback: fallbackOf(before),
+        rollsBack: !before.disableRollback,
+      },
+    };
+  });
+}

@@ -1,0 +1,50 @@
+// In a simulated stack, a type that needs a cloud only makes up what the cloud would have said.
+import type {
+  ActionContext,
+  AttributeSchema,
+  Finished,
+  ResourcePlugin,
+} from '../../definition/resource-plugin.ts';
+import { EMPTY_MAP, type Value } from '../../values/values.ts';
+
+function shapedLike({ type }: AttributeSchema, text: string): Value {
+  if (type === 'list') return [text];
+  if (type === 'map') return EMPTY_MAP;
+  if (type === 'boolean') return false;
+  return type === 'integer' || type === 'number' ? 1n : text;
+}
+
+export function simulated(plugin: ResourcePlugin): ResourcePlugin {
+  if (plugin.simulatesItself) return { ...plugin, needsCloud: false };
+  const makeUp = (context: ActionContext): Finished => {
+    const findings = plugin.simulate?.(context);
+    const physicalId = context.physicalId ?? findings?.physicalId ?? `simulated-${context.token.slice(-12)}`;
+    const shaped = Object.entries(plugin.attributes).map(
+      ([name, schema]) => [name, shapedLike(schema, `${physicalId}-${name}`)] as const,
+    );
+    return {
+      ...findings,
+      done: true,
+      physicalId,
+      attributes: { ...Object.fromEntries(shaped), ...findings?.attributes },
+    };
+  };
+  const idle = {
+    delete: undefined,
+    suspend: undefined,
+    resume: undefined,
+    snapshot: undefined,
+    restore: undefined,
+    cancel: undefined,
+  };
+  return {
+    ...plugin,
+    ...idle,
+    create: makeUp,
+    update: makeUp,
+    adopt: makeUp,
+    read: makeUp,
+    attribute: undefined,
+    needsCloud: false,
+  };
+}

@@ -1,0 +1,159 @@
+// One invocation's claim on a resource. Changes are staged and written together, and only while the claim
+// is still its own.
+import type { Reading } from '../../store/items.ts';
+import type { Claim, Instance, ResourceRecord, StackEvent } from '../../state/records.ts';
+import type { StackData } from '../../store/stack-data.ts';
+import type { Host } from '../runtime/host.ts';
+import {
+  claimOf,
+  eventFor,
+  instancesOf,
+  isActive,
+  reviseResource,
+  withClaim,
+  withInstance,
+} from '../runtime/resource-records.ts';
+import type { NodeRef } from '../../protocol/workflows.ts';
+import { Ousted } from './interruptions.ts';
+
+type Edit = (record: ResourceRecord) => ResourceRecord;
+
+export class Hold {
+  #reading: Reading<ResourceRecord>;
+  #record: ResourceRecord;
+  #edits: Edit[] = [];
+  #events: StackEvent[] = [];
+
+  /** Gives the claim instead if the node has ended, and `undefined` if a later operation has the resource. */
+  static async take(host: Host, data: StackData, ref: NodeRef): Promise<Hold | Claim | undefined> {
+    const owner = host.store.ids.hex(8);
+    const { operation, phase, node, attempt } = ref;
+    const reading = await reviseResource(data, ref.resource, (record) => {
+      const held = claimOf(record, ref);
+      const isLater = (claim: Claim): boolean =>
+        claim.operation > operation || (claim.operation === operation && claim.phase > phase);
+      if (record.claims.some(isLater)) return undefined;
+      if (
+        held &&
+        (!isActive(held) ||
+          (host.isLive(held.lease) && (held.state === 'running' || held.attempt !== attempt)))
+      )
+        return undefined;
+      const { passed = [], recreations = 0, retries = 0, hook } = held ?? {};
+      const claim: Claim = {
+        operation,
+        phase,
+        node,
+        attempt,
+        owner,
+        lease: host.lease(),
+        state: 'running',
+        passed,
+        recreations,
+        retries,
+        hook,
+      };
+      // An earlier operation's claim is spent, or was made too late to pass the fence.
+      const others = record.claims.filter(
+        (other) => other !== held && other.operation === operation && other.phase === phase,
+      );
+      return { record: { ...record, claims: [...others, claim] } };
+    });
+    const claim = claimOf(reading.record, ref);
+    return reading.record && claim?.owner === owner
+      ? new Hold(host, data, ref, reading, reading.record)
+      : claim;
+  }
+
+  private constructor(
+    private readonly host: Host,
+    private readonly data: StackData,
+    private readonly ref: NodeRef,
+    reading: Reading<ResourceRecord>,
+    record: ResourceRecord,
+  ) {
+    this.#reading = reading;
+    this.#record = record;
+  }
+
+  /** With the staged changes. */
+  get record(): ResourceRecord {
+    return this.#record;
+  }
+
+  get claim(): Claim {
+    const claim = claimOf(this.#record, this.ref);
+    if (!claim) throw new Ousted();
+    return claim;
+  }
+
+  instance(key: string): Instance {
+    const instance = instancesOf(this.#record).find((candidate) => candidate.key === key);
+    if (!instance) throw new Error(`Resource "${this.ref.resource}" has lost an instance`);
+    return instance;
+  }
+
+  /** Whether this operation has begun an action that has not ended. */
+  get hasPendingAction(): boolean {
+    return instancesOf(this.#record).some(({ pending }) => pending?.operation === this.ref.operation);
+  }
+
+  hasPassed(milestone: string): boolean {
+    return this.claim.passed.includes(milestone);
+  }
+
+  /** `edit` runs again if a signal changes the record before the write. */
+  stage(edit: Edit): void {
+    this.#edits.push(edit);
+    this.#record = edit(this.#record);
+  }
+
+  changeInstance(key: string, edit: (instance: Instance) => Instance | undefined): void {
+    this.stage((record) => withInstance(record, key, edit));
+  }
+
+  changeClaim(edit: (claim: Claim) => Partial<Claim>): void {
+    this.stage((record) => {
+      const claim = claimOf(record, this.ref);
+      return claim ? withClaim(record, claim, { ...claim, ...edit(claim) }) : record;
+    });
+  }
+
+  pass(milestone: string): void {
+    this.changeClaim(({ passed }) => ({ passed: [...passed, milestone] }));
+  }
+
+  announce(facts: Omit<StackEvent, 'id' | 'at' | 'resource'>): void {
+    this.#events.push(eventFor(this.host, this.ref.resource, facts));
+  }
+
+  /** Writes what is staged. `seconds` is how long the step will then sleep. */
+  async commit(seconds = 0): Promise<void> {
+    const { host, ref } = this;
+    const [was, owner] = [this.claim.owner, host.store.ids.hex(8)];
+    this.changeClaim(() => ({ owner, lease: host.lease(seconds) }));
+    const revise = (latest: ResourceRecord) => {
+      const holder = claimOf(latest, ref)?.owner;
+      // A write whose reply was lost comes back as a conflict.
+      if (holder === owner) return undefined;
+      if (holder !== was) throw new Ousted();
+      const isAsRead = latest === this.#reading.record;
+      const record = isAsRead ? this.#record : this.#edits.reduce((record, edit) => edit(record), latest);
+      return { record, events: this.#events };
+    };
+    this.#reading = await reviseResource(this.data, ref.resource, revise, this.#reading);
+    this.#record = this.#reading.record ?? this.#record;
+    [this.#edits, this.#events] = [[], []];
+  }
+
+  /** Gives up the claim and the staged changes, so that the next invocation need not wait for the lease. */
+  async letGo(how: 'expire' | 'remove'): Promise<void> {
+    const owners = [claimOf(this.#reading.record, this.ref)?.owner, this.claim.owner];
+    await reviseResource(this.data, this.ref.resource, (record) => {
+      const claim = claimOf(record, this.ref);
+      if (!claim || !owners.includes(claim.owner) || claim.state !== 'running') return undefined;
+      if (how === 'expire') return { record: withClaim(record, claim, { ...claim, lease: { until: 0 } }) };
+      return { record: { ...record, claims: record.claims.filter((other) => other !== claim) } };
+    });
+  }
+}

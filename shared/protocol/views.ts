@@ -1,0 +1,193 @@
+// What the engine tells a caller. Times are milliseconds since the epoch.
+import type { Action, Status } from '../definition/node-data.ts';
+import type { Hook } from '../environment/environment.ts';
+import type { Span } from '../state/records.ts';
+import type { Position } from '../values/diagnostics.ts';
+import type { Value, ValueMap } from '../values/values.ts';
+
+export interface StackName {
+  readonly id: string;
+  readonly name: string;
+}
+
+export interface StackView extends StackName {
+  readonly project: string;
+  readonly rootId: string;
+  /** For a nested stack. */
+  readonly parent?: { readonly stackId: string; readonly resource: string };
+  readonly action: Action;
+  readonly status: Status;
+  readonly reason: string;
+  readonly description?: string;
+  readonly createdAt: number;
+  readonly updatedAt?: number;
+  readonly deletedAt?: number;
+  readonly tags: readonly string[];
+  readonly timeoutMinutes?: number;
+  readonly disableRollback: boolean;
+  readonly simulated: boolean;
+  readonly terminationProtection: boolean;
+  /** The number of its latest operation. */
+  readonly operation: number;
+  /** An operation is running, or a signal is being followed up, which shows no status. */
+  readonly busy: boolean;
+}
+
+export interface OutputView {
+  readonly name: string;
+  readonly description?: string;
+  /** Null if it has an error. */
+  readonly value: Value;
+  readonly error?: string;
+  /** It derives from a hidden parameter or a generated secret. */
+  readonly secret: boolean;
+}
+
+export interface ResourceView {
+  readonly name: string;
+  readonly stack: StackName;
+  /** The resources that lead to its stack from the one that was asked; empty for that stack's own. */
+  readonly parents: readonly string[];
+  /** The resource that its stack implements. */
+  readonly parentResource?: string;
+  /** As written in the template. */
+  readonly type: string;
+  readonly description?: string;
+  readonly action: Action;
+  readonly status: Status;
+  readonly reason: string;
+  readonly physicalId?: string;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  readonly requiredBy: readonly string[];
+  /** Where it is defined. */
+  readonly at?: Position;
+  readonly nested?: StackName;
+  /** The hook that it is paused at. */
+  readonly hook?: Hook;
+  /** When its unfinished action will give up or end. */
+  readonly deadline?: number;
+}
+
+export interface EventView {
+  /** A UUID that sorts by time. */
+  readonly id: string;
+  readonly at: number;
+  readonly stack: StackName;
+  /** The resources that lead to its stack from the one that was asked. */
+  readonly parents: readonly string[];
+  /** Absent for an event of the stack itself. */
+  readonly resource?: string;
+  readonly type: string;
+  readonly physicalId?: string;
+  readonly action: Action | 'SIGNAL';
+  readonly status: Status;
+  readonly reason: string;
+}
+
+export interface SnapshotView {
+  readonly id: string;
+  readonly name?: string;
+  readonly createdAt: number;
+  readonly status: Status;
+  readonly reason: string;
+}
+
+/** A value before and after. One that is absent is not set, unless it is `unknown`. */
+export interface ValueChange {
+  readonly before?: Value;
+  readonly after?: Value;
+  /** It will be known only after the operation. */
+  readonly unknown?: boolean;
+  /** Both are masked. */
+  readonly secret?: boolean;
+}
+
+export interface Difference extends ValueChange {
+  readonly section: 'properties' | 'metadata' | 'policy';
+  readonly path: readonly (string | number)[];
+  readonly forcesReplacement?: boolean;
+}
+
+/** What an operation would do to one resource. */
+export interface ChangeView {
+  readonly name: string;
+  /** The resources that lead to its stack. */
+  readonly parents: readonly string[];
+  readonly type: string;
+  readonly at?: Position;
+  /** `refuse`: the operation would fail here. */
+  readonly change: 'create' | 'update' | 'replace' | 'delete' | 'none' | 'refuse';
+  /** False if it hangs on a value that is not known yet. The operation may then do less. */
+  readonly certain: boolean;
+  /** Why it would be replaced or refused, or may be. */
+  readonly cause?: string;
+  /** What led to a replacement, nearest cause first. */
+  readonly chain: readonly string[];
+  readonly differences: readonly Difference[];
+  /** As they would be. A value that is not known yet is null, and a secret is masked. */
+  readonly properties: ValueMap;
+  readonly metadata: ValueMap;
+  readonly requiredBy: readonly string[];
+  /** What an update in place takes from it. */
+  readonly destroys?: readonly string[];
+  /** The old one is let go, not deleted. */
+  readonly retained?: boolean;
+  /** An old instance that an earlier operation did not clean up. */
+  readonly leftover?: boolean;
+  readonly movedFrom?: readonly string[];
+  /** It is a nested stack. */
+  readonly nested?: boolean;
+  /** A nested stack whose size or template is not known yet. */
+  readonly contentsUnknown?: boolean;
+  /** The resource as it is now. */
+  readonly current?: Pick<
+    ResourceView,
+    'action' | 'status' | 'reason' | 'physicalId' | 'createdAt' | 'updatedAt'
+  >;
+}
+
+export interface OutputChange extends ValueChange {
+  readonly name: string;
+  readonly description?: string;
+  readonly change: 'create' | 'update' | 'delete' | 'none';
+}
+
+export interface PlanView {
+  readonly description?: string;
+  /** As text, with hidden values masked. */
+  readonly parameters: ReadonlyMap<string, string>;
+  /** The whole tree. A nested stack's resources follow its own. */
+  readonly resources: readonly ChangeView[];
+  readonly outputs: readonly OutputChange[];
+  /** Entries for `moved` that would keep a resource which is otherwise deleted and made again. */
+  readonly suggestedMoves: readonly { readonly from: string; readonly to: string }[];
+  /** For an update: give it with the request, to hold the operation to this plan. */
+  readonly approval?: string;
+}
+
+export interface Sweep {
+  /** The operations that have not ended, revived ones included. */
+  readonly running: number;
+  readonly revived: number;
+  /** The top stacks whose operations this host cannot carry on, and what it lacks. Absent if there are none. */
+  readonly waiting?: readonly { readonly project: string; readonly name: string; readonly lacks: string }[];
+}
+
+export interface ExecutionView extends Span {
+  /** The number of the top stack's operation. */
+  readonly operation: number;
+  /** Its page in the Step Functions console. */
+  readonly link?: string;
+}
+
+export interface ExportView {
+  readonly region: string;
+  readonly name: string;
+  /** Masked if it is secret. */
+  readonly value: string;
+  readonly secret: boolean;
+  readonly simulated: boolean;
+  readonly stack: StackName;
+  readonly importers: readonly StackName[];
+}
