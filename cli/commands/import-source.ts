@@ -9,7 +9,7 @@ import {
 import { StackDefinition } from '../../shared/definition/stack-definition.ts';
 import { EMPTY_ENVIRONMENT } from '../../shared/environment/environment.ts';
 import { filesInMemory, type Setup } from '../../shared/check/submission.ts';
-import { blueprintOf, compile } from '../../shared/check/tree.ts';
+import { specOf, compile } from '../../shared/check/tree.ts';
 import { CFN_HANDLE } from '../../shared/builtins/common/waiting/signals.ts';
 import { Diagnostics } from '../../shared/values/diagnostics.ts';
 import { entriesOf, expressionsOf } from '../../shared/template/template.ts';
@@ -75,7 +75,7 @@ function definitionOf({ plugins, location }: Setup, facts: Facts): StackDefiniti
   const parameters = new Map([...facts.parameters].map(([key, value]) => [key, { value }]));
   const environment = { ...EMPTY_ENVIRONMENT, parameters };
   const diagnostics = new Diagnostics();
-  const blueprint = blueprintOf(
+  const spec = specOf(
     plugins,
     compiled,
     { source: text, environment, location },
@@ -84,7 +84,7 @@ function definitionOf({ plugins, location }: Setup, facts: Facts): StackDefiniti
   diagnostics.throwIfErrors();
   const identifier = { project: '', name, id: UNKNOWN } as const;
   const definition = new StackDefinition({
-    ...blueprint,
+    ...spec,
     identifier,
     plugins,
     files: filesInMemory(new Map(), false),

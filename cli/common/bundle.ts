@@ -13,7 +13,7 @@ import {
   type Setup,
   type Submission,
 } from '../../shared/check/submission.ts';
-import type { Blueprint } from '../../shared/check/tree.ts';
+import type { StackSpec } from '../../shared/check/tree.ts';
 import { builtInFile } from '../../shared/builtins/openstack-on-aws/environment.ts';
 import {
   isTemplateError,
@@ -43,7 +43,7 @@ export interface Outline {
   readonly submission: Submission;
   readonly identifier: StackIdentifier;
   /** By the resources that lead to them, the top one first. Of nested stacks that are alike, only one is entered. */
-  readonly stacks: readonly { readonly path: readonly string[]; readonly blueprint: Blueprint }[];
+  readonly stacks: readonly { readonly path: readonly string[]; readonly spec: StackSpec }[];
 }
 
 type ParameterNames = () => Promise<Iterable<string> | undefined>;
@@ -74,12 +74,12 @@ export class Bundle {
   async outline(): Promise<Outline> {
     const { diagnostics, ...gathered } = await this.#gather({ fetchesUrls: true });
     const nested: Outline['stacks'][number][] = [];
-    const { blueprint } = checkSubmission(gathered.setup, gathered.submission, gathered.identifier, {
+    const { spec } = checkSubmission(gathered.setup, gathered.submission, gathered.identifier, {
       deploying: false,
-      onChild: (path, child) => nested.push({ path, blueprint: child }),
+      onChild: (path, child) => nested.push({ path, spec: child }),
     });
-    if (!blueprint || errorCount(diagnostics) > 0) throw new TemplateError(this.#located(diagnostics));
-    return { ...gathered, stacks: [{ path: [], blueprint }, ...nested] };
+    if (!spec || errorCount(diagnostics) > 0) throw new TemplateError(this.#located(diagnostics));
+    return { ...gathered, stacks: [{ path: [], spec }, ...nested] };
   }
 
   /**
@@ -158,7 +158,7 @@ export class Bundle {
     const setup = setupFrom(settings);
     const { submission, checked } = await gatherFiles(setup, start, fetch, { deploying: false }, identifier);
     await checkAssignments(parameters, async () =>
-      top ? (checked.blueprint?.template.parameters.keys() ?? []) : keptParameters?.(),
+      top ? (checked.spec?.template.parameters.keys() ?? []) : keptParameters?.(),
     );
     await checkLinkedReferences(this.#folder, submission.files).catch((error: unknown) => {
       throw isTemplateError(error) ? new TemplateError(this.#located(error.diagnostics)) : error;

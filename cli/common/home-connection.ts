@@ -123,10 +123,10 @@ export class HomeConnection implements Transport {
 
   async #tryHost(role: Role): Promise<Holder | undefined> {
     const config = await this.configFile();
-    const hold = await this.#home.tryHold().catch(this.#rethrow);
-    if (!hold) return undefined;
+    const lock = await this.#home.tryLock().catch(this.#rethrow);
+    if (!lock) return undefined;
     const { startHost } = await import('../../infra/local/embedded-host.ts');
-    this.#host = await startHost(this.#home, hold, {
+    this.#host = await startHost(this.#home, lock, {
       ...role,
       config,
       cloud: this.#options.cloud,

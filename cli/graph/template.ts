@@ -4,7 +4,7 @@ import { StackDefinition } from '../../shared/definition/stack-definition.ts';
 import { environmentValue } from '../../shared/environment/write.ts';
 import { dependenciesOf } from '../../shared/check/dependencies.ts';
 import { filesInMemory } from '../../shared/check/submission.ts';
-import type { Blueprint } from '../../shared/check/tree.ts';
+import type { StackSpec } from '../../shared/check/tree.ts';
 import { Diagnostics } from '../../shared/values/diagnostics.ts';
 import type { Outline } from '../common/bundle.ts';
 import { treeOf, type Branch } from '../common/tree.ts';
@@ -12,7 +12,7 @@ import type { GraphNode } from './graph.ts';
 
 type Stack = Branch<Outline['stacks'][number]>;
 
-function isAlike(a: Blueprint, b: Blueprint): boolean {
+function isAlike(a: StackSpec, b: StackSpec): boolean {
   return (
     isDeepStrictEqual(a.template, b.template) &&
     isDeepStrictEqual(environmentValue(a.environment), environmentValue(b.environment))
@@ -23,14 +23,14 @@ export function templateGraph({ setup: { plugins }, submission, identifier, stac
   const files = filesInMemory(submission.files, submission.relative);
   const entered: Stack[] = [];
   const nodesOf = (stack: Stack, parents: readonly string[], owner?: string): GraphNode[] => {
-    const { blueprint, children } = stack;
+    const { spec, children } = stack;
     if (children.length > 0) entered.push(stack);
-    const twin = children.length > 0 ? stack : entered.find((other) => isAlike(other.blueprint, blueprint));
+    const twin = children.length > 0 ? stack : entered.find((other) => isAlike(other.spec, spec));
     const nested = new Map(twin?.children.map((child) => [child.path.at(-1), child]));
-    const definition = new StackDefinition({ ...blueprint, identifier, plugins, files });
+    const definition = new StackDefinition({ ...spec, identifier, plugins, files });
     const names = definition.enabledResourceNames();
     // Validation makes only a sample of a group's members, so one stands for them all.
-    const isGroup = blueprint.source === undefined && owner?.endsWith('Group');
+    const isGroup = spec.source === undefined && owner?.endsWith('Group');
     return (isGroup ? names.slice(0, 1) : names).flatMap((name) => {
       const resource = definition.resourceDefinition(name);
       const { requires, references } = dependenciesOf(definition, resource, plugins, new Diagnostics());

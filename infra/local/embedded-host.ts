@@ -10,7 +10,7 @@ import { diskFullMessage, DiskWatch, isDiskFull } from './disk-full.ts';
 import { embeddedApi, isReading, isSignalPath } from './embedded-api.ts';
 import { FolderInbox, INBOX_EVERY_MS } from './folder-inbox.ts';
 import { openStorage } from './home-storage.ts';
-import type { Hold, Holder, Home } from './home.ts';
+import type { HomeLock, Holder, Home } from './home.ts';
 import { inProcess } from './in-process.ts';
 import type { LmdbTable } from './lmdb-table.ts';
 import { LoopbackServer } from './loopback-server.ts';
@@ -47,8 +47,8 @@ export interface EmbeddedHost {
 }
 
 /** Takes charge of `hold`, and releases it even if the start fails. */
-export async function startHost(home: Home, hold: Hold, options: HostOptions): Promise<EmbeddedHost> {
-  const closers: (() => unknown)[] = [() => hold.release()];
+export async function startHost(home: Home, lock: HomeLock, options: HostOptions): Promise<EmbeddedHost> {
+  const closers: (() => unknown)[] = [() => lock.release()];
   const close = async (): Promise<void> => {
     const closer = closers.pop();
     try {
@@ -104,13 +104,13 @@ export async function startHost(home: Home, hold: Hold, options: HostOptions): P
     const url: string = await listen(server, home, options);
     await home.remember({ ...(serves && { config }), ...(cloud && { workNeeds: cloud }) });
     const sweep = (await mayCarryOn(home, options)) ? () => sweeper.sweep() : () => Promise.resolve();
-    const chores = async (): Promise<void> => {
+    const tasks = async (): Promise<void> => {
       await sweep();
       // One stack's trouble must not lock the others away.
       await tidyIfDue(engine, table, home).catch(onError);
     };
-    await chores();
-    closers.push(repeat(SWEEP_EVERY_MS, chores, onError));
+    await tasks();
+    closers.push(repeat(SWEEP_EVERY_MS, tasks, onError));
 
     const inbox = options.inbox && (await FolderInbox.open(engine, ports, options.inbox, warn));
     if (inbox) closers.push(repeat(INBOX_EVERY_MS, () => inbox.look(), onError));
@@ -190,12 +190,12 @@ async function tidyIfDue(engine: Engine, table: LmdbTable, home: Home): Promise<
 /** Gives a function that ends the repeats, and waits for the one under way. */
 function repeat(
   milliseconds: number,
-  chore: () => Promise<unknown>,
+  task: () => Promise<unknown>,
   onError: (error: unknown) => void,
 ): () => Promise<unknown> {
   let latest: Promise<unknown> = Promise.resolve();
   const timer = setInterval(() => {
-    latest = latest.then(chore).catch(onError);
+    latest = latest.then(task).catch(onError);
   }, milliseconds);
   return () => {
     clearInterval(timer);

@@ -45,7 +45,7 @@ export type Holder = v.InferOutput<typeof holderSchema>;
 /** What one run leaves for the next. */
 export type Habits = v.InferOutput<typeof habitsSchema>;
 
-export interface Hold {
+export interface HomeLock {
   release(): void;
 }
 
@@ -65,7 +65,7 @@ export class Home {
   }
 
   /** `undefined` if another process holds it. The kernel drops the lock with its process, however that ends. */
-  async tryHold(): Promise<Hold | undefined> {
+  async tryLock(): Promise<HomeLock | undefined> {
     const { tryLock } = await import('fs-native-extensions');
     this.#make();
     const lock = openSync(this.file('lock'), 'a+', 0o600);

@@ -13,7 +13,7 @@ import {
 } from '../values/spelling.ts';
 import { valueNode } from '../syntax/syntax.ts';
 import type { Value } from '../values/values.ts';
-import { blueprintOf, compile, type Blueprint, type Tree } from './tree.ts';
+import { specOf, compile, type StackSpec, type Tree } from './tree.ts';
 import { validateTree } from './validate.ts';
 
 type Settings = ReadonlyMap<string, Setting>;
@@ -24,14 +24,14 @@ interface Documents {
   readonly parameterDefaults: Settings;
 }
 
-/** `document` is the blueprint's template, as data. `tree` is asked for only if anything has a spelling. */
+/** `document` is the spec's template, as data. `tree` is asked for only if anything has a spelling. */
 export async function asJson(
-  blueprint: Blueprint,
+  spec: StackSpec,
   document: Spelled<Value>,
   identifier: StackIdentifier,
   tree: () => Promise<Tree>,
 ): Promise<Documents> {
-  const { parameters, parameterDefaults } = blueprint.environment;
+  const { parameters, parameterDefaults } = spec.environment;
   const own = (settings: Settings): Spelling | undefined =>
     spellingFrom(settings, ({ spelling }) => spelling);
   const spelling = spellingFrom([document.spelling, own(parameters), own(parameterDefaults)], (part) => part);
@@ -49,14 +49,14 @@ export async function asJson(
   };
   const files = await tree();
   const taken = spellingsTaken(spelling, (marked) => {
-    const { file, strict } = blueprint.template;
-    const environment = { ...blueprint.environment, ...respelled(marked, (setting) => setting) };
+    const { file, strict } = spec.template;
+    const environment = { ...spec.environment, ...respelled(marked, (setting) => setting) };
     const text = valueNode(document.value, { file, line: 1, column: 1 }, partOf(marked, 0));
     const compiled = compile(files.plugins, { file, text, legacy: !strict }, environment);
     const diagnostics = new Diagnostics();
     diagnostics.attempt(() => {
-      const parts = { ...blueprint, source: undefined, environment };
-      const root = blueprintOf(files.plugins, compiled, parts, { diagnostics, needsValues: false });
+      const parts = { ...spec, source: undefined, environment };
+      const root = specOf(files.plugins, compiled, parts, { diagnostics, needsValues: false });
       validateTree(files, root, identifier, { deploying: false });
     });
   });

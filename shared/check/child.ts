@@ -14,15 +14,7 @@ import type { ResourceDefinition, Template } from '../template/template.ts';
 import type { PartialValue } from '../values/values.ts';
 import type { PartialInputs, Subject } from './inputs.ts';
 import { memberSpelling, spellingWithin } from './text-places.ts';
-import {
-  blueprintOf,
-  compile,
-  compileFile,
-  sourceOf,
-  type Blueprint,
-  type Compiled,
-  type Tree,
-} from './tree.ts';
+import { specOf, compile, compileFile, sourceOf, type StackSpec, type Compiled, type Tree } from './tree.ts';
 import type { Implementation } from './types.ts';
 
 export interface Parent extends Subject, Implementation {
@@ -36,12 +28,12 @@ export function childEnvironment({ stack, resource, file, hop }: Subject & Imple
 }
 
 /** Throws a mistake that stops it, and adds the rest to `diagnostics`. */
-export function childBlueprint(
+export function childSpec(
   tree: Tree,
   parent: Parent,
   child: ChildStack,
   diagnostics: Diagnostics,
-): Blueprint {
+): StackSpec {
   const { stack, resource, depth } = parent;
   if (depth >= tree.maxDepth) {
     const message = `Resource "${resource.name}" nests stacks past the depth limit of ${tree.maxDepth}`;
@@ -62,7 +54,7 @@ export function childBlueprint(
         : { ...stack.location, ...tree.locate(child.region) },
     parent: facadeOf(parent),
   };
-  return blueprintOf(tree.plugins, compiled, parts, { diagnostics, needsValues: true });
+  return specOf(tree.plugins, compiled, parts, { diagnostics, needsValues: true });
 }
 
 function childTemplate(

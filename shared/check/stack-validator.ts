@@ -23,11 +23,11 @@ import { dependenciesOf, soundReferences } from './dependencies.ts';
 import { evaluateInputs } from './inputs.ts';
 import { checkStandIn } from './stand-in.ts';
 import { checkCycles, checkParameters, checkResourceName, checkRules, defaulted } from './template-checks.ts';
-import type { Blueprint, Tree } from './tree.ts';
+import type { StackSpec, Tree } from './tree.ts';
 import { implementationOf, type Implementation } from './types.ts';
 
 /** What the check of one stack needs from the walk through its tree. */
-export interface Surroundings {
+export interface TreeContext {
   readonly tree: Tree;
   readonly deploying: boolean;
   readonly unreachableBase: string | undefined;
@@ -50,13 +50,13 @@ export class StackValidator {
   private looksUp = false;
 
   constructor(
-    private readonly walk: Surroundings,
-    private readonly blueprint: Blueprint,
+    private readonly walk: TreeContext,
+    private readonly spec: StackSpec,
     identifier: StackIdentifier,
     private readonly diagnostics: Diagnostics,
   ) {
     const { plugins, files } = walk.tree;
-    this.parts = { ...blueprint, identifier, plugins, files };
+    this.parts = { ...spec, identifier, plugins, files };
     this.stack = new StackDefinition({
       ...this.parts,
       warnings: diagnostics,
@@ -85,12 +85,12 @@ export class StackValidator {
 
   /** Short of a deployment, a rule fails only on values that were given: defaults are there to be overridden. */
   private checkRules(): void {
-    const { walk, blueprint } = this;
+    const { walk, spec } = this;
     const found = new Diagnostics();
     checkRules(this.stack, found);
     if (walk.deploying || found.list.length === 0) return this.diagnostics.add(found.list);
-    const parameters = new Map(blueprint.parameters);
-    for (const name of walk.mayBeOverridden ? parameters.keys() : defaulted(blueprint))
+    const parameters = new Map(spec.parameters);
+    for (const name of walk.mayBeOverridden ? parameters.keys() : defaulted(spec))
       parameters.set(name, { value: UNKNOWN });
     const certain = new Diagnostics();
     checkRules(new StackDefinition({ ...this.parts, parameters }), certain);
@@ -170,7 +170,7 @@ export class StackValidator {
     checkStandIn(walk.tree, subject, found);
     checkCreationPolicy(subject, inputs, found);
     checkUpdatePolicy(subject, inputs, found);
-    const { source = '', template } = this.blueprint;
+    const { source = '', template } = this.spec;
     if (template.format === CFN && source.includes('cfn-'))
       for (const expression of expressionsOf(resource)) warnOfBootScripts(expression, source, found);
     const inCloud = walk.enter({ ...subject, inputs }, found);

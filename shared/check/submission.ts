@@ -14,7 +14,7 @@ import type { ParameterSchema } from '../template/template.ts';
 import type { Value, ValueMap } from '../values/values.ts';
 import { tidyDiagnostics, withoutSecrets } from './report.ts';
 import { warnOfUnusedParameters } from './template-checks.ts';
-import { blueprintOf, compile, type Blueprint, type Compiled, type Source, type Tree } from './tree.ts';
+import { specOf, compile, type StackSpec, type Compiled, type Source, type Tree } from './tree.ts';
 import { validateTree, type ValidationOptions } from './validate.ts';
 
 /** The names that diagnostics give to a template and an environment that were sent without one. */
@@ -48,7 +48,7 @@ export interface Setup extends Pick<Tree, 'maxDepth' | 'locate' | 'refusesCloud'
 
 export interface Checked {
   /** Absent if the top template could not be read. */
-  readonly blueprint?: Blueprint;
+  readonly spec?: StackSpec;
   readonly diagnostics: readonly Diagnostic[];
   /** False if time ran out before the whole tree was checked. */
   readonly complete: boolean;
@@ -83,7 +83,7 @@ export function checkSubmission(
     seen,
   );
   const tree: Tree = { ...setup, files, cache: new Map<string, Compiled>() };
-  let blueprint: Blueprint | undefined;
+  let spec: StackSpec | undefined;
   let [complete, usesCloud] = [true, false];
   if (isWithinLimits(submission, diagnostics)) {
     const compiled = compile(setup.plugins, submission.template);
@@ -95,22 +95,22 @@ export function checkSubmission(
     );
     if (options.deploying) checkNothingToKeep(environment, diagnostics);
     const parts = { source: submission.template.text, environment, location: setup.location };
-    blueprint = diagnostics.attempt(() =>
-      blueprintOf(setup.plugins, compiled, parts, { diagnostics, needsValues: options.deploying }),
+    spec = diagnostics.attempt(() =>
+      specOf(setup.plugins, compiled, parts, { diagnostics, needsValues: options.deploying }),
     );
-    if (blueprint) {
-      const validation = validateTree(tree, blueprint, identifier, options);
+    if (spec) {
+      const validation = validateTree(tree, spec, identifier, options);
       diagnostics.add(validation.diagnostics);
       ({ complete, usesCloud } = validation);
       if (diagnostics.errors.length === 0)
-        warnOfUnusedParameters(blueprint.template, compiled.shapedBy, diagnostics);
+        warnOfUnusedParameters(spec.template, compiled.shapedBy, diagnostics);
     }
   }
   const tidied = tidyDiagnostics(diagnostics.list, (file) => textOf(submission, file));
   const missingFiles = [...seen].filter(([, digest]) => digest === null).map(([name]) => name);
   return {
-    blueprint,
-    diagnostics: withoutSecrets(tidied, blueprint?.parameters ?? new Map(), submission.template.file),
+    spec,
+    diagnostics: withoutSecrets(tidied, spec?.parameters ?? new Map(), submission.template.file),
     complete,
     usesCloud,
     missingFiles,

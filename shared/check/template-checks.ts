@@ -15,7 +15,7 @@ import {
 import { quote } from '../values/text.ts';
 import { checkAgainstEnvironment } from './environment-checks.ts';
 import { cyclesIn, type Graph } from './graph.ts';
-import type { Blueprint } from './tree.ts';
+import type { StackSpec } from './tree.ts';
 
 export function checkParameters(stack: StackDefinition, plugins: Plugins, diagnostics: Diagnostics): void {
   for (const schema of stack.template.parameters.values()) {
@@ -54,7 +54,7 @@ export function checkResourceName(
 }
 
 /** The parameters that have only their template's default. */
-export function defaulted({ template, environment }: Blueprint): string[] {
+export function defaulted({ template, environment }: StackSpec): string[] {
   const isGiven = (name: string): boolean =>
     (environment.parameters.get(name)?.value ?? environment.parameterDefaults.get(name)?.value ?? null) !==
     null;

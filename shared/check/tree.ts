@@ -36,7 +36,7 @@ export interface Tree {
 }
 
 /** A stack's definition as data: everything but its identity and its files. */
-export interface Blueprint {
+export interface StackSpec {
   readonly template: Template;
   /** The template's text; a generated one has none. */
   readonly source?: string;
@@ -96,12 +96,12 @@ export function templateOf({ template, diagnostics }: Compiled): Template {
 }
 
 /** Gives a compiled template its parameters. Mistakes, its own too, are added to `diagnostics`. */
-export function blueprintOf(
+export function specOf(
   plugins: Plugins,
   compiled: Compiled,
-  parts: Omit<Blueprint, 'template' | 'parameters'>,
+  parts: Omit<StackSpec, 'template' | 'parameters'>,
   { diagnostics, needsValues }: { diagnostics: Diagnostics; needsValues: boolean },
-): Blueprint {
+): StackSpec {
   const first = templateOf(compiled);
   const isShaped = compiled.shapedBy.length > 0 && parts.source !== undefined;
   const final = isShaped

@@ -9,10 +9,10 @@ import type { StackIdentifier } from '../template/format.ts';
 import { LIMITS } from '../values/limits.ts';
 import { expressionsOf, type ResourceDefinition, type Template } from '../template/template.ts';
 import { UNKNOWN } from '../values/values.ts';
-import { childBlueprint, type Parent } from './child.ts';
-import { StackValidator, type Surroundings } from './stack-validator.ts';
+import { childSpec, type Parent } from './child.ts';
+import { StackValidator, type TreeContext } from './stack-validator.ts';
 import { defaulted } from './template-checks.ts';
-import type { Blueprint, Tree } from './tree.ts';
+import type { StackSpec, Tree } from './tree.ts';
 
 export interface ValidationOptions {
   /** When deploying, a mistake under a condition that is not known yet may never be reached, so it only warns. */
@@ -22,7 +22,7 @@ export interface ValidationOptions {
   /** Where signals go, if that is out of the cloud's reach. A cloud resource that must send one is refused. */
   readonly unreachableBase?: string;
   /** Told of every nested stack that is checked, with the path of resources to it. */
-  readonly onChild?: (path: readonly string[], blueprint: Blueprint) => void;
+  readonly onChild?: (path: readonly string[], spec: StackSpec) => void;
 }
 
 interface Validation {
@@ -35,7 +35,7 @@ interface Validation {
 
 export function validateTree(
   tree: Tree,
-  root: Blueprint,
+  root: StackSpec,
   identifier: StackIdentifier,
   options: ValidationOptions,
 ): Validation {
@@ -102,24 +102,24 @@ class TreeWalk {
   ) {}
 
   check(
-    blueprint: Blueprint,
+    spec: StackSpec,
     identifier: StackIdentifier,
     path: readonly string[],
     mayBeOverridden = false,
   ): Diagnostic[] {
-    const usesDefaults = mayBeOverridden || defaulted(blueprint).length > 0;
+    const usesDefaults = mayBeOverridden || defaulted(spec).length > 0;
     const visit: Visit = { path, usesDefaults, diagnostics: new Diagnostics() };
-    const surroundings: Surroundings = {
+    const context: TreeContext = {
       tree: this.tree,
       deploying: this.options.deploying,
       unreachableBase: this.options.unreachableBase,
       mayBeOverridden,
-      isNewTemplate: !this.templates.has(blueprint.template),
+      isNewTemplate: !this.templates.has(spec.template),
       count: (resources) => this.count(visit, resources.length, resources[0]),
       enter: (resource, found) => this.enter(visit, { ...resource, depth: path.length }, found),
     };
-    this.templates.add(blueprint.template);
-    new StackValidator(surroundings, blueprint, identifier, visit.diagnostics).run();
+    this.templates.add(spec.template);
+    new StackValidator(context, spec, identifier, visit.diagnostics).run();
     return visit.diagnostics.list;
   }
 
@@ -147,9 +147,9 @@ class TreeWalk {
     const child = found.attempt(() => childOf(parent, plugin), resource.at);
     if (!child) return;
     const inner = new Diagnostics();
-    const blueprint = found.attempt(() => childBlueprint(this.tree, parent, child, inner), resource.at);
+    const spec = found.attempt(() => childSpec(this.tree, parent, child, inner), resource.at);
     const before = this.resources;
-    if (blueprint) inner.add(this.descend(visit, parent, blueprint));
+    if (spec) inner.add(this.descend(visit, parent, spec));
     this.count(visit, Math.round((this.resources - before) * unsampledShare(child)), resource);
     const step: ParentStep = { resource: resource.name, at: resource.at };
     found.add(
@@ -158,10 +158,10 @@ class TreeWalk {
   }
 
   /** Checks each distinct nested stack once. */
-  private descend(visit: Visit, { stack, resource }: Parent, blueprint: Blueprint): Diagnostic[] {
+  private descend(visit: Visit, { stack, resource }: Parent, spec: StackSpec): Diagnostic[] {
     const path = [...visit.path, resource.name];
-    this.options.onChild?.(path, blueprint);
-    const { template, source, environment, parent } = blueprint;
+    this.options.onChild?.(path, spec);
+    const { template, source, environment, parent } = spec;
     const facade =
       parent && expressionsOf(parent).map((part) => (part.kind === 'literal' ? part.value : null));
     const content = source === undefined || !this.tree.files.digest(template.file) ? template : template.file;
@@ -180,7 +180,7 @@ class TreeWalk {
     }
     const { resources, inCloud } = this;
     const identifier = { project: stack.identifier.project, name: UNKNOWN, id: UNKNOWN } as const;
-    const diagnostics = this.check(blueprint, identifier, path, visit.usesDefaults);
+    const diagnostics = this.check(spec, identifier, path, visit.usesDefaults);
     this.sizes.set(key, { resources: this.resources - resources, inCloud: this.inCloud - inCloud });
     return diagnostics;
   }

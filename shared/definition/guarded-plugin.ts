@@ -48,7 +48,7 @@ const TYPE: Methods = {
     read: READERS.nothing,
     blame: (message, context) => (context as ValidationContext).error(message),
   },
-  foresee: asked(READERS.foresight),
+  foresee: asked(READERS.prediction),
   dependencies: asked(READERS.names),
   replaces: asked(READERS.truth),
   refuses: asked(READERS.text),

@@ -189,7 +189,7 @@ export const READERS = {
   choice: (result) => (result === OMIT ? result : membersOf(result)),
   dependencies: optional(listOf(having({ resource: text }))),
   findings: optional(findings),
-  foresight: optional(having({ attributes: optional(each(partial)) })),
+  prediction: optional(having({ attributes: optional(each(partial)) })),
   signal: optional(
     having({
       reason: messageOf,

@@ -12,17 +12,17 @@ export function unionOf(first: readonly Requirement[], second: readonly Requirem
   return [...first, ...second.filter(({ instance }) => !known.has(instance))];
 }
 
-export interface Doomed extends Target {
+export interface Obsolete extends Target {
   readonly instance: string;
   readonly requires: readonly Requirement[];
   /** Other keys that it is required by, after a move. */
-  readonly holds?: readonly string[];
+  readonly formerKeys?: readonly string[];
 }
 
 /** How sure it is that one must go before another. */
 const CERTAINTY = { sameName: 0, partOfInstance: 1, sameInstance: 2, ownLeftovers: 3 };
 
-function idOf({ instance, onlyLeftovers }: Doomed): string {
+function idOf({ instance, onlyLeftovers }: Obsolete): string {
   return onlyLeftovers ? `leftovers of ${instance}` : instance;
 }
 
@@ -31,14 +31,14 @@ function idOf({ instance, onlyLeftovers }: Doomed): string {
  * requires, since one may have been replaced while it stood unchanged. Generations with opposite orders
  * can make that circular; the instances that it is known to have used then win.
  */
-export function scheduleCleanup(doomed: readonly Doomed[]): ScheduledNode[] {
-  const byId = new Map(doomed.map((item) => [idOf(item), item]));
+export function scheduleCleanup(obsolete: readonly Obsolete[]): ScheduledNode[] {
+  const byId = new Map(obsolete.map((item) => [idOf(item), item]));
   const byName = new Map<string, string[]>();
   // A move changes an instance's name, but not its key.
   const holders = new Map<string, string[]>();
-  for (const [id, { resource, instance, holds = [] }] of byId) {
+  for (const [id, { resource, instance, formerKeys = [] }] of byId) {
     byName.set(resource, [...(byName.get(resource) ?? []), id]);
-    for (const key of [instance, ...holds]) holders.set(key, [...(holders.get(key) ?? []), id]);
+    for (const key of [instance, ...formerKeys]) holders.set(key, [...(holders.get(key) ?? []), id]);
   }
   const used = ({ name, instance = '' }: Requirement): string[] => [
     ...(byName.get(name) ?? []),

@@ -40,7 +40,7 @@ export interface Deployed {
 }
 
 /** What an operation asks of a resource apart from its definition. */
-export interface Occasion {
+export interface OperationDemands {
   /** A snapshot that is being restored has saved something of it. */
   readonly hasSnapshot?: boolean;
   /** The physical ID that it had at that snapshot, if its state then is known. */
@@ -51,7 +51,7 @@ export interface Occasion {
   readonly mendsInPlace?: boolean;
 }
 
-interface Desired extends Occasion {
+interface Desired extends OperationDemands {
   readonly type: string;
   readonly plugin: ResourceType;
   readonly inputs: PartialInputs;

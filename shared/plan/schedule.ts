@@ -12,7 +12,7 @@ export interface Target {
 }
 
 /** A place at a sync point. */
-export interface Seat {
+export interface Slot {
   /** From 0 to `of` - 1. */
   readonly slot: number;
   readonly of: number;
@@ -24,13 +24,13 @@ interface NodeName {
   readonly resource: string;
 }
 
-interface Successor extends Seat, NodeName {}
+interface Successor extends Slot, NodeName {}
 
 export interface ScheduledNode extends Target {
   readonly waitsFor: readonly number[];
   readonly next: readonly Successor[];
-  /** For a node that nothing waits for: its seat at the end of the phase. */
-  readonly last?: Seat;
+  /** For a node that nothing waits for: its slot at the end of the phase. */
+  readonly last?: Slot;
   /** The node behind it in its lane, which it starts after its first turn. */
   readonly behind?: NodeName;
   /** The node ahead of it in its lane. */

@@ -45,7 +45,7 @@ export interface StackRecord {
     readonly stackId: string;
     readonly resource: string;
     /** The latest of the parent's orders; an earlier one is refused. */
-    readonly turn: number;
+    readonly orderNumber: number;
   };
   /** How many partitions its resources and events are spread over. */
   readonly shards: number;
@@ -143,7 +143,7 @@ export interface Operation extends Parking {
   readonly lease: Lease;
   readonly phase: 'apply' | 'cleanup';
   /** The parts of the phase's schedule, once it is planned. */
-  readonly plan?: readonly BlobRef[];
+  readonly schedule?: readonly BlobRef[];
   /** What the execution in charge saw when progress was last made; absent until it has started the nodes. */
   readonly watched?: { readonly at: number; readonly finished: number };
   /** Until then, the first node that it has yet to look at. */
@@ -194,7 +194,7 @@ export interface Instance extends Deployed {
   readonly epoch: number;
   readonly requires: readonly Requirement[];
   /** After a move, the keys by which others still require it, or what it has taken in. */
-  readonly holds?: readonly string[];
+  readonly formerKeys?: readonly string[];
   readonly attributes: ReadonlyMap<string, Datum>;
   readonly state?: JsonText;
   /** What its last snapshot saved. */
@@ -219,10 +219,10 @@ export interface Instance extends Deployed {
 export interface Nesting {
   readonly name: string;
   /** Counts the orders given to it. */
-  readonly turn: number;
+  readonly orderNumber: number;
   /** What it was last built from, besides the inputs; absent if it must be visited by every update. */
   readonly basis?: {
-    readonly surroundings: string;
+    readonly inherited: string;
     readonly files: ReadonlyMap<string, string | null>;
     readonly lookups?: Answers;
   };
@@ -233,7 +233,7 @@ export interface Nesting {
     /** What they were built on. */
     readonly requires: readonly Requirement[];
     /** For the basis that it has once they are gone. */
-    readonly surroundings?: string;
+    readonly inherited?: string;
   };
 }
 
@@ -279,7 +279,7 @@ export interface Stage {
   readonly shards?: number;
   readonly timeoutMinutes?: number;
   /** For the basis that it will leave. */
-  readonly surroundings?: string;
+  readonly inherited?: string;
   /** It only has the leftovers of the last update deleted. */
   readonly clearsUp?: boolean;
   readonly scope?: BlobRef;

@@ -18,7 +18,7 @@ function partsOf({ body }: Item): { writtenAt: number; payload: string } {
   return { writtenAt: Number(writtenAt), payload };
 }
 
-export class Shelf {
+export class BlobStorage {
   constructor(
     private readonly wiring: Wiring,
     private readonly objects: Objects,

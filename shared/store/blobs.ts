@@ -5,7 +5,7 @@ import type { Cipher } from './cipher.ts';
 import type { Wrapping } from './items.ts';
 import type { Clock } from './ports.ts';
 import type { BlobRef } from '../state/records.ts';
-import { IN_OBJECTS, IN_TABLE, type Shelf } from './blob-storage.ts';
+import { IN_OBJECTS, IN_TABLE, type BlobStorage } from './blob-storage.ts';
 
 /** What one process's `Blobs` share. */
 export interface BlobMemory {
@@ -28,7 +28,7 @@ const REFERENCE = /[to][\da-f]{32}/g;
 
 export class Blobs implements Wrapping {
   constructor(
-    private readonly shelf: Shelf,
+    private readonly storage: BlobStorage,
     private readonly cipher: Cipher,
     private readonly clock: Clock,
     private readonly memory: BlobMemory,
@@ -70,7 +70,7 @@ export class Blobs implements Wrapping {
     const sealed = this.cipher.seal(text);
     if (sealed.length <= LONGEST_INLINE) return sealed.toString('base64');
     const ref = IN_OBJECTS + this.cipher.digest(text);
-    await this.shelf.write(ref, () => sealed);
+    await this.storage.write(ref, () => sealed);
     return POINTER + ref;
   }
 
@@ -89,7 +89,7 @@ export class Blobs implements Wrapping {
   async reachableFrom(texts: readonly string[]): Promise<Set<BlobRef>> {
     const reached = new Set(texts.flatMap((text) => text.match(REFERENCE) ?? []));
     for (const ref of reached) {
-      const sealed = await this.shelf.read(ref);
+      const sealed = await this.storage.read(ref);
       for (const next of (sealed && this.cipher.open(sealed).match(REFERENCE)) ?? []) reached.add(next);
     }
     return reached;
@@ -97,7 +97,7 @@ export class Blobs implements Wrapping {
 
   keepOnly(reached: ReadonlySet<BlobRef>): Promise<void> {
     const limit = this.clock.now() - KEPT_MILLISECONDS;
-    return this.shelf.drop((ref, writtenAt) => writtenAt < limit && !reached.has(ref));
+    return this.storage.drop((ref, writtenAt) => writtenAt < limit && !reached.has(ref));
   }
 
   async #put(content: unknown, text: string, place: string): Promise<BlobRef> {
@@ -105,7 +105,7 @@ export class Blobs implements Wrapping {
     const now = this.clock.now();
     if (now - (this.memory.cache.get(this.#name(ref))?.writtenAt ?? -Infinity) < FRESH_MILLISECONDS)
       return ref;
-    await this.#once(`put ${this.#name(ref)}`, () => this.shelf.write(ref, () => this.cipher.seal(text)));
+    await this.#once(`put ${this.#name(ref)}`, () => this.storage.write(ref, () => this.cipher.seal(text)));
     this.#remember(ref, content, text, now);
     return ref;
   }
@@ -124,12 +124,12 @@ export class Blobs implements Wrapping {
   }
 
   async #read(ref: BlobRef): Promise<string> {
-    const sealed = await this.shelf.read(ref);
+    const sealed = await this.storage.read(ref);
     if (!sealed) throw new Error(`The stored content ${this.#name(ref)} is missing`);
     return this.cipher.open(sealed);
   }
 
   #name(ref: BlobRef): string {
-    return `${this.shelf.rootId}/${ref}`;
+    return `${this.storage.rootId}/${ref}`;
   }
 }

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import { NotLoaded } from '../definition/interruptions.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
 import type { Submission } from '../check/submission.ts';
-import type { Blueprint } from '../check/tree.ts';
+import type { StackSpec } from '../check/tree.ts';
 import { readingDigest, type Files } from '../template/files.ts';
 import type { Location } from '../template/format.ts';
 import {
@@ -48,7 +48,7 @@ interface StoredDefinition {
   readonly parameters: ReadonlyMap<string, Setting>;
   readonly location: Location;
   readonly parent?: ResourceDefinition;
-  readonly pinned?: Blueprint['pinned'];
+  readonly pinned?: StackSpec['pinned'];
   readonly bundle: Bundle;
 }
 
@@ -91,14 +91,14 @@ async function storeTemplate(blobs: Blobs, template: Template): Promise<BlobRef>
   return blobs.put({ ...template, resources, outputs } satisfies StoredTemplate);
 }
 
-export async function storeDefinition(blobs: Blobs, blueprint: Blueprint, bundle: Bundle): Promise<BlobRef> {
-  const { parameterDefaults: defaults, ...environment } = blueprint.environment;
+export async function storeDefinition(blobs: Blobs, spec: StackSpec, bundle: Bundle): Promise<BlobRef> {
+  const { parameterDefaults: defaults, ...environment } = spec.environment;
   const [template, source, parameterDefaults] = await Promise.all([
-    storeTemplate(blobs, blueprint.template),
-    blueprint.source === undefined ? undefined : blobs.putFile(blueprint.source),
+    storeTemplate(blobs, spec.template),
+    spec.source === undefined ? undefined : blobs.putFile(spec.source),
     defaults.size === 0 ? undefined : blobs.put(defaults),
   ]);
-  const { parameters, location, parent, pinned } = blueprint;
+  const { parameters, location, parent, pinned } = spec;
   return blobs.put({
     template,
     source,
@@ -123,7 +123,7 @@ export async function amendDefinition(
 
 /** A stored definition. Reading a part that is not at hand throws `NotLoaded`. */
 export class OpenDefinition {
-  readonly blueprint: Blueprint;
+  readonly spec: StackSpec;
   readonly bundle: Bundle;
   readonly files: Files;
   readonly #held = new Map<BlobRef, unknown>();
@@ -150,7 +150,7 @@ export class OpenDefinition {
       resources: this.#section(template.resources),
       outputs: this.#section(template.outputs),
     };
-    this.blueprint = {
+    this.spec = {
       template: { ...template, ...sections },
       environment: { ...environment, parameterDefaults },
       parameters,

@@ -1,6 +1,6 @@
 // The items that belong to one stack.
 import pMap from 'p-map';
-import type { Seat } from '../plan/schedule.ts';
+import type { Slot } from '../plan/schedule.ts';
 import type { Blobs } from './blobs.ts';
 import { unversioned } from './format.ts';
 import { shardOf } from './ids.ts';
@@ -10,7 +10,7 @@ import type { ResourceRecord, SnapshotRecord, StackEvent } from '../state/record
 import type { EventSink, StackPlace } from './store-ports.ts';
 
 /** A write to a set costs its whole size, so a wide sync point is a tree of small sets. */
-const SEATS_IN_A_SET = 64;
+const SLOTS_IN_A_SET = 64;
 /** In an operation that lasts longer, the watchdog starts what an expired set would have. */
 const SYNC_POINT_SECONDS = 24 * 3600;
 const PARALLEL_DELETES = 32;
@@ -97,15 +97,15 @@ export class StackData {
     return events.sort((a, b) => (a.id < b.id === !query.descending ? -1 : 1)).slice(0, query.limit);
   }
 
-  /** Takes a seat at a sync point, and tells whether all its seats are now taken. Arriving twice is harmless. */
-  async arrive(point: string, { slot, of }: Seat): Promise<boolean> {
+  /** Takes a slot at a sync point, and tells whether all its slots are now taken. Arriving twice is harmless. */
+  async arrive(point: string, { slot, of }: Slot): Promise<boolean> {
     if (of === 1) return true;
-    const set = Math.floor(slot / SEATS_IN_A_SET);
+    const set = Math.floor(slot / SLOTS_IN_A_SET);
     const expiresAt = Math.floor(this.wiring.clock.now() / 1000) + SYNC_POINT_SECONDS;
     const key = { pk: `sync#${this.stack.id}#${point}#${set}`, sk: 'set' };
     const taken = await this.wiring.table.addToSet(key, String(slot), expiresAt);
-    if (taken < Math.min(SEATS_IN_A_SET, of - set * SEATS_IN_A_SET)) return false;
-    return this.arrive(`${point}^`, { slot: set, of: Math.ceil(of / SEATS_IN_A_SET) });
+    if (taken < Math.min(SLOTS_IN_A_SET, of - set * SLOTS_IN_A_SET)) return false;
+    return this.arrive(`${point}^`, { slot: set, of: Math.ceil(of / SLOTS_IN_A_SET) });
   }
 
   snapshot(id: string): Promise<SnapshotRecord | undefined> {

@@ -5,7 +5,7 @@ import { Ids, shardOf } from './ids.ts';
 import { Items, PLAIN, type Edit, type Wiring } from './items.ts';
 import type { ItemKey } from './ports.ts';
 import type { ExportRecord, Span, StackRecord, UploadRecord } from '../state/records.ts';
-import { Shelf } from './blob-storage.ts';
+import { BlobStorage } from './blob-storage.ts';
 import { StackData, type RecordMemory } from './stack-data.ts';
 import type { StackPlace, StorePorts } from './store-ports.ts';
 import { Trees } from './trees.ts';
@@ -118,14 +118,14 @@ export class Store {
     return new StackData(
       this.#wiring,
       stack,
-      new Blobs(this.shelfOf(rootId), cipher, this.#ports.clock, this.#blobMemory),
+      new Blobs(this.blobStorageOf(rootId), cipher, this.#ports.clock, this.#blobMemory),
       this.#recordMemory,
       this.#ports.events,
     );
   }
 
-  shelfOf(rootId: string): Shelf {
-    return new Shelf(this.#wiring, this.#ports.objects, rootId);
+  blobStorageOf(rootId: string): BlobStorage {
+    return new BlobStorage(this.#wiring, this.#ports.objects, rootId);
   }
 
   /** Drops a deleted stack's items, its own last, so that this can be done again. */

@@ -7,7 +7,7 @@ const MEMBER_SHARDS = 4;
 const DAY_MILLISECONDS = 24 * 3600_000;
 
 /** Asks for a tree to be tidied from the start of a day. */
-export interface Chore {
+export interface TidyTask {
   readonly rootId: string;
   /** Since the epoch. */
   readonly day: number;
@@ -17,17 +17,17 @@ function memberKey(rootId: string, stackId: string): ItemKey {
   return { pk: `tree#${rootId}#${shardOf(stackId, MEMBER_SHARDS)}`, sk: stackId };
 }
 
-function choreKey({ rootId, day }: Chore): ItemKey {
+function taskKey({ rootId, day }: TidyTask): ItemKey {
   return { pk: 'chores', sk: `${String(day).padStart(7, '0')}#${rootId}` };
 }
 
 export class Trees {
   readonly #members: Items<string>;
-  readonly #chores: Items<Chore>;
+  readonly #tasks: Items<TidyTask>;
 
   constructor(private readonly wiring: Wiring) {
     this.#members = new Items(wiring);
-    this.#chores = new Items(wiring);
+    this.#tasks = new Items(wiring);
   }
 
   /** Comes before the nested stack's own item. */
@@ -50,16 +50,16 @@ export class Trees {
   /** For when whatever is left behind now has been kept long enough. */
   tidyLater(rootId: string): Promise<void> {
     const { clock, retentionSeconds } = this.wiring;
-    const chore = { rootId, day: Math.floor((clock.now() + retentionSeconds * 1000) / DAY_MILLISECONDS) + 1 };
-    return this.#chores.put(choreKey(chore), chore);
+    const task = { rootId, day: Math.floor((clock.now() + retentionSeconds * 1000) / DAY_MILLISECONDS) + 1 };
+    return this.#tasks.put(taskKey(task), task);
   }
 
-  async dueChores(limit: number): Promise<Chore[]> {
-    const chores = await this.#chores.list({ pk: 'chores', limit });
-    return chores.filter(({ day }) => day * DAY_MILLISECONDS <= this.wiring.clock.now());
+  async dueTasks(limit: number): Promise<TidyTask[]> {
+    const tasks = await this.#tasks.list({ pk: 'chores', limit });
+    return tasks.filter(({ day }) => day * DAY_MILLISECONDS <= this.wiring.clock.now());
   }
 
-  finish(chore: Chore): Promise<void> {
-    return this.#chores.delete(choreKey(chore));
+  finish(task: TidyTask): Promise<void> {
+    return this.#tasks.delete(taskKey(task));
   }
 }

@@ -28,7 +28,7 @@ export const WITHOUT = {
     breaks: CORRUPTS,
   },
   'the fence on each write, which needs the claim': {
-    edits: [edit('engine/steps/claimed-record.ts', 'if (holder !== was) throw new Ousted();', '')],
+    edits: [edit('engine/steps/claimed-record.ts', 'if (holder !== was) throw new ClaimLost();', '')],
     favouring: HOLD_UPS,
     breaks: CORRUPTS,
   },
@@ -77,5 +77,5 @@ export const SMALL_LIMITS = [
   edit('engine/operations/watch.ts', 'STARTS_IN_A_ROUND = 1000', 'STARTS_IN_A_ROUND = 1'),
   edit('engine/lifecycle/begin.ts', 'RESOURCES_IN_A_SHARD = 50', 'RESOURCES_IN_A_SHARD = 3'),
   edit('plan/schedule.ts', 'LANES = 100', 'LANES = 1'),
-  edit('store/stack-data.ts', 'SEATS_IN_A_SET = 64', 'SEATS_IN_A_SET = 2'),
+  edit('store/stack-data.ts', 'SLOTS_IN_A_SET = 64', 'SLOTS_IN_A_SET = 2'),
 ];

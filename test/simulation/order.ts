@@ -37,10 +37,10 @@ export class Order {
       : this.#checkCleanup(stack, name));
     const parent = stack.parent && (await this.store.stack(stack.parent.stackId));
     if (!parent || !stack.parent) return;
-    const { resource, turn } = stack.parent;
+    const { resource, orderNumber } = stack.parent;
     const owner = (await recordsOf(this.store, parent.id))
       .flatMap(instancesOf)
-      .find(({ physicalId, nested }) => physicalId === stack.id && nested?.turn === turn);
+      .find(({ physicalId, nested }) => physicalId === stack.id && nested?.orderNumber === orderNumber);
     if (owner) await this.check(parent, resource, owner);
   }
 
@@ -76,8 +76,8 @@ export class Order {
         .filter((names) => names !== undefined);
       if (below.has(record.name) || needed.length === 0 || !needed.every((names) => names.includes(name)))
         continue;
-      for (const doomed of kept && needs(kept, record.name) ? record.retired : instancesOf(record)) {
-        if ((await thingsOf(this.store, this.cloud, doomed)).length > 0)
+      for (const obsolete of kept && needs(kept, record.name) ? record.retired : instancesOf(record)) {
+        if ((await thingsOf(this.store, this.cloud, obsolete)).length > 0)
           throw new Violation('dependency order', `${stack.name}/${name} is deleted before ${record.name}`);
       }
     }

@@ -203,7 +203,7 @@ export class Referee {
     const texts = new Map([...(await stored.allFiles()), [FILES[0], await stored.source()]]);
     const designOf = (file: string) => this.designs.get(JSON.parse(texts.get(file) ?? '').description);
     const version = Object.fromEntries(FILES.map((file) => [file, designOf(file)])) as Version;
-    await this.checkIsExactly(id, version, stored.blueprint.parameters.get('size')?.value as string);
+    await this.checkIsExactly(id, version, stored.spec.parameters.get('size')?.value as string);
   }
 
   async #traceResource(stackId: string, name: string): Promise<void> {

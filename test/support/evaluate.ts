@@ -42,11 +42,11 @@ export function diagnose(text: string, options: Options = {}) {
 
 /** Throws a TemplateError if the template is refused. */
 export function definitionOf(text: string, options: Options = {}) {
-  const { setup, submission, blueprint, diagnostics } = check(text, options);
+  const { setup, submission, spec, diagnostics } = check(text, options);
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  if (!blueprint || errors.length > 0) throw new TemplateError(errors);
+  if (!spec || errors.length > 0) throw new TemplateError(errors);
   const files = filesInMemory(submission.files, true);
-  const stack = new StackDefinition({ ...blueprint, identifier: IDENTIFIER, plugins: setup.plugins, files });
+  const stack = new StackDefinition({ ...spec, identifier: IDENTIFIER, plugins: setup.plugins, files });
   for (const [name, values] of Object.entries(options.attributes ?? {})) {
     stack.setResourceData({
       name,

@@ -18,7 +18,7 @@ export type Outcome =
   | { readonly status: 'SUCCEEDED'; readonly output: Json }
   | { readonly status: 'FAILED' | 'TIMED_OUT'; readonly error?: string; readonly cause?: string };
 
-export interface Surroundings {
+export interface Runtime {
   readonly clock: Clock;
   readonly random: RandomBytes;
   readonly counters: Counters;
@@ -52,7 +52,7 @@ function retryDelay(retrier: Retrier, retries: number, random: RandomBytes): num
 export class Execution {
   readonly #machine: StateMachine;
   readonly #context: JsonObject;
-  readonly #around: Surroundings;
+  readonly #around: Runtime;
   readonly #onEnd: (outcome: Outcome) => void;
   /** ExecutionStarted is the first. */
   #events = 1;
@@ -63,7 +63,7 @@ export class Execution {
   constructor(
     machine: StateMachine,
     context: JsonObject,
-    around: Surroundings,
+    around: Runtime,
     onEnd: (outcome: Outcome) => void,
   ) {
     this.#machine = machine;

@@ -3,7 +3,7 @@ import type { Machine, NodeRef, OperationRef, Turn, Workflows } from '../../../s
 import type { Clock, RandomBytes } from '../../../shared/store/ports.ts';
 import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import { compileMachine, type StateMachine } from './compile.ts';
-import { Execution, type Counters, type Outcome, type Surroundings } from './execution.ts';
+import { Execution, type Counters, type Outcome, type Runtime } from './execution.ts';
 import { InvocationQueue } from './invocation-queue.ts';
 import { checkExecutionName, transmit } from './limits.ts';
 
@@ -34,7 +34,7 @@ function keyOf(machine: Machine, name: string): string {
 
 export class LocalWorkflows implements Workflows {
   readonly #options: LocalWorkflowsOptions;
-  readonly #machines: Record<Machine, { compiled: StateMachine; around: Surroundings }>;
+  readonly #machines: Record<Machine, { compiled: StateMachine; around: Runtime }>;
   readonly #queue: InvocationQueue;
   readonly #counters: Counters = { executions: 0, transitions: 0, invocations: 0 };
   readonly #tokens = new Map<string, () => void>();
@@ -49,7 +49,7 @@ export class LocalWorkflows implements Workflows {
     this.#options = options;
     this.#queue = new InvocationQueue(maxConcurrentInvocations);
     const common = { invoke, clock, random, counters: this.#counters, tokens: this.#tokens };
-    const prepare = (machine: Machine): { compiled: StateMachine; around: Surroundings } => ({
+    const prepare = (machine: Machine): { compiled: StateMachine; around: Runtime } => ({
       compiled: compileMachine(machine, definitions[machine]),
       around: { ...common, enqueue: (job) => this.#queue.add(machine, job) },
     });

@@ -103,20 +103,17 @@ export const previewRoutes: readonly Route[] = [
     async handle({ engine, project, query, body }) {
       const request = templateRequest(body);
       const report = new ValidationReport();
-      const { blueprint, diagnostics } = await project.examine(request, (path, child) =>
+      const { spec, diagnostics } = await project.examine(request, (path, child) =>
         report.addChild(path, child),
       );
       const errors = diagnostics.filter(({ severity }) => severity === 'error');
-      if (!blueprint || !report.tolerates(errors, query.show_nested ?? false))
-        throw new TemplateError(errors);
+      if (!spec || !report.tolerates(errors, query.show_nested ?? false)) throw new TemplateError(errors);
       // Validation does not reach a template that a condition has turned off, but its defaults are still secret.
-      for (const [file, text] of blueprint.environment.parameterDefaults.size > 0
-        ? (request.files ?? [])
-        : []) {
+      for (const [file, text] of spec.environment.parameterDefaults.size > 0 ? (request.files ?? []) : []) {
         const template = isTemplateName(file) && compile(engine.setup.plugins, { file, text }).template;
         if (template) report.noteHidden(template);
       }
-      return { body: report.body(blueprint, query.show_nested ?? false) };
+      return { body: report.body(spec, query.show_nested ?? false) };
     },
   }),
 ];

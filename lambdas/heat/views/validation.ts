@@ -1,6 +1,6 @@
 // The answer to a validation: each template's parameters and the merged environment, with no hidden value.
 import { environmentValue, maskedSettings } from '../../../shared/environment/write.ts';
-import type { Blueprint } from '../../../shared/check/tree.ts';
+import type { StackSpec } from '../../../shared/check/tree.ts';
 import { encode } from '../../../shared/values/codec.ts';
 import { summarize, type Diagnostic } from '../../../shared/values/diagnostics.ts';
 import { isTemplateName } from '../../../shared/template/files.ts';
@@ -28,7 +28,7 @@ function shown(value: PartialValue | undefined, isSecret: boolean): Value | unde
 }
 
 /** The same for nested stacks that validation takes for repeats, and looks into only once. */
-function likeness(path: readonly string[], { template, source, environment }: Blueprint): string {
+function likeness(path: readonly string[], { template, source, environment }: StackSpec): string {
   return encode([
     path.length,
     source === undefined ? template : template.file,
@@ -44,7 +44,7 @@ function isAboutValues({ code, parents }: Diagnostic): boolean {
 
 export class ValidationReport {
   /** By the `pathKey` of their parent stack, then by resource. */
-  readonly #children = new Map<string, Map<string, Blueprint>>();
+  readonly #children = new Map<string, Map<string, StackSpec>>();
   /** A default is shared by every template, so a name that is hidden in one is masked in all. */
   readonly #hiddenNames = new Set<string>();
   /** By `likeness`, the path of one whose children are known. */
@@ -57,14 +57,14 @@ export class ValidationReport {
     return errors.every((error) => showNested && isAboutValues(error));
   }
 
-  addChild(path: readonly string[], blueprint: Blueprint): void {
+  addChild(path: readonly string[], spec: StackSpec): void {
     const key = pathKey(path.slice(0, -1));
-    const siblings = this.#children.get(key) ?? new Map<string, Blueprint>();
-    this.#children.set(key, siblings.set(path.at(-1) ?? '', blueprint));
-    this.noteHidden(blueprint.template);
+    const siblings = this.#children.get(key) ?? new Map<string, StackSpec>();
+    this.#children.set(key, siblings.set(path.at(-1) ?? '', spec));
+    this.noteHidden(spec.template);
   }
 
-  body(top: Blueprint, showNested: boolean): object {
+  body(top: StackSpec, showNested: boolean): object {
     this.noteHidden(top.template);
     return {
       ...this.#stack(top, showNested ? [] : undefined),
@@ -78,17 +78,17 @@ export class ValidationReport {
   }
 
   /** Where this stack's children were reported. */
-  #checkedPath(path: readonly string[], blueprint: Blueprint): readonly string[] {
-    const key = likeness(path, blueprint);
+  #checkedPath(path: readonly string[], spec: StackSpec): readonly string[] {
+    const key = likeness(path, spec);
     if (this.#children.has(pathKey(path))) this.#checkedPaths.set(key, path);
     return this.#checkedPaths.get(key) ?? path;
   }
 
   /** With a `path`, its nested stacks too. */
-  #stack(blueprint: Blueprint, path: readonly string[] | undefined): object {
-    const { description = NO_DESCRIPTION, parameters, parameterGroups } = blueprint.template;
+  #stack(spec: StackSpec, path: readonly string[] | undefined): object {
+    const { description = NO_DESCRIPTION, parameters, parameterGroups } = spec.template;
     const children = path && this.#children.get(pathKey(path));
-    const nested = ([name, child]: [string, Blueprint]): [string, Value] => [
+    const nested = ([name, child]: [string, StackSpec]): [string, Value] => [
       name,
       fromJs({
         Type: child.parent?.type,
@@ -97,15 +97,13 @@ export class ValidationReport {
     ];
     return {
       Description: description,
-      Parameters: new Map(
-        [...parameters].map(([name, schema]) => [name, this.#parameter(schema, blueprint)]),
-      ),
+      Parameters: new Map([...parameters].map(([name, schema]) => [name, this.#parameter(schema, spec)])),
       ParameterGroups: exact(parameterGroups),
       NestedParameters: children && new Map([...children].map(nested)),
     };
   }
 
-  #parameter(schema: ParameterSchema, { environment }: Blueprint): Value {
+  #parameter(schema: ParameterSchema, { environment }: StackSpec): Value {
     const { name, hidden } = schema;
     const given = environment.parameters.get(name);
     const sharedDefault = shown(environment.parameterDefaults.get(name)?.value, this.#hiddenNames.has(name));
@@ -121,7 +119,7 @@ export class ValidationReport {
     });
   }
 
-  #environment({ environment, template }: Blueprint): ReadonlyMap<string, PartialValue> {
+  #environment({ environment, template }: StackSpec): ReadonlyMap<string, PartialValue> {
     const written = new Map(
       environmentValue({
         ...environment,

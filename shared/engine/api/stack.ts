@@ -77,7 +77,7 @@ export class Stack {
   /** As text, with hidden values masked. */
   async parameters(): Promise<Map<string, string>> {
     const { stored, definition } = await this.#live();
-    return shownParameters(this.#host.setup.plugins, stored.blueprint, definition.identifier);
+    return shownParameters(this.#host.setup.plugins, stored.spec, definition.identifier);
   }
 
   async outputNames(): Promise<Pick<OutputView, 'name' | 'description'>[]> {

@@ -6,19 +6,19 @@ import { encode } from '../../values/codec.ts';
 import type { Host } from '../runtime/host.ts';
 import { stacksWithIds } from '../queries/stacks.ts';
 
-const CHORES_AT_A_TIME = 50;
+const TASKS_AT_A_TIME = 50;
 const PARALLEL_STACKS = 8;
 
 /** Gives how many trees it has seen to. Whatever is cut short is done by the next call. */
 export async function tidy(host: Host): Promise<number> {
   const { trees } = host.store;
-  const chores = await trees.dueChores(CHORES_AT_A_TIME);
-  const attend = async (chore: (typeof chores)[number]): Promise<void> => {
-    await tidyTree(host, chore.rootId);
-    await trees.finish(chore);
+  const tasks = await trees.dueTasks(TASKS_AT_A_TIME);
+  const attend = async (task: (typeof tasks)[number]): Promise<void> => {
+    await tidyTree(host, task.rootId);
+    await trees.finish(task);
   };
-  await pMap(chores, attend, { concurrency: 2, stopOnError: false });
-  return chores.length;
+  await pMap(tasks, attend, { concurrency: 2, stopOnError: false });
+  return tasks.length;
 }
 
 function operationsOf(stacks: readonly StackRecord[]): string {
@@ -42,7 +42,7 @@ async function tidyTree(host: Host, rootId: string): Promise<void> {
   await pMap(ids.filter(isGone), (id) => store.trees.leave(rootId, id), { concurrency: PARALLEL_STACKS });
 
   const [any] = kept;
-  if (!any) return store.shelfOf(rootId).clear();
+  if (!any) return store.blobStorageOf(rootId).clear();
   const { blobs } = await store.dataOf(any);
   const textsOf = async (stack: StackRecord): Promise<string[]> => [
     encode(stack),

@@ -11,11 +11,11 @@ export async function exportedReading(
   stored: OpenDefinition,
   template: Spelling | undefined,
 ): Promise<object> {
-  const { blueprint, bundle } = stored;
+  const { spec, bundle } = stored;
   return {
     template,
-    environment: environmentSpelling(blueprint.environment),
-    legacy_template: !blueprint.template.strict,
+    environment: environmentSpelling(spec.environment),
+    legacy_template: !spec.template.strict,
     legacy_files: bundle.legacy ?? [...(await stored.allFiles()).keys()],
   };
 }

@@ -7,7 +7,7 @@ import { parseEnvelope } from '../../syntax/json.ts';
 import { jsonText } from '../../values/text.ts';
 import { EMPTY_MAP, Exact, fromJs, isKnown, isMap, type Value, type ValueMap } from '../../values/values.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { doomedOf } from '../planner/obsolete.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
 import { templateData } from '../live/documents.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 import { exportedReading } from './reading.ts';
@@ -46,7 +46,7 @@ export async function exportStack(live: StoredStack, { snapshots = false } = {})
   if (stack.parent) return own;
   const top = mapOf({
     files: await stored.allFiles(),
-    template_name: stored.blueprint.template.file,
+    template_name: stored.spec.template.file,
     relative_files: stored.bundle.relative,
     reading: await exportedReading(stored, (await templateData(live, true)).spelling),
     termination_protection: stack.terminationProtection,
@@ -70,7 +70,7 @@ async function exportOne(live: StoredStack, exporting: Exporting): Promise<Value
   const resources = new Map<string, Value>();
   const leftBehind: Value[] = [];
   const shared = new Set(
-    (await doomedOf(live)).flatMap(({ instance, isShared }) => (isShared ? instance : [])),
+    (await obsoleteIn(live)).flatMap(({ instance, isShared }) => (isShared ? instance : [])),
   );
   for (const record of records.values()) {
     for (const instance of instancesOf(record)) {
@@ -103,7 +103,7 @@ async function documentsOf(live: StoredStack, exporting: Exporting): Promise<obj
   const hasRoom = exporting.room > 0;
   const template = hasRoom || stored.isGenerated ? (await templateData(live, true)).value : undefined;
   if (!hasRoom) return { template: template && new Exact(template) };
-  const written = environmentValue(stored.blueprint.environment);
+  const written = environmentValue(stored.spec.environment);
   const environment = isKnown(written) ? written : EMPTY_MAP;
   if (stack.parent)
     exporting.room -= jsonText([environment, stored.isGenerated ? null : (template ?? null)]).length;

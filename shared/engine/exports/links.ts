@@ -3,7 +3,7 @@
 import pMap from 'p-map';
 import { StackDefinition } from '../../definition/stack-definition.ts';
 import { exportsOf } from '../../check/exports.ts';
-import type { Blueprint } from '../../check/tree.ts';
+import type { StackSpec } from '../../check/tree.ts';
 import type { BlobRef, ExportRecord, Links, StackRecord } from '../../state/records.ts';
 import type { Found } from '../../builtins/cloudformation/format/lookups.ts';
 import { CFN } from '../../builtins/cloudformation/format/names.ts';
@@ -33,10 +33,10 @@ function keyed(names: readonly ExportName[]): Map<string, ExportName> {
 }
 
 /** Refuses a definition for what can be told with no resources: a name that is taken, an export that is in use. */
-async function checkExports(host: Host, blueprint: Blueprint, identifier: StackIdentifier): Promise<void> {
-  const { region, simulated } = blueprint.location;
+async function checkExports(host: Host, spec: StackSpec, identifier: StackIdentifier): Promise<void> {
+  const { region, simulated } = spec.location;
   const id = typeof identifier.id === 'string' ? identifier.id : undefined;
-  const definition = new StackDefinition(partsWith(host, blueprint, identifier));
+  const definition = new StackDefinition(partsWith(host, spec, identifier));
   const diagnostics = new Diagnostics();
   const { outputs, isComplete } = exportsOf(definition, diagnostics);
   diagnostics.throwIfErrors();
@@ -57,29 +57,29 @@ async function checkExports(host: Host, blueprint: Blueprint, identifier: StackI
 }
 
 /** Pins a top stack's lookups, and checks its exports. */
-export async function admit(host: Host, given: Blueprint, identifier: StackIdentifier): Promise<Blueprint> {
-  const blueprint = await pinLookups(host, given, identifier);
-  await checkExports(host, blueprint, identifier);
-  return blueprint;
+export async function admit(host: Host, given: StackSpec, identifier: StackIdentifier): Promise<StackSpec> {
+  const spec = await pinLookups(host, given, identifier);
+  await checkExports(host, spec, identifier);
+  return spec;
 }
 
 /** The exports that deleting a stack would take away. A nested stack's own nested ones wait for their turn. */
-async function doomedExports(host: Host, exports: Exports, stack: StackRecord): Promise<ExportRecord[]> {
+async function obsoleteExports(host: Host, exports: Exports, stack: StackRecord): Promise<ExportRecord[]> {
   const candidates = stack.parent
     ? await Promise.all([...(await linksOf(host, stack)).exports.values()].map((name) => exports.get(name)))
     : await exports.list();
-  const doomed: ExportRecord[] = [];
+  const obsolete: ExportRecord[] = [];
   await each(candidates, async (record) => {
     const owner = record?.rootId === stack.rootId ? await exports.ownerOf(record) : undefined;
-    if (record && owner && (await goesWith(host, owner, stack.id))) doomed.push(record);
+    if (record && owner && (await goesWith(host, owner, stack.id))) obsolete.push(record);
   });
-  return doomed;
+  return obsolete;
 }
 
 /** Refuses to delete a stack if another imports from it, or from one nested in it. */
 export async function checkDeletable(host: Host, stack: StackRecord): Promise<void> {
   const exports = new Exports(host, stack.project, (await host.store.stack(stack.rootId))?.simulated);
-  await each(await doomedExports(host, exports, stack), (record) =>
+  await each(await obsoleteExports(host, exports, stack), (record) =>
     exports.checkUnused(record, 'removed', stack.id),
   );
 }
@@ -101,7 +101,7 @@ async function wantedLinks(live: StoredStack): Promise<Wanted> {
     return { imports: [], exports: [] };
   const { outputs } = await checked(live, (diagnostics) => exportsOf(definition, diagnostics));
   return {
-    imports: [...(stored.blueprint.pinned?.values() ?? [])].flatMap(({ lookup, answer }) =>
+    imports: [...(stored.spec.pinned?.values() ?? [])].flatMap(({ lookup, answer }) =>
       lookup.kind === 'export' && 'value' in answer && !answer.madeUp ? { ...lookup, ...answer } : [],
     ),
     exports: [...outputs].map(([name, output]) => ({ name, region: definition.location.region, output })),
@@ -124,8 +124,8 @@ export async function takeLinks(live: StoredStack): Promise<void> {
   const { action, phase } = stack.operation;
   const exports = exportsFor(live);
   if (action === 'DELETE') {
-    const doomed = await doomedExports(host, exports, stack);
-    await each(doomed, async (record) => exports.close(record, await deletedWith(live)));
+    const obsolete = await obsoleteExports(host, exports, stack);
+    await each(obsolete, async (record) => exports.close(record, await deletedWith(live)));
   }
   if (!converges(action) || phase !== 'apply') return;
   const [held, wanted] = await Promise.all([linksOf(host, stack), wantedLinks(live)]);

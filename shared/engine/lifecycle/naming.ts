@@ -28,7 +28,7 @@ export async function isNameless({ store }: Host, stack: StackRecord): Promise<b
  * and bring back the stack or take the name, so the marker stays until the sweep finds it stale.
  */
 export async function discard({ store }: Host, seen: StackRecord): Promise<void> {
-  // Its first chore may have been spent while it looked busy.
+  // Its first task may have been spent while it looked busy.
   await store.trees.tidyLater(seen.id);
   await store.changeStack(seen.id, (latest) =>
     latest && standsAs(seen.operation, latest.operation) ? undefined : latest,

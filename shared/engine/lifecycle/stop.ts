@@ -58,7 +58,7 @@ export function mayStart({ stop }: Operation, waitsFor: readonly number[]): bool
 export function stopChild(
   host: Host,
   childId: string,
-  turn: number,
+  orderNumber: number,
   reason: string,
   letsFinish?: Stop['letsFinish'],
 ): Promise<void> {
@@ -66,6 +66,6 @@ export function stopChild(
     host,
     childId,
     { failed: false, reason, letsFinish },
-    (child) => child.parent?.turn === turn,
+    (child) => child.parent?.orderNumber === orderNumber,
   );
 }

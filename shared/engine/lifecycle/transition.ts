@@ -3,8 +3,8 @@ import type { Host } from '../runtime/host.ts';
 
 /** Whether nothing has happened that would change what a handler decided on seeing `seen`. */
 export function standsAs(seen: Operation, latest: Operation): boolean {
-  const facts = ({ number, attempt, phase, plan, stop, ended }: Operation): string =>
-    [number, attempt, phase, plan === undefined, stop?.id, ended?.id].join();
+  const facts = ({ number, attempt, phase, schedule, stop, ended }: Operation): string =>
+    [number, attempt, phase, schedule === undefined, stop?.id, ended?.id].join();
   return facts(seen) === facts(latest);
 }
 

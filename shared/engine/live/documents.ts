@@ -4,7 +4,7 @@ import { environmentValue, maskedSettings } from '../../environment/write.ts';
 import { asJson } from '../../check/as-json.ts';
 import { memberDefinition } from '../../check/child.ts';
 import { filesInMemory } from '../../check/submission.ts';
-import { compile, type Blueprint } from '../../check/tree.ts';
+import { compile, type StackSpec } from '../../check/tree.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { readDocument } from '../../syntax/document.ts';
 import { isTemplateName } from '../../template/files.ts';
@@ -27,7 +27,7 @@ import type { StoredStack } from './live-stack.ts';
 
 /** A generated template holds its members' values, so the secret ones are masked unless `inClear`. */
 export async function templateData({ stored, host }: StoredStack, inClear = false): Promise<Spelled<Value>> {
-  const { template } = stored.blueprint;
+  const { template } = stored.spec;
   const source = await stored.source();
   if (source !== undefined) {
     const root = readDocument(template.file, source, new Diagnostics(!template.strict));
@@ -58,7 +58,7 @@ export async function templateData({ stored, host }: StoredStack, inClear = fals
 /** The template and the settings, such that as JSON they mean what they mean now. */
 async function documentsOf(live: StoredStack): ReturnType<typeof asJson> {
   const { stored, tree, definition } = live;
-  return asJson(stored.blueprint, await templateData(live), definition.identifier, async () => {
+  return asJson(stored.spec, await templateData(live), definition.identifier, async () => {
     const { files, relative, legacyFiles } = await stored.submitted();
     return { ...tree, files: filesInMemory(files, relative, legacyFiles), cache: new Map() };
   });
@@ -70,7 +70,7 @@ export async function templateValue(live: StoredStack): Promise<Value> {
 
 export function shownParameters(
   plugins: Plugins,
-  { template, parameters, location }: Blueprint,
+  { template, parameters, location }: StackSpec,
   identifier: StackIdentifier,
 ): Map<string, string> {
   const shown = new Map<string, string>();
@@ -88,7 +88,7 @@ export function shownParameters(
 export async function shownEnvironment(live: StoredStack, root: StoredStack): Promise<ValueMap> {
   const { stored, host } = live;
   const { parameters, parameterDefaults } = await documentsOf(live);
-  const { template, environment } = stored.blueprint;
+  const { template, environment } = stored.spec;
   const others =
     environment.parameterDefaults.size === 0
       ? []

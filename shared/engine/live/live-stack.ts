@@ -6,7 +6,7 @@ import { isNotLoaded, NotLoaded } from '../../definition/interruptions.ts';
 import { attributeKey, type Datum, type NodeData } from '../../definition/node-data.ts';
 import { isNested, type ResourceType } from '../../definition/resource-plugin.ts';
 import { StackDefinition } from '../../definition/stack-definition.ts';
-import type { Blueprint, Tree } from '../../check/tree.ts';
+import type { StackSpec, Tree } from '../../check/tree.ts';
 import { OpenDefinition, PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Instance, ResourceRecord, StackRecord } from '../../state/records.ts';
 import type { StackData } from '../../store/stack-data.ts';
@@ -21,7 +21,7 @@ import { attributeNames, readAttribute } from './attributes.ts';
 export interface LiveParts {
   readonly identifier: StackIdentifier;
   readonly depth: number;
-  readonly blueprint: Blueprint;
+  readonly spec: StackSpec;
   readonly files: Files;
   /** Absent for a stack that does not exist yet. */
   readonly data?: StackData;
@@ -31,7 +31,7 @@ export interface LiveParts {
 }
 
 /** How functions read one resource. */
-export interface Offer extends Partial<Pick<NodeData, 'action' | 'status' | 'referenceId'>> {
+export interface ResourceReader extends Partial<Pick<NodeData, 'action' | 'status' | 'referenceId'>> {
   readonly attributeNames: readonly string[];
   /** Whether a path can change what an attribute means. If not, the attribute is read whole, once. */
   readonly followsPaths: boolean;
@@ -40,7 +40,7 @@ export interface Offer extends Partial<Pick<NodeData, 'action' | 'status' | 'ref
 }
 
 interface Offered {
-  readonly offer: Offer;
+  readonly offer: ResourceReader;
   readonly attributes: Map<string, Datum>;
   readonly asked: Set<string>;
 }
@@ -64,16 +64,16 @@ export class LiveStack {
 
   constructor(
     readonly host: Host,
-    { identifier, depth, blueprint, files, data, rootId, records }: LiveParts,
+    { identifier, depth, spec, files, data, rootId, records }: LiveParts,
   ) {
     this.depth = depth;
     this.data = data;
     this.rootId = rootId;
     this.#everyRecord = records && Promise.resolve(records);
     this.tree = { ...host.setup, files, cache: host.compiled };
-    this.lookups = new Lookups(host, { identifier, blueprint });
+    this.lookups = new Lookups(host, { identifier, spec });
     this.definition = new StackDefinition({
-      ...blueprint,
+      ...spec,
       identifier,
       files,
       plugins: host.setup.plugins,
@@ -137,14 +137,14 @@ export class LiveStack {
     this.#children.delete(physicalId);
   }
 
-  offer(name: string, offer: Offer): void {
+  offer(name: string, offer: ResourceReader): void {
     const { action = 'INIT', status = 'COMPLETE', referenceId, attributeNames } = offer;
     const attributes = new Map<string, Datum>();
     this.#offered.set(name, { offer, attributes, asked: new Set() });
     this.definition.setResourceData({ name, action, status, referenceId, attributeNames, attributes });
   }
 
-  offered(name: string): Offer | undefined {
+  offered(name: string): ResourceReader | undefined {
     return this.#offered.get(name)?.offer;
   }
 
@@ -210,7 +210,7 @@ export class StoredStack extends LiveStack {
     super(host, {
       identifier: { project, name, id },
       depth,
-      blueprint: stored.blueprint,
+      spec: stored.spec,
       files,
       data,
       rootId,

@@ -3,7 +3,7 @@ import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { controlsFor } from '../../environment/registry.ts';
-import type { Change, Occasion } from '../../plan/decide.ts';
+import type { Change, OperationDemands } from '../../plan/decide.ts';
 import type { PartialInputs } from '../../check/inputs.ts';
 import type { Instance, ResourceRecord } from '../../state/records.ts';
 import { identical, type PartialValue } from '../../values/values.ts';
@@ -16,11 +16,11 @@ export async function survivorFor(
   live: LiveStack,
   wanted: Wanted,
   retired: readonly Instance[],
-  occasion: Occasion,
+  demands: OperationDemands,
 ): Promise<{ survivor: Instance; change: Change } | undefined> {
   for (const survivor of retired.toReversed()) {
     if (survivor.pending || (survivor.status !== 'COMPLETE' && !survivor.intact)) continue;
-    const change = await changeFor(live, wanted, survivor, occasion);
+    const change = await changeFor(live, wanted, survivor, demands);
     if (['none', 'record', 'update'].includes(change.kind)) return { survivor, change };
   }
   return undefined;

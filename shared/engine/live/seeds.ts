@@ -1,6 +1,6 @@
 // What an adopt or a restore tells each resource. Steps and plans both ask here.
 import type { Member } from '../../definition/resource-plugin.ts';
-import type { Occasion } from '../../plan/decide.ts';
+import type { OperationDemands } from '../../plan/decide.ts';
 import type { Seed, SeedEntry } from '../../state/records.ts';
 
 /** No resource has this name. In the seed of a stack whose last operation fell short, it stands for all that are not listed. */
@@ -19,7 +19,7 @@ export function checkTakesAll(seed: Seed | undefined, wanted: ReadonlyMap<string
   );
 }
 
-export function restoreOccasion(entry: SeedEntry | undefined): Occasion {
+export function restoreDemands(entry: SeedEntry | undefined): OperationDemands {
   const savedId = entry?.state !== undefined && !entry.properties ? entry.physicalId : undefined;
   return { savedId, hasSnapshot: entry?.snapshot !== undefined, entersChild: entry?.nested !== undefined };
 }

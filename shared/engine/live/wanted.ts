@@ -5,7 +5,7 @@ import { EMPTY_ENVIRONMENT, type Environment } from '../../environment/environme
 import { environmentSpelling, environmentValue, settingValues } from '../../environment/write.ts';
 import { underUpdatePolicy } from '../../builtins/cloudformation/policies/policies.ts';
 import { childEnvironment, type Parent } from '../../check/child.ts';
-import { decide, type Change, type Occasion } from '../../plan/decide.ts';
+import { decide, type Change, type OperationDemands } from '../../plan/decide.ts';
 import { dependenciesOf, type Dependencies } from '../../check/dependencies.ts';
 import { evaluateInputs, type PartialInputs } from '../../check/inputs.ts';
 import { implementationOf } from '../../check/types.ts';
@@ -49,14 +49,14 @@ export function changeFor(
   live: LiveStack,
   wanted: Wanted,
   instance: Instance | undefined,
-  occasion?: Occasion,
+  demands?: OperationDemands,
 ): Promise<Change> {
   const { resource, plugin, inputs } = wanted;
   return live.resolve(() => {
     const stale = instance !== undefined && isNested(plugin) && isStale(live, wanted, instance);
     return underUpdatePolicy(
       wanted,
-      decide(instance, { ...occasion, type: resource.type, plugin, inputs, stale }),
+      decide(instance, { ...demands, type: resource.type, plugin, inputs, stale }),
     );
   });
 }
@@ -68,7 +68,7 @@ export function isStale(
 ): boolean {
   if (!nested) return false;
   const { basis } = nested;
-  if (!basis || dirty || pending || basis.surroundings !== surroundingsOf(wanted)) return true;
+  if (!basis || dirty || pending || basis.inherited !== inheritanceDigest(wanted)) return true;
   if (!identical(inputs.secretProperties, wanted.inputs.secretProperties)) return true;
   if (lookups.haveChanged(basis.lookups)) return true;
   return [...basis.files].some(([file, digest]) => (tree.files.digest(file) ?? null) !== digest);
@@ -85,7 +85,7 @@ const BUILT_INS_REVISION = 2;
 const hashedDefaults = new WeakMap<Environment['parameterDefaults'], string>();
 
 /** Stands for all that a nested stack takes from its parent, apart from the inputs and the files' content. */
-export function surroundingsOf(wanted: Wanted): string {
+export function inheritanceDigest(wanted: Wanted): string {
   const environment = childEnvironment(wanted);
   const { registry, parameterDefaults } = environment;
   let defaults = hashedDefaults.get(parameterDefaults);

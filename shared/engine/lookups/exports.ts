@@ -107,7 +107,7 @@ export class Exports {
   }
 
   /** `within` is a stack that is being deleted, whose own imports do not count. */
-  async checkUnused(record: ExportRecord, fate: 'changed' | 'removed', within?: string): Promise<void> {
+  async checkUnused(record: ExportRecord, treatment: 'changed' | 'removed', within?: string): Promise<void> {
     const names: string[] = [];
     for (const importer of await this.importersOf(record))
       if (within === undefined || !(await goesWith(this.host, importer, within)))
@@ -117,7 +117,7 @@ export class Exports {
     const importers = names.sort().slice(0, NAMES_SHOWN).join(', ') + rest;
     throw new Refusal(
       'not-supported',
-      `The export "${record.name}" cannot be ${fate}: it is imported by ${importers}`,
+      `The export "${record.name}" cannot be ${treatment}: it is imported by ${importers}`,
     );
   }
 
@@ -181,7 +181,7 @@ export class Exports {
 
   #change(name: ExportName, edit: Edit<ExportRecord>): Promise<ExportRecord | undefined> {
     const key = exportKey(name);
-    return this.host.inTurn(`export ${this.#space} ${key}`, () =>
+    return this.host.serialized(`export ${this.#space} ${key}`, () =>
       this.host.store.changeExport(this.#space, key, edit),
     );
   }

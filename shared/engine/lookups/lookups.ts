@@ -6,7 +6,7 @@ import { isNested } from '../../definition/resource-plugin.ts';
 import type { DefinitionParts } from '../../definition/stack-definition.ts';
 import { LOOKUP_CLOUD_HINT, surveyLookups, type Need } from '../../check/lookups.ts';
 import { filesInMemory } from '../../check/submission.ts';
-import type { Blueprint } from '../../check/tree.ts';
+import type { StackSpec } from '../../check/tree.ts';
 import {
   LOOKUP_NOUNS,
   lookupKey,
@@ -20,7 +20,7 @@ import { Diagnostics } from '../../values/diagnostics.ts';
 import type { Location, StackIdentifier } from '../../template/format.ts';
 import { isKnown, type Value } from '../../values/values.ts';
 import type { Host } from '../runtime/host.ts';
-import type { Outlook } from '../planner/forecast.ts';
+import type { Decision } from '../planner/forecast.ts';
 import type { LiveParts } from '../live/live-stack.ts';
 import { readFromCloud } from '../../builtins/aws/lookups/cloud-values.ts';
 import { Exports } from './exports.ts';
@@ -48,20 +48,20 @@ function isAlwaysPinned({ kind }: Lookup): boolean {
 }
 
 /** For evaluating a definition with no resources, and with only these answers. */
-export function partsWith(host: Host, blueprint: Blueprint, identifier: StackIdentifier): DefinitionParts {
+export function partsWith(host: Host, spec: StackSpec, identifier: StackIdentifier): DefinitionParts {
   return {
-    ...blueprint,
+    ...spec,
     identifier,
     plugins: host.setup.plugins,
     files: filesInMemory(new Map(), false),
-    lookUp: (lookup) => blueprint.pinned?.get(lookupKey(lookup))?.answer,
+    lookUp: (lookup) => spec.pinned?.get(lookupKey(lookup))?.answer,
   };
 }
 
 /** A name that derives from a hidden value stays out of messages. */
-function shownName(blueprint: Blueprint, { name }: Lookup): string {
+function shownName(spec: StackSpec, { name }: Lookup): string {
   const isIn = (value: Value): boolean => typeof value === 'string' && value !== '' && name.includes(value);
-  const isHidden = [...blueprint.parameters.values()].some(
+  const isHidden = [...spec.parameters.values()].some(
     ({ value, secret }) => secret && isKnown(value) && isIn(value),
   );
   return isHidden ? 'of a hidden name' : JSON.stringify(name);
@@ -70,11 +70,11 @@ function shownName(blueprint: Blueprint, { name }: Lookup): string {
 /** Throws for every value that cannot be had. */
 export async function pinLookups(
   host: Host,
-  blueprint: Blueprint,
+  spec: StackSpec,
   identifier: StackIdentifier,
-): Promise<Blueprint> {
-  const { template, location } = blueprint;
-  if (template.format !== CFN) return blueprint;
+): Promise<StackSpec> {
+  const { template, location } = spec;
+  if (template.format !== CFN) return spec;
   const hasCloud = location.simulated === true || host.options.cloud !== undefined;
   const isPinned = ({ lookup, place }: Need): boolean =>
     (isAlwaysPinned(lookup) || place === 'condition') &&
@@ -82,7 +82,7 @@ export async function pinLookups(
   const fetched = new Map<string, { lookup: Lookup; answer: Answer }>();
   // One answer may settle a condition or a name, and so lead to other lookups.
   for (;;) {
-    const needs = surveyLookups(partsWith(host, { ...blueprint, pinned: fetched }, identifier), true).filter(
+    const needs = surveyLookups(partsWith(host, { ...spec, pinned: fetched }, identifier), true).filter(
       isPinned,
     );
     const wanted = new Map(needs.map((need) => [lookupKey(need.lookup), need]));
@@ -95,13 +95,13 @@ export async function pinLookups(
     const diagnostics = new Diagnostics();
     for (const [key, { lookup, answer }] of pinned) {
       if (!('problem' in answer)) continue;
-      const name = shownName(blueprint, lookup);
+      const name = shownName(spec, lookup);
       const cause = answer.cause && name.startsWith('"') ? `: ${answer.cause}` : '';
       const message = `${LOOKUP_NOUNS[lookup.kind]} ${name} ${answer.problem}${cause}`;
       diagnostics.error('lookup-failed', message, wanted.get(key)?.at, answer.hint);
     }
     diagnostics.throwIfErrors();
-    return pinned.size > 0 ? { ...blueprint, pinned } : blueprint;
+    return pinned.size > 0 ? { ...spec, pinned } : spec;
   }
 }
 
@@ -116,14 +116,14 @@ export class Lookups {
 
   constructor(
     private readonly host: Host,
-    private readonly parts: Pick<LiveParts, 'blueprint' | 'identifier'>,
+    private readonly parts: Pick<LiveParts, 'spec' | 'identifier'>,
   ) {
-    this.seen = new Map(parts.blueprint.pinned);
+    this.seen = new Map(parts.spec.pinned);
   }
 
   answer(lookup: Lookup): Answer | undefined {
     if (lookup.kind === 'cfn-url') return lookup.name === '' ? undefined : this.#latest(lookup);
-    const pinned = this.parts.blueprint.pinned?.get(lookupKey(lookup));
+    const pinned = this.parts.spec.pinned?.get(lookupKey(lookup));
     if (pinned || this.#isTooEarly) return pinned?.answer;
     const answer = this.#latest(lookup);
     // Only a nested stack's plan has these unpinned, and a sibling may make them before its turn comes.
@@ -143,15 +143,15 @@ export class Lookups {
   async foresee(
     name: string,
     requires: readonly string[],
-    forecast: () => Promise<Outlook>,
-  ): Promise<Outlook> {
+    forecast: () => Promise<Decision>,
+  ): Promise<Decision> {
     this.#isTooEarly = requires.some((required) => this.#afterWriters.has(required));
     try {
-      const outlook = await forecast();
-      const plugin = ['none', 'record'].includes(outlook.change.kind) ? undefined : outlook.wanted?.plugin;
+      const decision = await forecast();
+      const plugin = ['none', 'record'].includes(decision.change.kind) ? undefined : decision.wanted?.plugin;
       if (this.#isTooEarly || (plugin && (isNested(plugin) || WRITERS.test(plugin.type))))
         this.#afterWriters.add(name);
-      return outlook;
+      return decision;
     } finally {
       this.#isTooEarly = false;
     }
@@ -161,8 +161,8 @@ export class Lookups {
     const key = lookupKey(lookup);
     const answer = this.#fetched.get(key);
     if (!answer) {
-      const { identifier, blueprint } = this.parts;
-      const fetch = () => fetchAnswer(this.host, identifier.project, blueprint.location, lookup);
+      const { identifier, spec } = this.parts;
+      const fetch = () => fetchAnswer(this.host, identifier.project, spec.location, lookup);
       throw new NotLoaded(async () => this.#fetched.set(key, await fetch()));
     }
     if (!this.seen.has(key)) this.seen.set(key, { lookup, answer });

@@ -12,7 +12,7 @@ import { transition } from '../lifecycle/transition.ts';
 import { emptyRecord, eventFor, instancesOf, withoutBasis } from '../runtime/resource-records.ts';
 import { latestOf } from '../lifecycle/states.ts';
 import { findRelocations, movesBack, type Relocation } from './find.ts';
-import { arrived, departed, isShelter, shell } from './instances.ts';
+import { arrived, departed, takesArrivals, placeholder } from './instances.ts';
 
 interface Entry extends Pick<Move, 'from' | 'to'> {
   readonly key: string;
@@ -30,13 +30,13 @@ class Finished extends Error {}
 async function movesOf({ stack, stored, data }: StoredStack): Promise<readonly Move[]> {
   const { action, undoes, stop } = stack.operation;
   if (stop) return [];
-  if (action === 'UPDATE') return stored.blueprint.environment.moved;
+  if (action === 'UPDATE') return stored.spec.environment.moved;
   if (undoes === undefined) return [];
   const refs = new Set([...(action === 'ROLLBACK' ? (stack.unsettled?.movedBy ?? []) : []), undoes]);
   const undone = await Promise.all([...refs].map((ref) => OpenDefinition.load(data.blobs, ref)));
   return movesBack(
-    undone.map(({ blueprint }) => blueprint),
-    stored.blueprint,
+    undone.map(({ spec }) => spec),
+    stored.spec,
   );
 }
 
@@ -53,7 +53,7 @@ export async function settleMoves(live: StoredStack): Promise<'clear' | 'changed
   for (const { from, to } of relocations)
     if (!(await isQuiet(live, from)) || !(await isQuiet(live, to))) return 'blocked';
   const entryFor = async ({ from, to, types, stackId, instance, older }: Relocation): Promise<Entry> => {
-    const { key, holds = [] } = (await live.instance(from[0] ?? '')) ?? instance;
+    const { key, formerKeys = [] } = (await live.instance(from[0] ?? '')) ?? instance;
     const keys = older.map((one) => one.key);
     return {
       from,
@@ -62,7 +62,7 @@ export async function settleMoves(live: StoredStack): Promise<'clear' | 'changed
       stackId,
       key: instance.key,
       older: keys,
-      known: [key, instance.key, ...keys, ...holds],
+      known: [key, instance.key, ...keys, ...formerKeys],
     };
   };
   const entries = await Promise.all(relocations.map(entryFor));
@@ -91,7 +91,12 @@ async function isQuiet(live: StoredStack, [name = '', ...rest]: readonly string[
   const child = instance && (await live.child(instance));
   if (!child?.stack.parent) return true;
   if (child.stack.operation.ended) return rest.length === 0 || isQuiet(child, rest);
-  await stopChild(live.host, child.stack.id, child.stack.parent.turn, 'Interrupted to move a resource');
+  await stopChild(
+    live.host,
+    child.stack.id,
+    child.stack.parent.orderNumber,
+    'Interrupted to move a resource',
+  );
   return false;
 }
 
@@ -162,7 +167,7 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
   }
   const holding = (one: Instance): Instance => ({
     ...one,
-    holds: [...new Set([...(one.holds ?? []), ...entry.known])],
+    formerKeys: [...new Set([...(one.formerKeys ?? []), ...entry.known])],
   });
   await change(root, to[0] ?? '', ({ current, retired, ...record }) => ({
     ...record,
@@ -184,14 +189,16 @@ async function enter(
 ): Promise<StackRecord> {
   const { store, clock } = host;
   const { ids } = store;
-  const nested = { name: `${stack.name}-${name}-${ids.hex(6)}`, turn: 0 };
-  const fresh = shell(
+  const nested = { name: `${stack.name}-${name}-${ids.hex(6)}`, orderNumber: 0 };
+  const fresh = placeholder(
     { key: ids.hex(6), physicalId: ids.uuid(), type: type ?? '', nested, createdEpoch },
     moving,
     clock.now(),
   );
   const record = await change(stack, name, (before) =>
-    before.current && (type === undefined || isShelter(before.current)) && before.current.key !== moving.key
+    before.current &&
+    (type === undefined || takesArrivals(before.current)) &&
+    before.current.key !== moving.key
       ? { ...before, current: withoutBasis(before.current) }
       : arrived(before, fresh),
   );
@@ -207,7 +214,7 @@ async function enter(
     definition,
     vacant: true,
     depth: stack.depth + 1,
-    parent: { stackId: stack.id, resource: name, turn: place.turn },
+    parent: { stackId: stack.id, resource: name, orderNumber: place.orderNumber },
     shards: 1,
     action: 'INIT',
     status: 'COMPLETE',

@@ -1,5 +1,5 @@
 // Which entries of an environment's `moved` section apply to a tree as it stands.
-import { compileFile, templateOf, type Blueprint } from '../../check/tree.ts';
+import { compileFile, templateOf, type StackSpec } from '../../check/tree.ts';
 import { implementationOf } from '../../check/types.ts';
 import { PROVIDER } from '../../definition/provider.ts';
 import type { Move } from '../../environment/environment.ts';
@@ -137,7 +137,7 @@ export async function findRelocations(
 }
 
 /** The moves of a rollback or a restore, from some definitions back to an earlier one. */
-export function movesBack(undone: readonly Blueprint[], earlier: Blueprint): Move[] {
+export function movesBack(undone: readonly StackSpec[], earlier: StackSpec): Move[] {
   const moved = undone.flatMap(({ environment }) => environment.moved);
   // An update that failed may have left a resource at a third place, which only the way forward leads from.
   return [

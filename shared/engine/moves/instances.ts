@@ -28,7 +28,7 @@ export function departed(record: ResourceRecord, instances: readonly Instance[])
 }
 
 /** Whether things can be moved into it. */
-export function isShelter(
+export function takesArrivals(
   instance: Instance | undefined,
 ): instance is Instance & { readonly physicalId: string } {
   return (
@@ -37,7 +37,7 @@ export function isShelter(
 }
 
 /** An empty provider resource to move `moving` into. The update then fills it in like one whose create failed. */
-export function shell(
+export function placeholder(
   facts: Pick<Instance, 'key' | 'type' | 'physicalId' | 'nested' | 'createdEpoch'>,
   moving: Instance,
   now: number,
@@ -54,7 +54,7 @@ export function shell(
     createdIn: 0,
     epoch: 0,
     requires: moving.requires,
-    holds: [moving.key],
+    formerKeys: [moving.key],
     attributes: new Map(),
   };
 }

@@ -11,9 +11,9 @@ import { StoredStack } from '../live/live-stack.ts';
 import { settleMoves } from '../moves/carry-out.ts';
 import type { Invocation, OperationRef, Verdict } from '../../protocol/workflows.ts';
 import { converges } from '../lifecycle/begin.ts';
-import { holdBackChildren, takeOver } from './barrier.ts';
+import { stopChildren, takeOver } from './barrier.ts';
 import { conclude, fail, rollBack } from './ending.ts';
-import { planPhase } from './planning.ts';
+import { schedulePhase } from './planning.ts';
 import { operationEvents } from '../lifecycle/stack-events.ts';
 import { requestStop } from '../lifecycle/stop.ts';
 import { transition } from '../lifecycle/transition.ts';
@@ -61,7 +61,7 @@ async function park(host: Host, ref: OperationRef, token: string): Promise<Verdi
 
 /** Gives `undefined` when the operation has changed, and must be looked at again. */
 async function look(host: Host, stack: StackRecord, round: number): Promise<Verdict | undefined> {
-  const { ended, action, plan, number } = stack.operation;
+  const { ended, action, schedule, number } = stack.operation;
   if (ended) {
     await conclude(host, stack);
     return ended.failure === undefined
@@ -76,7 +76,7 @@ async function look(host: Host, stack: StackRecord, round: number): Promise<Verd
   }
   try {
     const live = await StoredStack.open(host, stack);
-    return await (plan ? watch(live, round) : prepare(live));
+    return await (schedule ? watch(live, round) : prepare(live));
   } catch (error) {
     if (error instanceof Unavailable) throw error;
     // Trying again would meet the same error, and leave the stack in progress for ever.
@@ -105,7 +105,7 @@ async function prepare(live: StoredStack): Promise<Verdict | undefined> {
   // Readers see its first event in the stack's record, but a sink must be told.
   if (host.options.events) await data.addEvents(operationEvents(stack));
   const claims = await takeOver(live);
-  if (claims === 'clear' && converges(stack.operation.action)) await holdBackChildren(live);
+  if (claims === 'clear' && converges(stack.operation.action)) await stopChildren(live);
   const barrier = claims === 'clear' ? await settleMoves(live) : claims;
   if (barrier === 'blocked') {
     const isCurrent = await transition(host, stack, { lease: host.lease(BARRIER_SECONDS) });
@@ -115,7 +115,7 @@ async function prepare(live: StoredStack): Promise<Verdict | undefined> {
   if (stop) await (rollsBack && fallback !== undefined ? rollBack(live, stop) : fail(live, stop));
   else
     await transition(host, stack, {
-      plan: await storeSchedule(data.blobs, await planPhase(live)),
+      schedule: await storeSchedule(data.blobs, await schedulePhase(live)),
       lease: host.lease(),
     });
   return undefined;

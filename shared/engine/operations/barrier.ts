@@ -30,12 +30,12 @@ export async function takeOver(live: StoredStack): Promise<'clear' | 'changed' |
 }
 
 /** Until this operation reaches them, nested stacks would go on making and deleting under their earlier orders. */
-export async function holdBackChildren(live: StoredStack): Promise<void> {
+export async function stopChildren(live: StoredStack): Promise<void> {
   const { host, stack } = live;
   const instances = [...(await live.records()).values()].flatMap(instancesOf);
   const holdBack = async ({ nested, physicalId, pending }: Instance): Promise<void> => {
     if (nested && physicalId && pending && pending.operation < stack.operation.number)
-      await stopChild(host, physicalId, nested.turn, 'Superseded by a later operation', 'takeover');
+      await stopChild(host, physicalId, nested.orderNumber, 'Superseded by a later operation', 'takeover');
   };
   await pMap(
     instances.filter(({ pending }) => pending),

@@ -16,7 +16,7 @@ import {
 } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
 import { beginOperation, converges, refreshIfWanted, shortDescription } from '../lifecycle/begin.ts';
-import { doomedOf } from '../planner/obsolete.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
 import { failureReason, operationEvents, stopEvent } from '../lifecycle/stack-events.ts';
 import { stopChild } from '../lifecycle/stop.ts';
 import { standsAs, transition } from '../lifecycle/transition.ts';
@@ -27,12 +27,12 @@ export async function completePhase(live: StoredStack): Promise<void> {
   await settleLinks(live);
   const hasConverged = phase === 'apply' && converges(action);
   // Whatever reads a nested stack's outputs is yet to be moved off what it has replaced.
-  const hasLeftovers = (hasConverged && defers && (await doomedOf(live)).length > 0) || undefined;
+  const hasLeftovers = (hasConverged && defers && (await obsoleteIn(live)).length > 0) || undefined;
   if (hasConverged && !hasLeftovers) {
     // What is left is only to delete, and a failure there is no reason to undo the rest.
     const next = {
       phase: 'cleanup',
-      plan: undefined,
+      schedule: undefined,
       watched: undefined,
       cursor: undefined,
       rollsBack: false,
@@ -83,7 +83,7 @@ async function interrupt(
     pending !== undefined && pending.operation <= number && status !== 'FAILED';
   for (const { key, nested, physicalId } of instancesOf(seen).filter(isLeft)) {
     if (nested && physicalId)
-      await stopChild(host, physicalId, nested.turn, 'Interrupted by its parent stack');
+      await stopChild(host, physicalId, nested.orderNumber, 'Interrupted by its parent stack');
     await reviseResource(data, seen.name, (record) => {
       const instance = instancesOf(record).find((candidate) => candidate.key === key);
       if (!instance || !isLeft(instance) || record.claims.some((claim) => claim.operation > number))
@@ -102,9 +102,7 @@ async function interrupt(
 export async function rollBack({ host, stack: seen, data }: StoredStack, stop: Stop): Promise<void> {
   const { fallback, action, approved } = seen.operation;
   await data.addEvents([stopEvent(seen, stop)]);
-  const template = fallback
-    ? (await OpenDefinition.load(data.blobs, fallback)).blueprint.template
-    : undefined;
+  const template = fallback ? (await OpenDefinition.load(data.blobs, fallback)).spec.template : undefined;
   const earlier = fallback
     ? { definition: fallback, description: shortDescription(template?.description) }
     : { vacant: true };
@@ -127,13 +125,13 @@ export async function rollBack({ host, stack: seen, data }: StoredStack, stop: S
 /** Everything that follows from an operation's end. It is repeated until the marker is gone. */
 export async function conclude(host: Host, stack: StackRecord): Promise<void> {
   const { store } = host;
-  const { number, phase, plan } = stack.operation;
+  const { number, phase, schedule } = stack.operation;
   const data = await store.dataOf(stack);
   const parent = stack.parent && (await store.stack(stack.parent.stackId));
   if (parent && stack.parent) await wakeResource(host, await store.dataOf(parent), stack.parent.resource);
   await data.addEvents(operationEvents(stack));
   if (!stack.parent && stack.deletedAt !== undefined) await store.releaseName(stack);
-  if (phase === 'cleanup' && plan?.length) {
+  if (phase === 'cleanup' && schedule?.length) {
     const isSpent = (record: ResourceRecord): boolean =>
       instancesOf(record).length === 0 &&
       record.claims.every((claim) => claim.operation <= number && !isActive(claim));

@@ -9,18 +9,18 @@ import type { Seed } from '../../state/records.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { EMPTY_MAP, identical } from '../../values/values.ts';
 import { takeLinks } from '../exports/links.ts';
-import { forecast, layoutOf, type Outlook } from '../planner/forecast.ts';
+import { forecast, layoutOf, type Decision } from '../planner/forecast.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { checked } from '../live/wanted.ts';
 import { converges } from '../lifecycle/begin.ts';
-import { doomedOf } from '../planner/obsolete.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
 import { scopeIn, undoesEpoch, withinApproval } from '../planner/gate.ts';
 import { checkTakesAll } from '../live/seeds.ts';
 
-export async function planPhase(live: StoredStack): Promise<ScheduledNode[]> {
+export async function schedulePhase(live: StoredStack): Promise<ScheduledNode[]> {
   const { phase, action, unvalidated } = live.stack.operation;
   await takeLinks(live);
-  if (phase === 'cleanup') return scheduleCleanup(await withinApproval(live, await doomedOf(live)));
+  if (phase === 'cleanup') return scheduleCleanup(await withinApproval(live, await obsoleteIn(live)));
   if (unvalidated) await validateInFull(live);
   const graph = converges(action)
     ? convergence(live)
@@ -36,7 +36,7 @@ async function validateInFull({ stored, tree, definition }: StoredStack): Promis
   const files = filesInMemory(texts, relative, legacyFiles);
   const diagnostics = new Diagnostics();
   diagnostics.add(
-    validateTree({ ...tree, files, cache: new Map() }, stored.blueprint, definition.identifier, {
+    validateTree({ ...tree, files, cache: new Map() }, stored.spec, definition.identifier, {
       deploying: true,
     }).diagnostics,
   );
@@ -61,11 +61,11 @@ async function convergence(live: StoredStack): Promise<Graph> {
     const { createdEpoch, nested } = records.get(name)?.current ?? {};
     return undoesEpoch(operation, createdEpoch) || undoesEpoch(operation, nested?.before?.epoch);
   };
-  const outlooks = await forecast(live, layout, isToUndo);
+  const decisions = await forecast(live, layout, isToUndo);
   const scope = await scopeIn(live);
-  const isDue = ([name, { change }]: [string, Outlook]): boolean =>
+  const isDue = ([name, { change }]: [string, Decision]): boolean =>
     scope?.get(name) === 'kept' ? records.get(name)?.current?.dirty !== undefined : change.kind !== 'none';
-  const changed = new Set([...outlooks].filter(isDue).map(([name]) => name));
+  const changed = new Set([...decisions].filter(isDue).map(([name]) => name));
   return spanning(layout.graph, changed);
 }
 

@@ -7,7 +7,7 @@ import type { Entry, StackPlan } from './stack-plan.ts';
 
 const LONGEST_CHAIN = 12;
 
-function parametersReadBy({ blueprint, identifier, live }: StackPlan, expression: Expression): string[] {
+function parametersReadBy({ spec, identifier, live }: StackPlan, expression: Expression): string[] {
   const read: string[] = [];
   class Watched extends StackDefinition {
     override parameter(name: string): Value {
@@ -16,9 +16,7 @@ function parametersReadBy({ blueprint, identifier, live }: StackPlan, expression
     }
   }
   const { files, plugins } = live.tree;
-  new Diagnostics().attempt(() =>
-    new Watched({ ...blueprint, identifier, files, plugins }).evaluate(expression),
-  );
+  new Diagnostics().attempt(() => new Watched({ ...spec, identifier, files, plugins }).evaluate(expression));
   return read;
 }
 
@@ -41,7 +39,7 @@ export function chainOf(
   if (property === undefined || room === 0) return [];
   const subject = `"${property}" of ${nameIn(plan, name)}`;
   // A group's members are given their values by the group.
-  if (plan.parent && plan.blueprint.source === undefined) {
+  if (plan.parent && plan.spec.source === undefined) {
     const group = plan.path.at(-1) ?? '';
     const outer = changedProperties(plan.parent.entries.get(group))[0];
     return [`${subject} is set by its group`, ...chainOf(plan.parent, group, outer, room - 1)];
@@ -60,7 +58,7 @@ function sourceOf(
   subject: string,
   room: number,
 ): string[] | undefined {
-  const { live, entries, before, blueprint, parent, path } = plan;
+  const { live, entries, before, spec, parent, path } = plan;
   const references = new Diagnostics().attempt(() => live.definition.references(expression)) ?? [];
   const rank = ['replace', 'create', 'update'];
   for (const kind of rank) {
@@ -71,17 +69,17 @@ function sourceOf(
     const what =
       attribute === undefined ? nameIn(plan, resource) : `"${attribute}" of ${nameIn(plan, resource)}`;
     const inner = entry.child?.plan;
-    const output = kind === 'update' ? inner?.blueprint.template.outputs.get(attribute ?? '') : undefined;
+    const output = kind === 'update' ? inner?.spec.template.outputs.get(attribute ?? '') : undefined;
     if (inner && output)
       return [`${subject} reads ${what}`, ...(sourceOf(inner, output.value, what, room - 1) ?? [])];
-    const fate = `${'certain' in entry.change && !entry.change.certain ? 'may be' : 'is'} ${kind}d`;
+    const treatment = `${'certain' in entry.change && !entry.change.certain ? 'may be' : 'is'} ${kind}d`;
     return [
-      `${subject} reads ${what}, and ${nameIn(plan, resource)} ${fate}`,
+      `${subject} reads ${what}, and ${nameIn(plan, resource)} ${treatment}`,
       ...chainOf(plan, resource, changedProperties(entry)[0], room - 1),
     ];
   }
   const changed = parametersReadBy(plan, expression).find((name) => {
-    const [was, is] = [before?.stored.blueprint.parameters.get(name), blueprint.parameters.get(name)];
+    const [was, is] = [before?.stored.spec.parameters.get(name), spec.parameters.get(name)];
     return was && is && !identical(was.value, is.value);
   });
   if (changed === undefined) return undefined;

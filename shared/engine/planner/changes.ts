@@ -17,7 +17,7 @@ import { scrub, secretTexts } from '../../values/secrets.ts';
 import { GRANTS } from './approval.ts';
 
 /** What happens to something that exists. */
-type Fate = Pick<ChangeView, 'change' | 'certain'> & {
+type Treatment = Pick<ChangeView, 'change' | 'certain'> & {
   /** It may stay, and then change in any way. */
   readonly isOpen?: boolean;
 };
@@ -183,13 +183,13 @@ export class ChangeList {
     record: ResourceRecord,
     instance: Instance,
     parents: readonly string[],
-    fate: Fate,
+    treatment: Treatment,
   ): Promise<void> {
     const { name } = record;
     const leftover = record.current?.key !== instance.key;
-    const retained = fate.change === 'delete' && this.#isRetained(instance, leftover);
-    const { isOpen, ...outcome } = fate;
-    if (fate.change === 'delete' && !retained) this.grants.add(GRANTS.destroy(instance.key));
+    const retained = treatment.change === 'delete' && this.#isRetained(instance, leftover);
+    const { isOpen, ...outcome } = treatment;
+    if (treatment.change === 'delete' && !retained) this.grants.add(GRANTS.destroy(instance.key));
     else if (isOpen) this.grants.add(GRANTS.replace(instance.key)).add(GRANTS.anyPart(instance.key));
     const mayLosePart =
       retained &&
@@ -209,26 +209,26 @@ export class ChangeList {
       leftover: leftover || undefined,
       current: currentOf(instance),
     });
-    await this.#addContents(live, instance, [...parents, name], retained && !isOpen ? undefined : fate);
+    await this.#addContents(live, instance, [...parents, name], retained && !isOpen ? undefined : treatment);
   }
 
-  /** All that an existing nested stack holds, with one fate; it has none if it is let go. Its leftovers go anyway. */
+  /** All that an existing nested stack holds, with one treatment; it has none if it is let go. Its leftovers go anyway. */
   async #addContents(
     live: LiveStack,
     owner: Instance,
     path: readonly string[],
-    fate: Fate | undefined,
+    treatment: Treatment | undefined,
   ): Promise<void> {
-    const child = (fate || awaitsClearUp(owner)) && (await live.child(owner));
+    const child = (treatment || awaitsClearUp(owner)) && (await live.child(owner));
     if (!child) return;
     const leftovers = awaitsClearUp(owner) ? await leftoversOf(child) : undefined;
     for (const record of (await recordsAfterMoves(this.planning, child)).values()) {
       for (const instance of instancesOf(record)) {
         if (leftovers?.has(instance.key))
           await this.#addExisting(child, record, instance, path, { change: 'delete', certain: true });
-        else if (!fate) await this.#addContents(child, instance, [...path, record.name], undefined);
-        else if (fate.change === 'delete' || instance === record.current)
-          await this.#addExisting(child, record, instance, path, fate);
+        else if (!treatment) await this.#addContents(child, instance, [...path, record.name], undefined);
+        else if (treatment.change === 'delete' || instance === record.current)
+          await this.#addExisting(child, record, instance, path, treatment);
       }
     }
   }

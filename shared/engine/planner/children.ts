@@ -7,7 +7,7 @@ import {
   type ChildStack,
   type NestedPlugin,
 } from '../../definition/resource-plugin.ts';
-import { childBlueprint } from '../../check/child.ts';
+import { childSpec } from '../../check/child.ts';
 import type { Instance } from '../../state/records.ts';
 import type { RandomBytes } from '../../store/ports.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
@@ -41,19 +41,17 @@ export async function planChild(
   const state = fromText((saved?.nested ? saved : kept)?.state);
   const world = { now: host.clock.now(), random, spares: await sparesOf(before) };
   const stage = ifKnown(() => lastStage(plugin, wanted, kept, { members, state }, world));
-  const blueprint =
+  const spec =
     stage &&
-    new Diagnostics().attempt(() =>
-      ifKnown(() => childBlueprint(live.tree, wanted, stage, new Diagnostics())),
-    );
-  if (!blueprint) return undefined;
+    new Diagnostics().attempt(() => ifKnown(() => childSpec(live.tree, wanted, stage, new Diagnostics())));
+  if (!spec) return undefined;
   const identifier = before?.definition.identifier ?? {
     project: parent.identifier.project,
     name: UNKNOWN,
     id: UNKNOWN,
   };
   const plan = await planStack(planning, {
-    blueprint,
+    spec,
     identifier,
     before,
     parent,

@@ -2,7 +2,7 @@
 // will change are not known yet, so whatever reads them may change too.
 import { isNested } from '../../definition/resource-plugin.ts';
 import { controlsFor } from '../../environment/registry.ts';
-import type { Change, Occasion } from '../../plan/decide.ts';
+import type { Change, OperationDemands } from '../../plan/decide.ts';
 import type { Dependencies } from '../../check/dependencies.ts';
 import { inOrder, type Graph } from '../../check/graph.ts';
 import { checkCycles } from '../../check/template-checks.ts';
@@ -28,7 +28,7 @@ export async function layoutOf(live: LiveStack, names: readonly string[]): Promi
   return { graph, dependencies };
 }
 
-export interface Outlook {
+export interface Decision {
   readonly change: Change;
   /** Absent if it was not evaluated, or could not be. */
   readonly wanted?: Wanted;
@@ -39,19 +39,19 @@ export async function forecast(
   live: LiveStack,
   { graph, dependencies }: Layout,
   changesAnyway?: (name: string) => boolean,
-): Promise<Map<string, Outlook>> {
+): Promise<Map<string, Decision>> {
   const records = await live.records();
-  const outlooks = new Map<string, Outlook>();
+  const decisions = new Map<string, Decision>();
   for (const name of inOrder(graph)) {
     const instance = records.get(name)?.current;
     if (!instance || changesAnyway?.(name)) {
-      outlooks.set(name, { change: { kind: 'create' } });
+      decisions.set(name, { change: { kind: 'create' } });
       continue;
     }
     await live.prefetch(dependencies.get(name)?.references ?? []);
-    const outlook = await outlookOf(live, name, instance, graph.get(name) ?? []);
-    outlooks.set(name, outlook);
-    const { change, wanted } = outlook;
+    const decision = await decisionFor(live, name, instance, graph.get(name) ?? []);
+    decisions.set(name, decision);
+    const { change, wanted } = decision;
     if (change.kind === 'none' || change.kind === 'record') await live.provide(name);
     else if (wanted) {
       const referenceId =
@@ -69,26 +69,26 @@ export async function forecast(
       });
     }
   }
-  return outlooks;
+  return decisions;
 }
 
-export function outlookOf(
+export function decisionFor(
   live: LiveStack,
   name: string,
   instance: Instance | undefined,
   requires: readonly string[],
-  occasion?: Occasion,
-): Promise<Outlook> {
-  return live.lookups.foresee(name, requires, () => decideOutlook(live, name, instance, requires, occasion));
+  demands?: OperationDemands,
+): Promise<Decision> {
+  return live.lookups.foresee(name, requires, () => decideResource(live, name, instance, requires, demands));
 }
 
-async function decideOutlook(
+async function decideResource(
   live: LiveStack,
   name: string,
   instance: Instance | undefined,
   requires: readonly string[],
-  occasion?: Occasion,
-): Promise<Outlook> {
+  demands?: OperationDemands,
+): Promise<Decision> {
   try {
     const wanted = await wantedOf(live, name);
     if (instance?.pending && !instance.nested) {
@@ -102,7 +102,7 @@ async function decideOutlook(
         },
       };
     }
-    const change = await changeFor(live, wanted, instance, occasion);
+    const change = await changeFor(live, wanted, instance, demands);
     const isReordered =
       instance?.requires.map((required) => required.name).join('\0') !== requires.join('\0');
     // As in Heat, a pre-update hook holds a resource whether it changes or not.

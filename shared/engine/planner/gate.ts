@@ -1,12 +1,12 @@
 // Holds an operation that has an approval to it. An update destroys only what its plan showed, and its
 // rollback only what the update made. An operation with no approval comes from Heat's API, and is not held.
-import type { Doomed } from '../../plan/cleanup.ts';
+import type { Obsolete } from '../../plan/cleanup.ts';
 import type { Instance, Operation, Scope } from '../../state/records.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 import { GRANTS } from './approval.ts';
 
-export function isHeldRollback({ approved, inRollback }: Operation): boolean {
+export function isApprovedRollback({ approved, inRollback }: Operation): boolean {
   return approved !== undefined && inRollback === true;
 }
 
@@ -72,17 +72,19 @@ export async function scopeIn({ stack, data }: StoredStack): Promise<Scope | und
 }
 
 /** A batch, a signal or a held rollback leaves what it may not delete for later. */
-export async function withinApproval(live: StoredStack, doomed: Doomed[]): Promise<Doomed[]> {
+export async function withinApproval(live: StoredStack, obsolete: Obsolete[]): Promise<Obsolete[]> {
   const { operation } = live.stack;
   const scope = await scopeIn(live);
-  if (scope) return doomed.filter(({ resource }) => scope.get(resource) === 'open');
-  if (!isHeldRollback(operation) || operation.action === 'DELETE') return doomed;
-  const keys = new Set(doomed.flatMap(({ instance, onlyLeftovers }) => (onlyLeftovers ? [] : instance)));
+  if (scope) return obsolete.filter(({ resource }) => scope.get(resource) === 'open');
+  if (!isApprovedRollback(operation) || operation.action === 'DELETE') return obsolete;
+  const keys = new Set(obsolete.flatMap(({ instance, onlyLeftovers }) => (onlyLeftovers ? [] : instance)));
   const instances = [...(await live.records()).values()]
     .flatMap(instancesOf)
     .filter(({ key }) => keys.has(key));
   const byKey = new Map(
-    instances.flatMap((instance) => [instance.key, ...(instance.holds ?? [])].map((key) => [key, instance])),
+    instances.flatMap((instance) =>
+      [instance.key, ...(instance.formerKeys ?? [])].map((key) => [key, instance]),
+    ),
   );
   const spared = new Set<Instance>();
   for (const instance of instances) if (!(await allows(live, instance))) spared.add(instance);
@@ -92,5 +94,5 @@ export async function withinApproval(live: StoredStack, doomed: Doomed[]): Promi
       spared.add(required);
   }
   for (const { key } of spared) keys.delete(key);
-  return doomed.filter(({ instance, onlyLeftovers }) => onlyLeftovers || keys.has(instance));
+  return obsolete.filter(({ instance, onlyLeftovers }) => onlyLeftovers || keys.has(instance));
 }

@@ -1,7 +1,7 @@
 import type { ResourceRecord } from '../../state/records.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { startsWith } from '../moves/find.ts';
-import { arrived, departed, isShelter, shell } from '../moves/instances.ts';
+import { arrived, departed, takesArrivals, placeholder } from '../moves/instances.ts';
 import { emptyRecord, withoutBasis } from '../runtime/resource-records.ts';
 import type { Planning } from './stack-plan.ts';
 
@@ -31,14 +31,14 @@ export async function recordsAfterMoves(
       key: '',
       type: types[path.length] ?? '',
       physicalId: host.store.ids.uuid(),
-      nested: { name, turn: 0 },
+      nested: { name, orderNumber: 0 },
       createdEpoch: 0,
     };
     change(name, (record) => {
       if (to.length === path.length + 1) return arrived(record, instance, older);
-      return isShelter(record.current)
+      return takesArrivals(record.current)
         ? { ...record, current: withoutBasis(record.current) }
-        : arrived(record, shell(facts, instance, 0));
+        : arrived(record, placeholder(facts, instance, 0));
     });
   }
   return records;

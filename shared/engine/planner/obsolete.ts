@@ -1,6 +1,6 @@
 // What a stack's clean-up has to do.
 import { Properties } from '../../definition/properties.ts';
-import { unionOf, type Doomed } from '../../plan/cleanup.ts';
+import { unionOf, type Obsolete } from '../../plan/cleanup.ts';
 import type { Instance } from '../../state/records.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import type { StoredStack } from '../live/live-stack.ts';
@@ -16,11 +16,11 @@ export function awaitsClearUp({ nested, status, pending }: Instance): boolean {
 /** The keys of the stack's own instances that its clean-up deletes. */
 export async function leftoversOf(live: StoredStack): Promise<Set<string>> {
   return new Set(
-    (await doomedOf(live)).flatMap(({ instance, onlyLeftovers }) => (onlyLeftovers ? [] : instance)),
+    (await obsoleteIn(live)).flatMap(({ instance, onlyLeftovers }) => (onlyLeftovers ? [] : instance)),
   );
 }
 
-export async function doomedOf(live: StoredStack): Promise<Doomed[]> {
+export async function obsoleteIn(live: StoredStack): Promise<Obsolete[]> {
   const kept = new Set(await live.wantedNames());
   const records = [...(await live.records()).values()];
   const inUse = new Set(
@@ -28,16 +28,16 @@ export async function doomedOf(live: StoredStack): Promise<Doomed[]> {
       current && kept.has(name) ? identityOf(live, name, current) : [],
     ),
   );
-  const doomed: Doomed[] = [];
+  const obsolete: Obsolete[] = [];
   for (const record of records) {
     for (const instance of instancesOf(record)) {
-      const { key, requires, holds, physicalId, nested } = instance;
-      const target = { resource: record.name, instance: key, holds };
+      const { key, requires, formerKeys, physicalId, nested } = instance;
+      const target = { resource: record.name, instance: key, formerKeys };
       const leftovers = nested?.leftovers?.requires;
       const canClearUp = leftovers && awaitsClearUp(instance);
-      if (canClearUp) doomed.push({ ...target, requires: leftovers, onlyLeftovers: true });
+      if (canClearUp) obsolete.push({ ...target, requires: leftovers, onlyLeftovers: true });
       if (instance === record.current && kept.has(record.name)) continue;
-      doomed.push({
+      obsolete.push({
         ...target,
         requires: canClearUp ? requires : unionOf(requires, leftovers),
         isShared:
@@ -45,7 +45,7 @@ export async function doomedOf(live: StoredStack): Promise<Doomed[]> {
       });
     }
   }
-  return doomed;
+  return obsolete;
 }
 
 /** A create that finds its name taken may answer with the ID of what is there. */

@@ -17,11 +17,11 @@ import { planStack, type StackPlan } from './stack-plan.ts';
 import { suggestMoves } from './suggestions.ts';
 import type { Seed } from '../../state/records.ts';
 import type { Submission } from '../../check/submission.ts';
-import type { Blueprint } from '../../check/tree.ts';
+import type { StackSpec } from '../../check/tree.ts';
 
 /** The definition that a plan leads to. */
 export interface Destination {
-  readonly blueprint: Blueprint;
+  readonly spec: StackSpec;
   readonly submission: Pick<Submission, 'files' | 'relative' | 'legacyFiles'>;
   /** For a restore. */
   readonly seed?: Seed;
@@ -44,15 +44,15 @@ function unstoredFiles(
 /** Throws for a move that cannot be made. */
 export async function relocationsOf(before: StoredStack, destination: Destination): Promise<Relocation[]> {
   if (destination.seed) {
-    const moves = movesBack([before.stored.blueprint], destination.blueprint);
+    const moves = movesBack([before.stored.spec], destination.spec);
     return findRelocations(afterwards(before, destination), moves, new Diagnostics());
   }
-  const { moved } = destination.blueprint.environment;
+  const { moved } = destination.spec.environment;
   if (moved.length === 0) return [];
   const diagnostics = new Diagnostics();
   const relocations = await findRelocations(afterwards(before, destination), moved, diagnostics);
   // An entry that was there before has done its work, and may have ceased to make sense.
-  const old = new Set(before.stored.blueprint.environment.moved.map(({ from, to }) => [from, to].join(' ')));
+  const old = new Set(before.stored.spec.environment.moved.map(({ from, to }) => [from, to].join(' ')));
   const errors = diagnostics.errors.filter(({ at }) =>
     moved.some((move) => move.at === at && !old.has([move.from, move.to].join(' '))),
   );
@@ -66,7 +66,7 @@ function afterwards(before: StoredStack, destination: Destination): LiveStack {
   return new LiveStack(host, {
     identifier: definition.identifier,
     depth: 0,
-    blueprint: destination.blueprint,
+    spec: destination.spec,
     files: unstoredFiles(destination, before),
     data,
   });
@@ -89,7 +89,7 @@ async function outputChanges(plan: StackPlan): Promise<OutputChange[]> {
     const [old, next] = [olds?.get(name), news.get(name)];
     const was = old && ('value' in old ? old : { value: null, secret: false });
     const change = valueChange(was?.value, next?.value, Boolean(was?.secret || next?.secret));
-    const description = plan.blueprint.template.outputs.get(name)?.description;
+    const description = plan.spec.template.outputs.get(name)?.description;
     return {
       name,
       description,
@@ -105,18 +105,18 @@ export async function planTree(
   identifier: StackIdentifier,
   before?: StoredStack,
 ): Promise<PlanView> {
-  const { blueprint, seed } = destination;
+  const { spec, seed } = destination;
   const planning = {
     host,
     files: unstoredFiles(destination, before),
     relocations: before ? await relocationsOf(before, destination) : [],
   };
-  const plan = await planStack(planning, { blueprint, identifier, before, seed, path: [] });
+  const plan = await planStack(planning, { spec, identifier, before, seed, path: [] });
   const changes = new ChangeList(planning);
   await changes.addStack(plan);
   return {
-    description: blueprint.template.description,
-    parameters: shownParameters(host.setup.plugins, blueprint, identifier),
+    description: spec.template.description,
+    parameters: shownParameters(host.setup.plugins, spec, identifier),
     resources: changes.views,
     outputs: await outputChanges(plan),
     suggestedMoves: before && !seed ? await possibleMoves(before, destination, changes.views) : [],

@@ -27,18 +27,18 @@ import {
 } from '../../values/values.ts';
 import { resourceContext, toText } from '../live/contexts.ts';
 import { keepsReference } from './forecast.ts';
-import type { LiveStack, Offer } from '../live/live-stack.ts';
+import type { LiveStack, ResourceReader } from '../live/live-stack.ts';
 import { attributeWithin, type Contents } from '../live/nested-attributes.ts';
 import type { Wanted } from '../live/wanted.ts';
 import type { ChildPlan, Entry, StackPlan } from './stack-plan.ts';
 
 /** A value of which some parts, or all, may not be known yet. */
-export interface Foreseen {
+export interface Predicted {
   readonly value: PartialValue;
   readonly secret?: boolean;
 }
 
-function datumAt({ value, secret }: Foreseen, path: readonly Value[]): Datum | undefined {
+function datumAt({ value, secret }: Predicted, path: readonly Value[]): Datum | undefined {
   const [step, ...rest] = path;
   if (isKnown(value)) return { value: follow(value, path) ?? null, secret };
   if (step === undefined || value === UNKNOWN) return undefined;
@@ -52,7 +52,7 @@ function datumAt({ value, secret }: Foreseen, path: readonly Value[]): Datum | u
 }
 
 /** Lets the stack's functions read what the resource will be. */
-export async function foresee(
+export async function predict(
   live: LiveStack,
   name: string,
   { change, wanted, instance, child, isDoubtful }: Entry,
@@ -61,7 +61,7 @@ export async function foresee(
   const isCurrent = instance !== undefined && instance === (await live.instance(name));
   if (isCurrent && (change.kind === 'none' || change.kind === 'record')) return live.provide(name);
   const { plugin } = wanted;
-  const blank: Offer = {
+  const blank: ResourceReader = {
     attributeNames: Object.keys(plugin.attributes),
     followsPaths: true,
     read: () => Promise.resolve(undefined),
@@ -76,7 +76,11 @@ export async function foresee(
   live.offer(name, { ...blank, ...reference, ...more });
 }
 
-function plainOffer({ inputs }: Wanted, plugin: ResourcePlugin, kept: Instance | undefined): Partial<Offer> {
+function plainOffer(
+  { inputs }: Wanted,
+  plugin: ResourcePlugin,
+  kept: Instance | undefined,
+): Partial<ResourceReader> {
   const values = (data: ReadonlyMap<string, Datum>) =>
     new Map([...data].map(([name, datum]) => [name, 'value' in datum ? datum.value : null]));
   const current = kept && {
@@ -95,11 +99,11 @@ function plainOffer({ inputs }: Wanted, plugin: ResourcePlugin, kept: Instance |
 }
 
 /** An output that cannot be computed counts as not known. */
-export async function plannedOutputs({ live }: StackPlan): Promise<Map<string, Foreseen>> {
+export async function plannedOutputs({ live }: StackPlan): Promise<Map<string, Predicted>> {
   const { definition } = live;
-  const outputs = new Map<string, Foreseen>();
+  const outputs = new Map<string, Predicted>();
   for (const { name, value, condition } of entriesOf(definition.template.outputs)) {
-    const evaluate = (): Foreseen | undefined => {
+    const evaluate = (): Predicted | undefined => {
       const isEnabled = condition ? definition.condition(condition) : true;
       return isEnabled === true
         ? definition.evaluate(value)
@@ -152,7 +156,7 @@ async function nestedOffer(
   plugin: NestedPlugin,
   child: ChildPlan,
   kept: Instance | undefined,
-): Promise<Partial<Offer>> {
+): Promise<Partial<ResourceReader>> {
   const contents = contentsOf(child);
   // `collect` only renames and groups the outputs, so parts that are not known pass through it.
   const outputs = (await plannedOutputs(child.plan)) as ReadonlyMap<string, Datum>;

@@ -1,25 +1,25 @@
 // Plans one stack of a tree. It decides each resource as a step would, and unlike an operation's own
 // forecast it looks into nested stacks, so that an output that will not change is known not to.
-import { declared, isNested } from '../../definition/resource-plugin.ts';
-import { changeContext, type Change, type Occasion } from '../../plan/decide.ts';
 import { inOrder, type Graph } from '../../check/graph.ts';
-import type { Blueprint } from '../../check/tree.ts';
+import type { StackSpec } from '../../check/tree.ts';
+import { ifKnown } from '../../definition/interruptions.ts';
+import { declared, isNested } from '../../definition/resource-plugin.ts';
+import { changeContext, type Change, type OperationDemands } from '../../plan/decide.ts';
 import type { Instance, ResourceRecord, Seed } from '../../state/records.ts';
 import type { Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import { isKnown, UNKNOWN, type Json } from '../../values/values.ts';
-import type { Host } from '../runtime/host.ts';
-import { layoutOf, outlookOf, type Outlook } from './forecast.ts';
 import { LiveStack, type StoredStack } from '../live/live-stack.ts';
 import { inTheWay, isRealUpdate, restrictionOn, survivorFor } from '../live/obstacles.ts';
+import { restoreDemands } from '../live/seeds.ts';
 import type { Wanted } from '../live/wanted.ts';
 import type { Relocation } from '../moves/find.ts';
+import type { Host } from '../runtime/host.ts';
 import { emptyRecord } from '../runtime/resource-records.ts';
 import { planChild } from './children.ts';
-import { foresee } from './prediction.ts';
+import { decisionFor, layoutOf, type Decision } from './forecast.ts';
 import { recordsAfterMoves } from './moved.ts';
-import { ifKnown } from '../../definition/interruptions.ts';
-import { restoreOccasion } from '../live/seeds.ts';
+import { predict } from './prediction.ts';
 
 /** What the stacks of one plan share. */
 export interface Planning {
@@ -29,7 +29,7 @@ export interface Planning {
 }
 
 export interface PlanSubject {
-  readonly blueprint: Blueprint;
+  readonly spec: StackSpec;
   readonly identifier: StackIdentifier;
   /** The stack as it is, if it exists. */
   readonly before: StoredStack | undefined;
@@ -46,7 +46,7 @@ export interface StackPlan extends PlanSubject {
   readonly entries: ReadonlyMap<string, Entry>;
 }
 
-export interface Entry extends Outlook {
+export interface Entry extends Decision {
   /** The instance that the change starts from. */
   readonly instance?: Instance;
   /** Its condition is not known yet. */
@@ -68,11 +68,11 @@ export interface ChildPlan {
 
 export async function planStack(planning: Planning, subject: PlanSubject): Promise<StackPlan> {
   const { host, files } = planning;
-  const { blueprint, identifier, before, path } = subject;
+  const { spec, identifier, before, path } = subject;
   const records = await recordsAfterMoves(planning, before, path);
   const live = new LiveStack(host, {
     identifier,
-    blueprint,
+    spec,
     files,
     records,
     depth: path.length,
@@ -84,14 +84,14 @@ export async function planStack(planning: Planning, subject: PlanSubject): Promi
   for (const name of inOrder(graph)) {
     const record = records.get(name) ?? emptyRecord(name);
     await live.prefetch(dependencies.get(name)?.references ?? []);
-    const occasion = restoreOccasion(subject.seed?.get(name));
-    const outlook = await refine(
+    const demands = restoreDemands(subject.seed?.get(name));
+    const decision = await refine(
       live,
       record,
-      await outlookOf(live, name, record.current, graph.get(name) ?? [], occasion),
-      occasion,
+      await decisionFor(live, name, record.current, graph.get(name) ?? [], demands),
+      demands,
     );
-    const entry = { ...outlook, isDoubtful: live.definition.isEnabled(name) !== true };
+    const entry = { ...decision, isDoubtful: live.definition.isEnabled(name) !== true };
     const { wanted, change } = entry;
     const isEntered =
       wanted && isNested(wanted.plugin) && ['create', 'update', 'replace'].includes(change.kind);
@@ -100,7 +100,7 @@ export async function planStack(planning: Planning, subject: PlanSubject): Promi
       child: isEntered ? await planChild(planning, plan, entry, wanted) : undefined,
     };
     entries.set(name, complete);
-    await foresee(live, name, complete);
+    await predict(live, name, complete);
   }
   return plan;
 }
@@ -109,20 +109,20 @@ export async function planStack(planning: Planning, subject: PlanSubject): Promi
 async function refine(
   live: LiveStack,
   record: ResourceRecord,
-  outlook: Outlook,
-  occasion: Occasion,
+  decision: Decision,
+  demands: OperationDemands,
 ): Promise<Omit<Entry, 'isDoubtful'>> {
-  const { wanted } = outlook;
-  let { change } = outlook;
+  const { wanted } = decision;
+  let { change } = decision;
   let instance = record.current;
   if (!wanted) return { change, instance };
   const isSurelyNew = change.kind === 'create' || (change.kind === 'replace' && change.certain);
-  const found = isSurelyNew ? await survivorFor(live, wanted, record.retired, occasion) : undefined;
+  const found = isSurelyNew ? await survivorFor(live, wanted, record.retired, demands) : undefined;
   if (found) [instance, change] = [found.survivor, found.change];
   if (
     instance &&
     change.kind === 'update' &&
-    !occasion.entersChild &&
+    !demands.entersChild &&
     !(await isRealUpdate(live, wanted, instance, change.properties))
   )
     change = { kind: 'record' };

@@ -34,7 +34,7 @@ async function leftOutOf(live: StoredStack, exported: ValueMap): Promise<string[
   const left = leftBehindIn(exported);
   if (left.length > 0 || !isUnfinished(stack) || stack.action === 'DELETE') return left;
   // A nested stack that the update never reached still has what its new template drops, or gives another type.
-  const destination = { blueprint: stored.blueprint, submission: await stored.submitted() };
+  const destination = { spec: stored.spec, submission: await stored.submitted() };
   const plan = await planTree(host, destination, definition.identifier, live).catch((error: unknown) => {
     // A stack that cannot even be planned, for want of a plugin, must still be able to go.
     if (!isTemplateError(error)) throw error;

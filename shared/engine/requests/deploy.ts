@@ -28,9 +28,9 @@ import { checkAdoptable } from './adoption.ts';
 /** How often an update is worked out again because another got in first. */
 const MOST_ATTEMPTS = 10;
 
-async function pin({ blobs }: StackData, { submission, blueprint }: Accepted): Promise<BlobRef> {
+async function pin({ blobs }: StackData, { submission, spec }: Accepted): Promise<BlobRef> {
   const { files, relative, legacyFiles } = submission;
-  return storeDefinition(blobs, blueprint, await storeBundle(blobs, files, relative, legacyFiles));
+  return storeDefinition(blobs, spec, await storeBundle(blobs, files, relative, legacyFiles));
 }
 
 export async function stackNamed(
@@ -68,7 +68,7 @@ export async function createStack(
     { project, name, id },
     { simulated: request.simulate },
   );
-  const { template } = accepted.blueprint;
+  const { template } = accepted.spec;
   const place = {
     id,
     project,
@@ -127,7 +127,7 @@ export async function acceptUpdate(live: StoredStack, request: UpdateRequest): P
     );
   }
   const accepted = await accept(host, await updateFrom(live, request), live.definition.identifier, stack);
-  if (!stack.vacant) checkImmutables(stored.blueprint, accepted.blueprint);
+  if (!stack.vacant) checkImmutables(stored.spec, accepted.spec);
   return accepted;
 }
 
@@ -138,7 +138,7 @@ export function fallbackOf({ vacant, settled, definition }: StackRecord): BlobRe
 
 /** Gives the operation's number. */
 export function updateStack(host: Host, stackId: string, request: UpdateRequest): Promise<number> {
-  return host.inTurn(`update ${stackId}`, async () => {
+  return host.serialized(`update ${stackId}`, async () => {
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
       const begun = await tryUpdate(host, stackId, request);
       if (begun !== undefined) return begun;
@@ -167,7 +167,7 @@ async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): P
       disableRollback = before.disableRollback,
       terminationProtection = before.terminationProtection,
     } = request;
-    const description = shortDescription(accepted.blueprint.template.description);
+    const description = shortDescription(accepted.spec.template.description);
     return {
       stack: {
         ...before,

@@ -35,7 +35,7 @@ export async function signalPolicy(live: StoredStack, name: string, payload: Val
   if (!seen || !sequelOf(seen)?.awaitsSignals) return false;
   const moment = host.store.ids.moment();
   let isTaken = false;
-  await host.inTurn(`signal ${stack.id} ${name}`, () =>
+  await host.serialized(`signal ${stack.id} ${name}`, () =>
     reviseResource(data, name, (record) => {
       const { current } = record;
       // A write whose reply was lost comes back as a conflict.

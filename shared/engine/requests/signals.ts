@@ -113,7 +113,7 @@ async function deliver(live: StoredStack, name: string, payload: Value, delivery
       events: [{ ...eventFor(host, name, facts), ...moment }],
     };
   };
-  const { record } = await host.inTurn(`signal ${stack.id} ${name}`, () =>
+  const { record } = await host.serialized(`signal ${stack.id} ${name}`, () =>
     reviseResource(data, name, revise),
   );
   for (const watcher of [name, ...(record?.watchers ?? [])]) await wakeResource(host, data, watcher);
@@ -168,7 +168,7 @@ async function askForRefresh(host: Host, stack: StackRecord): Promise<void> {
   await changeAncestors(host, stack, (instance) =>
     instance.dirty ? undefined : { ...instance, dirty: 'within' },
   );
-  await host.inTurn(`refresh ${stack.rootId}`, async () => {
+  await host.serialized(`refresh ${stack.rootId}`, async () => {
     await host.store.changeStack(stack.rootId, (root) =>
       root && !root.refreshWanted ? { ...root, refreshWanted: true } : root,
     );

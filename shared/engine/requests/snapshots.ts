@@ -95,17 +95,12 @@ export async function planRestore(live: StoredStack, id: string): Promise<PlanVi
   const { stored, seed } = await restorable(live, id);
   await stored.loadTemplate();
   const submission = await stored.submitted();
-  return planTree(
-    live.host,
-    { blueprint: stored.blueprint, submission, seed },
-    live.definition.identifier,
-    live,
-  );
+  return planTree(live.host, { spec: stored.spec, submission, seed }, live.definition.identifier, live);
 }
 
 export async function restoreSnapshot(live: StoredStack, id: string, approval?: string): Promise<void> {
   const { definition, stored, seed } = await restorable(live, id);
-  const description = shortDescription(stored.blueprint.template.description);
+  const description = shortDescription(stored.spec.template.description);
   const order = {
     action: 'RESTORE',
     seed: await live.data.blobs.put(seed),

@@ -1,6 +1,6 @@
 // From a request to a checked definition.
 import { checkSubmission, type Submission } from '../../check/submission.ts';
-import type { Blueprint, Source } from '../../check/tree.ts';
+import type { StackSpec, Source } from '../../check/tree.ts';
 import type { ValidationOptions } from '../../check/validate.ts';
 import { builtInFile } from '../../builtins/openstack-on-aws/environment.ts';
 import type { StackRecord } from '../../state/records.ts';
@@ -96,7 +96,7 @@ export async function updateFrom(
   { host, stack, stored }: StoredStack,
   request: UpdateRequest,
 ): Promise<Deployment> {
-  const { template, environment, parameters } = stored.blueprint;
+  const { template, environment, parameters } = stored.spec;
   const before = {
     previous: new Map([
       ...parameters,
@@ -156,7 +156,7 @@ export async function examine(
 
 export interface Accepted {
   readonly submission: Submission;
-  readonly blueprint: Blueprint;
+  readonly spec: StackSpec;
   readonly unvalidated: boolean;
   /** Where the stack's cloud resources are, or will be. */
   readonly home: StackRecord['home'];
@@ -184,14 +184,14 @@ export async function accept(
   );
   const errors = checked.diagnostics.filter(({ severity }) => severity === 'error');
   if (!simulated) errors.push(...(await refusedWarnings(checked.diagnostics, submission, given.running)));
-  if (errors.length > 0 || !checked.blueprint) throw new TemplateError(errors);
-  const blueprint = await admit(host, checked.blueprint, identifier);
-  const { region, account } = blueprint.location;
+  if (errors.length > 0 || !checked.spec) throw new TemplateError(errors);
+  const spec = await admit(host, checked.spec, identifier);
+  const { region, account } = spec.location;
   const home = placement.home ?? (checked.usesCloud && !simulated ? { region, account } : undefined);
-  return { submission, blueprint, unvalidated: !checked.complete, home };
+  return { submission, spec, unvalidated: !checked.complete, home };
 }
 
-export function checkImmutables(before: Blueprint, after: Blueprint): void {
+export function checkImmutables(before: StackSpec, after: StackSpec): void {
   const changed = [...before.template.parameters.values()].filter(({ name, immutable }) => {
     const [was, is] = [before.parameters.get(name), after.parameters.get(name)];
     return immutable && was && is && !identical(was.value, is.value);

@@ -86,7 +86,7 @@ export class Host {
   }
 
   /** Takes turns within this process. It only spares conflicts: conditional writes keep things right. */
-  async inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  async serialized<T>(key: string, work: () => Promise<T>): Promise<T> {
     const mine = (this.#queues.get(key) ?? Promise.resolve()).then(work, work);
     this.#queues.set(key, mine);
     try {

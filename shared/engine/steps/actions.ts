@@ -36,8 +36,8 @@ const MOST_RECREATIONS = 5;
 export type Goal = 'the same' | 'another' | 'deletion';
 
 /** Not an action's own failure, which would say that the action is over. */
-function checkReach({ host, hold }: Work, key: string): void {
-  const barrier = host.barrierTo(hold.instance(key).place);
+function checkReach({ host, claimed }: Work, key: string): void {
+  const barrier = host.barrierTo(claimed.instance(key).place);
   if (barrier) throw new Error(`It cannot be worked on: ${barrier}`);
 }
 
@@ -45,14 +45,14 @@ function checkReach({ host, hold }: Work, key: string): void {
 export async function perform(work: Work, key: string, action: Action, intent: Intent): Promise<void> {
   checkReach(work, key);
   intend(work, key, action, intent);
-  await work.hold.commit();
+  await work.claimed.commit();
   await carryOn(work, key);
 }
 
 /** Returns when the instance's pending action has completed. */
 export async function carryOn(work: Work, key: string, goal: Goal = 'the same'): Promise<void> {
-  const { hold, host } = work;
-  const instance = hold.instance(key);
+  const { claimed, host } = work;
+  const instance = claimed.instance(key);
   const { pending } = instance;
   if (!pending) return;
   const own = work.live.pluginOf(instance);
@@ -78,15 +78,15 @@ export async function carryOn(work: Work, key: string, goal: Goal = 'the same'):
       throw failure(work, key, superseded(work, instance));
     throw afterError(work, key, pending, error);
   }
-  hold.changeClaim(() => ({ retries: 0 }));
+  claimed.changeClaim(() => ({ retries: 0 }));
   if (!outcome.done) throw await whenUnfinished(work, key, plugin, outcome, goal);
   if (pending.verb === 'read' && outcome.drift) checkDrift(work, key, outcome.drift);
-  const physicalId = hold.instance(key).physicalId ?? host.store.ids.uuid();
-  hold.changeInstance(key, (latest) => ({ ...latest, physicalId }));
+  const physicalId = claimed.instance(key).physicalId ?? host.store.ids.uuid();
+  claimed.changeInstance(key, (latest) => ({ ...latest, physicalId }));
   complete(work, key);
   if (pending.verb === 'delete') return;
-  const referenceId = await referenceOf(work, plugin, hold.instance(key));
-  hold.changeInstance(key, (latest) => ({ ...latest, referenceId }));
+  const referenceId = await referenceOf(work, plugin, claimed.instance(key));
+  claimed.changeInstance(key, (latest) => ({ ...latest, referenceId }));
 }
 
 /**
@@ -97,7 +97,7 @@ export async function drain(work: Work, key: string, goal: Goal): Promise<void> 
   try {
     await carryOn(work, key, goal);
   } catch (error) {
-    if (!(error instanceof Failed) || work.hold.instance(key).pending || work.operation.stop) throw error;
+    if (!(error instanceof Failed) || work.claimed.instance(key).pending || work.operation.stop) throw error;
   }
 }
 
@@ -124,25 +124,25 @@ function declined(instance: Instance, { inputs = instance.inputs }: Pending): In
 }
 
 function afterError(work: Work, key: string, pending: Pending, error: unknown): Error {
-  const { hold, operation } = work;
+  const { claimed, operation } = work;
   if (error instanceof Unavailable) return error;
-  const failed = new Failed(causeOf(error, hold.instance(key)));
-  const { retries, recreations } = hold.claim;
+  const failed = new Failed(causeOf(error, claimed.instance(key)));
+  const { retries, recreations } = claimed.claim;
   if (isRetryable(error)) {
     if (retries >= MOST_RETRIES || isInterrupted(work)) return failure(work, key, failed, 'unknown');
-    hold.changeClaim(() => ({ retries: retries + 1 }));
+    claimed.changeClaim(() => ({ retries: retries + 1 }));
     return backoff(retries);
   }
   failure(work, key, failed);
   const wantsReplacing = pending.verb === 'update' && flagOf(error, 'replace') === true;
   if (flagOf(error, 'gone') === true)
-    hold.changeInstance(key, (instance) => ({ ...instance, unhealthy: true, gone: true }));
-  else if (wantsReplacing) hold.changeInstance(key, (instance) => declined(instance, pending));
+    claimed.changeInstance(key, (instance) => ({ ...instance, unhealthy: true, gone: true }));
+  else if (wantsReplacing) claimed.changeInstance(key, (instance) => declined(instance, pending));
   if (wantsReplacing && !operation.stop) return new Paused(0);
   const startsAfresh =
     pending.verb === 'create' && flagOf(error, 'recreate') === true && recreations < MOST_RECREATIONS;
   if (!startsAfresh || operation.stop) return failed;
-  hold.changeClaim(() => ({ recreations: recreations + 1 }));
+  claimed.changeClaim(() => ({ recreations: recreations + 1 }));
   return backoff(recreations);
 }
 
@@ -153,8 +153,8 @@ async function whenUnfinished(
   outcome: Unfinished,
   goal: Goal,
 ): Promise<Error> {
-  const { hold, operation, host, live } = work;
-  const instance = hold.instance(key);
+  const { claimed, operation, host, live } = work;
+  const instance = claimed.instance(key);
   const { pending, physicalId } = instance;
   if (!pending) throw new Error('An unfinished action must be pending');
   const { letsFinish } = operation.stop ?? {};

@@ -14,18 +14,18 @@ import {
   withInstance,
 } from '../runtime/resource-records.ts';
 import type { NodeRef } from '../../protocol/workflows.ts';
-import { Ousted } from './interruptions.ts';
+import { ClaimLost } from './interruptions.ts';
 
 type Edit = (record: ResourceRecord) => ResourceRecord;
 
-export class Hold {
+export class ClaimedRecord {
   #reading: Reading<ResourceRecord>;
   #record: ResourceRecord;
   #edits: Edit[] = [];
   #events: StackEvent[] = [];
 
   /** Gives the claim instead if the node has ended, and `undefined` if a later operation has the resource. */
-  static async take(host: Host, data: StackData, ref: NodeRef): Promise<Hold | Claim | undefined> {
+  static async take(host: Host, data: StackData, ref: NodeRef): Promise<ClaimedRecord | Claim | undefined> {
     const owner = host.store.ids.hex(8);
     const { operation, phase, node, attempt } = ref;
     const reading = await reviseResource(data, ref.resource, (record) => {
@@ -61,7 +61,7 @@ export class Hold {
     });
     const claim = claimOf(reading.record, ref);
     return reading.record && claim?.owner === owner
-      ? new Hold(host, data, ref, reading, reading.record)
+      ? new ClaimedRecord(host, data, ref, reading, reading.record)
       : claim;
   }
 
@@ -83,7 +83,7 @@ export class Hold {
 
   get claim(): Claim {
     const claim = claimOf(this.#record, this.ref);
-    if (!claim) throw new Ousted();
+    if (!claim) throw new ClaimLost();
     return claim;
   }
 
@@ -136,7 +136,7 @@ export class Hold {
       const holder = claimOf(latest, ref)?.owner;
       // A write whose reply was lost comes back as a conflict.
       if (holder === owner) return undefined;
-      if (holder !== was) throw new Ousted();
+      if (holder !== was) throw new ClaimLost();
       const isAsRead = latest === this.#reading.record;
       const record = isAsRead ? this.#record : this.#edits.reduce((record, edit) => edit(record), latest);
       return { record, events: this.#events };

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import { isNested } from '../../definition/resource-plugin.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { unionOf } from '../../plan/cleanup.ts';
-import { isMadeByRestores, type Change, type Occasion } from '../../plan/decide.ts';
+import { isMadeByRestores, type Change, type OperationDemands } from '../../plan/decide.ts';
 import { areKnown } from '../../check/inputs.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Instance } from '../../state/records.ts';
@@ -14,35 +14,35 @@ import { changeFor, checked, dependenciesIn, wantedOf } from '../live/wanted.ts'
 import {
   checkMayDestroyParts,
   checkMayReplace,
-  isHeldRollback,
+  isApprovedRollback,
   mayReplace,
   undoesEpoch,
 } from '../planner/gate.ts';
 import { instancesOf, retire } from '../runtime/resource-records.ts';
 import { carryOn, drain, perform } from './actions.ts';
-import { create, CREATED, type Aim } from './create.ts';
+import { create, CREATED, type Resolved } from './create.ts';
 import { atHook } from './hooks.ts';
 import { INSPECTED, inspectIfInDoubt } from './inspect.ts';
 import { Failed } from './interruptions.ts';
-import { nextStage, seedEntryOf, standingBefore, takeTurn } from './stages.ts';
+import { nextStage, seedEntryOf, nestingBefore, stageOrder } from './stages.ts';
 import { changeNesting, setStatus, type Work } from './work.ts';
 import { partsAdded, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
-import { restoreOccasion } from '../live/seeds.ts';
+import { restoreDemands } from '../live/seeds.ts';
 
 const [UPDATED, KEPT, RESTORED] = ['updated', 'kept', 'restored'];
 
 export async function converge(work: Work): Promise<void> {
-  const { hold, operation } = work;
-  for (const { key, pending } of instancesOf(hold.record))
+  const { claimed, operation } = work;
+  for (const { key, pending } of instancesOf(claimed.record))
     if (pending?.operation === operation.number && pending.milestone !== INSPECTED) await carryOn(work, key);
-  if (![CREATED, UPDATED, KEPT].some((milestone) => hold.hasPassed(milestone)))
-    await bringIntoLine(work, await aimOf(work));
-  if (operation.action !== 'ADOPT' && !hold.hasPassed(RESTORED)) await restore(work);
-  if (hold.hasPassed(CREATED)) await atHook(work, 'post-create');
-  if (hold.hasPassed(UPDATED)) await atHook(work, 'post-update');
+  if (![CREATED, UPDATED, KEPT].some((milestone) => claimed.hasPassed(milestone)))
+    await bringIntoLine(work, await resolve(work));
+  if (operation.action !== 'ADOPT' && !claimed.hasPassed(RESTORED)) await restore(work);
+  if (claimed.hasPassed(CREATED)) await atHook(work, 'post-create');
+  if (claimed.hasPassed(UPDATED)) await atHook(work, 'post-update');
 }
 
-async function aimOf({ live, node }: Work): Promise<Aim> {
+async function resolve({ live, node }: Work): Promise<Resolved> {
   const { references, requires: names } = await checked(live, (diagnostics) =>
     dependenciesIn(live, node.resource, diagnostics),
   );
@@ -55,26 +55,26 @@ async function aimOf({ live, node }: Work): Promise<Aim> {
   return { ...wanted, inputs, requires };
 }
 
-async function bringIntoLine(work: Work, aim: Aim): Promise<void> {
-  const { hold, live, operation } = work;
-  const left = hold.record.current;
+async function bringIntoLine(work: Work, resolved: Resolved): Promise<void> {
+  const { claimed, live, operation } = work;
+  const left = claimed.record.current;
   if (left?.pending && !left.nested && left.pending.operation !== operation.number) {
     const { properties } = left.pending.inputs ?? left.inputs;
     const isSame =
       left.pending.verb === 'delete' ||
-      (left.implementation === aim.plugin.type && identical(properties, aim.inputs.properties));
+      (left.implementation === resolved.plugin.type && identical(properties, resolved.inputs.properties));
     await drain(work, left.key, isSame ? 'the same' : 'another');
   }
   // Retain is the way out for one that cannot be deleted, and perhaps not read either.
-  if (!(hold.record.current?.action === 'DELETE' && aim.inputs.deletionPolicy === 'Retain'))
+  if (!(claimed.record.current?.action === 'DELETE' && resolved.inputs.deletionPolicy === 'Retain'))
     await inspectIfInDoubt(work);
-  const occasion = await occasionOf(work);
-  let change = await changeFor(live, aim, hold.record.current, occasion);
-  if (prefersSurvivor(work, aim, change)) change = (await bringBack(work, aim, occasion)) ?? change;
-  const { current } = hold.record;
+  const demands = await demandsOf(work);
+  let change = await changeFor(live, resolved, claimed.record.current, demands);
+  if (prefersSurvivor(work, resolved, change)) change = (await bringBack(work, resolved, demands)) ?? change;
+  const { current } = claimed.record;
   if (change.kind === 'refuse' && !current) throw new Error(`It cannot be made: ${change.cause}`);
-  if (!current || change.kind === 'create') return create(work, aim);
-  if (change.kind === 'replace' && (await staysAsItWas(work, aim, current))) return hold.pass(KEPT);
+  if (!current || change.kind === 'create') return create(work, resolved);
+  if (change.kind === 'replace' && (await staysAsItWas(work, resolved, current))) return claimed.pass(KEPT);
   // A rollback is often asked for to get away from the hook.
   if (
     current.createdIn !== operation.number &&
@@ -84,23 +84,23 @@ async function bringIntoLine(work: Work, aim: Aim): Promise<void> {
   if (change.kind === 'refuse') throw new Error(`It cannot be updated: ${change.cause}`);
   if (change.kind === 'replace') {
     if (current.createdIn !== operation.number)
-      checkAllowed(work, aim, current, 'replace', `, which is needed because ${change.cause}`);
+      checkAllowed(work, resolved, current, 'replace', `, which is needed because ${change.cause}`);
     await checkMayReplace(live, current);
     // The policy that asks for the replacement is the one that the user has in mind.
-    const { updateReplacePolicy = current.inputs.updateReplacePolicy } = aim.inputs;
-    hold.changeInstance(current.key, (instance) => ({
+    const { updateReplacePolicy = current.inputs.updateReplacePolicy } = resolved.inputs;
+    claimed.changeInstance(current.key, (instance) => ({
       ...instance,
       inputs: { ...instance.inputs, updateReplacePolicy },
     }));
-    return create(work, aim);
+    return create(work, resolved);
   }
   if (
     change.kind === 'update' &&
-    (occasion.entersChild || (await isRealUpdate(live, aim, current, change.properties)))
+    (demands.entersChild || (await isRealUpdate(live, resolved, current, change.properties)))
   )
-    return update(work, aim, current);
-  const { inputs, requires, resource } = aim;
-  hold.changeInstance(current.key, (instance) => ({
+    return update(work, resolved, current);
+  const { inputs, requires, resource } = resolved;
+  claimed.changeInstance(current.key, (instance) => ({
     ...instance,
     type: resource.type,
     inputs,
@@ -109,26 +109,30 @@ async function bringIntoLine(work: Work, aim: Aim): Promise<void> {
     drifted: undefined,
   }));
   if (current.status !== 'COMPLETE' && current.action !== 'DELETE') setStatus(work, current.key, 'COMPLETE');
-  hold.pass(KEPT);
+  claimed.pass(KEPT);
 }
 
-async function occasionOf(work: Work): Promise<Occasion> {
-  const { hold, operation } = work;
-  const restoring = operation.action === 'ADOPT' ? {} : restoreOccasion(await seedEntryOf(work));
-  const isToUndo = undoesEpoch(operation, hold.record.current?.nested?.before?.epoch);
-  return { ...restoring, ...(isToUndo && { entersChild: true }), mendsInPlace: isHeldRollback(operation) };
+async function demandsOf(work: Work): Promise<OperationDemands> {
+  const { claimed, operation } = work;
+  const restoring = operation.action === 'ADOPT' ? {} : restoreDemands(await seedEntryOf(work));
+  const isToUndo = undoesEpoch(operation, claimed.record.current?.nested?.before?.epoch);
+  return {
+    ...restoring,
+    ...(isToUndo && { entersChild: true }),
+    mendsInPlace: isApprovedRollback(operation),
+  };
 }
 
-function prefersSurvivor({ hold, operation }: Work, { plugin }: Aim, { kind }: Change): boolean {
+function prefersSurvivor({ claimed, operation }: Work, { plugin }: Resolved, { kind }: Change): boolean {
   // What a failed restore has made has the same properties as the original, but older data.
-  if (isMadeByRestores(plugin) && undoesEpoch(operation, hold.record.current?.createdEpoch)) return true;
+  if (isMadeByRestores(plugin) && undoesEpoch(operation, claimed.record.current?.createdEpoch)) return true;
   return kind === 'create' || kind === 'replace';
 }
 
 /** What was due for a replacement before the failed update is no business of its rollback. */
 async function staysAsItWas(
   { live, operation }: Work,
-  { plugin, inputs }: Aim,
+  { plugin, inputs }: Resolved,
   current: Instance,
 ): Promise<boolean> {
   const isSame =
@@ -136,11 +140,15 @@ async function staysAsItWas(
   return operation.inRollback === true && isSame && !(await mayReplace(live, current));
 }
 
-async function bringBack({ hold, live }: Work, aim: Aim, occasion: Occasion): Promise<Change | undefined> {
-  const found = await survivorFor(live, aim, hold.record.retired, occasion);
+async function bringBack(
+  { claimed, live }: Work,
+  resolved: Resolved,
+  demands: OperationDemands,
+): Promise<Change | undefined> {
+  const found = await survivorFor(live, resolved, claimed.record.retired, demands);
   if (!found) return undefined;
   const { survivor, change } = found;
-  hold.stage((record) => {
+  claimed.stage((record) => {
     const { retired } = retire(record);
     return {
       ...record,
@@ -148,15 +156,21 @@ async function bringBack({ hold, live }: Work, aim: Aim, occasion: Occasion): Pr
       retired: retired.filter(({ key }) => key !== survivor.key),
     };
   });
-  hold.announce({ ...survivor, reason: 'Taken back into use' });
+  claimed.announce({ ...survivor, reason: 'Taken back into use' });
   return change;
 }
 
 /** As in Heat, the refusal is an event, and the resource keeps its status. */
-function checkAllowed({ hold }: Work, aim: Aim, current: Instance, action: RestrictedAction, why = ''): void {
-  const restriction = restrictionOn(aim, action);
+function checkAllowed(
+  { claimed }: Work,
+  resolved: Resolved,
+  current: Instance,
+  action: RestrictedAction,
+  why = '',
+): void {
+  const restriction = restrictionOn(resolved, action);
   if (!restriction) return;
-  hold.announce({
+  claimed.announce({
     ...current,
     action: 'UPDATE',
     status: 'FAILED',
@@ -165,12 +179,12 @@ function checkAllowed({ hold }: Work, aim: Aim, current: Instance, action: Restr
   throw new Failed(restriction + why);
 }
 
-async function update(work: Work, aim: Aim, current: Instance): Promise<void> {
-  const { inputs, requires, plugin, resource } = aim;
+async function update(work: Work, resolved: Resolved, current: Instance): Promise<void> {
+  const { inputs, requires, plugin, resource } = resolved;
   const { key } = current;
   const intent = { milestone: UPDATED, inputs, requires };
   if (inputs.externalId !== undefined) return perform(work, key, 'CHECK', { ...intent, verb: 'read' });
-  checkAllowed(work, aim, current, 'update');
+  checkAllowed(work, resolved, current, 'update');
   const child = (await work.live.child(current))?.stack;
   if (
     child?.action === 'SUSPEND' &&
@@ -181,18 +195,18 @@ async function update(work: Work, aim: Aim, current: Instance): Promise<void> {
     throw new Failed('Its nested stack is suspended. Resume that first');
   const staging = isNested(plugin) ? await nextStage(work, 'update', inputs, current) : undefined;
   if (staging) {
-    const before = await standingBefore(work, current);
-    takeTurn(work, current, staging.state);
-    const { surroundings } = staging.stage;
+    const before = await nestingBefore(work, current);
+    stageOrder(work, current, staging.state);
+    const { inherited } = staging.stage;
     changeNesting(work, key, ({ leftovers }) => ({
       before,
-      leftovers: { requires: unionOf(current.requires, leftovers?.requires), surroundings },
+      leftovers: { requires: unionOf(current.requires, leftovers?.requires), inherited },
     }));
   }
   await checkMayDestroyParts(work.live, current, partsDestroyed(current, plugin, inputs) ?? []);
   const parts = partsAdded(current, plugin, inputs);
   const added = parts.length > 0 ? { epoch: work.operation.epoch, parts } : undefined;
-  work.hold.changeInstance(key, (instance) => ({ ...instance, type: resource.type, added }));
+  work.claimed.changeInstance(key, (instance) => ({ ...instance, type: resource.type, added }));
   await perform(work, key, 'UPDATE', {
     ...intent,
     verb: 'update',
@@ -202,7 +216,7 @@ async function update(work: Work, aim: Aim, current: Instance): Promise<void> {
 }
 
 async function restore(work: Work): Promise<void> {
-  const { current } = work.hold.record;
+  const { current } = work.claimed.record;
   const snapshot = (await seedEntryOf(work))?.snapshot;
   if (!current || current.nested || snapshot === undefined) return;
   const plugin = work.host.pluginOf(current);

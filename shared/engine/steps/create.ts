@@ -10,22 +10,22 @@ import { deleteInstance, policyOf } from './remove.ts';
 import { nextStage, seedEntryOf } from './stages.ts';
 import { addInstance, newSignalToken, type Work } from './work.ts';
 import { isOnlyState } from '../../plan/decide.ts';
-import { restoreOccasion } from '../live/seeds.ts';
+import { restoreDemands } from '../live/seeds.ts';
 
 export const CREATED = 'created';
 
 /** What the definition asks of a resource, with every value known. */
-export interface Aim extends Wanted {
+export interface Resolved extends Wanted {
   readonly inputs: Inputs;
   readonly requires: readonly Requirement[];
 }
 
-export async function create(work: Work, aim: Aim): Promise<void> {
+export async function create(work: Work, resolved: Resolved): Promise<void> {
   const { host, live, node, operation } = work;
   const { ids } = host.store;
-  const { plugin, inputs, requires, resource } = aim;
+  const { plugin, inputs, requires, resource } = resolved;
   await atHook(work, 'pre-create');
-  await makeRoom(work, aim);
+  await makeRoom(work, resolved);
   const { region, account, simulated } = live.definition.location;
   const place = plugin.needsCloud && !simulated ? { region, account } : undefined;
   const signalToken = plugin.signal || 'serve' in plugin ? newSignalToken(host) : undefined;
@@ -38,10 +38,10 @@ export async function create(work: Work, aim: Aim): Promise<void> {
   const saved = await seedEntryOf(work);
   // Restored data may need the password that it had.
   const comesBack =
-    isOnlyState(plugin) && saved?.type === resource.type && restoreOccasion(saved).savedId !== undefined;
+    isOnlyState(plugin) && saved?.type === resource.type && restoreDemands(saved).savedId !== undefined;
   const entry = isAdopting || comesBack ? saved : undefined;
   // The next update makes it.
-  if (isAdopting && entry?.unfinished === 'absent') return work.hold.pass(CREATED);
+  if (isAdopting && entry?.unfinished === 'absent') return work.claimed.pass(CREATED);
   if (isAdopting && (entry?.implementation ?? plugin.type) !== plugin.type)
     throw new Error(`The data to adopt has a resource of the type ${entry?.implementation} for it`);
   if (isAdopting && (isNested(plugin) ? entry?.nested : entry?.physicalId) === undefined) {
@@ -61,20 +61,23 @@ export async function create(work: Work, aim: Aim): Promise<void> {
     return perform(work, key, action, { verb, milestone: CREATED, snapshot: saved?.snapshot });
   }
   const { stage, progress, state } = await nextStage(work, 'create', inputs, undefined);
-  const nested = { name: entry?.stackName ?? `${live.stack.name}-${node.resource}-${ids.hex(6)}`, turn: 1 };
+  const nested = {
+    name: entry?.stackName ?? `${live.stack.name}-${node.resource}-${ids.hex(6)}`,
+    orderNumber: 1,
+  };
   const key = addInstance(work, { ...facts, physicalId: ids.uuid(), nested, state });
   await perform(work, key, action, { verb, milestone: CREATED, stage, progress });
 }
 
 /** Deletes the instances that must go before the new one can be made, or refuses to. */
-async function makeRoom(work: Work, aim: Aim): Promise<void> {
-  const { instances, refusal } = inTheWay(aim, work.hold.record);
+async function makeRoom(work: Work, resolved: Resolved): Promise<void> {
+  const { instances, refusal } = inTheWay(resolved, work.claimed.record);
   if (refusal) throw new Error(refusal);
   // Letting go of one makes no room, and a rollback may yet want it.
   for (const { key } of instances.filter(
     (instance) => instance.pending || policyOf(work, instance) !== 'Retain',
   )) {
     await deleteInstance(work, key);
-    work.hold.changeInstance(key, () => undefined);
+    work.claimed.changeInstance(key, () => undefined);
   }
 }

@@ -9,7 +9,7 @@ import { failure, type Work } from './work.ts';
  * real values, so it sees a change like any other, and repairs it.
  */
 export function checkDrift(work: Work, key: string, drift: Readonly<Record<string, Value>>): void {
-  const { inputs } = work.hold.instance(key);
+  const { inputs } = work.claimed.instance(key);
   const found = Object.entries(drift);
   if (found.length === 0 || inputs.externalId !== undefined) return;
   const properties = new Map(inputs.properties);
@@ -20,6 +20,6 @@ export function checkDrift(work: Work, key: string, drift: Readonly<Record<strin
     else properties.set(name, real);
     return `${name} is ${shown(real)}, not ${shown(inputs.properties.get(name) ?? null)}`;
   });
-  work.hold.changeInstance(key, (instance) => ({ ...instance, drifted: properties, intact: true }));
+  work.claimed.changeInstance(key, (instance) => ({ ...instance, drifted: properties, intact: true }));
   throw failure(work, key, new Failed(shortened(`Drifted: ${lines.join('; ')}`)));
 }

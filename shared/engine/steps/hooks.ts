@@ -7,21 +7,21 @@ import type { Work } from './work.ts';
 const HOOK_SECONDS = 600;
 
 /** Pauses until a user clears the hook, if the environment sets it. */
-export async function atHook({ live, hold, node, operation }: Work, hook: Hook): Promise<void> {
+export async function atHook({ live, claimed, node, operation }: Work, hook: Hook): Promise<void> {
   const { definition } = live;
   if (
-    hold.hasPassed(hook) ||
+    claimed.hasPassed(hook) ||
     !controlsFor(definition.environment.registry, node.resource).hooks.includes(hook)
   )
     return;
   if (operation.stop) throw new Skipped();
-  if (hold.claim.hook !== hook) {
-    const instance = node.instance === undefined ? hold.record.current : hold.instance(node.instance);
+  if (claimed.claim.hook !== hook) {
+    const instance = node.instance === undefined ? claimed.record.current : claimed.instance(node.instance);
     const type =
       instance?.type ?? (await live.resolve(() => definition.resourceDefinition(node.resource).type));
     const reason = `${hook.replace(/\w+-/, '').toUpperCase()} paused until Hook ${hook} is cleared`;
-    hold.changeClaim(() => ({ hook }));
-    hold.announce({ action: 'INIT', status: 'COMPLETE', ...instance, type, reason });
+    claimed.changeClaim(() => ({ hook }));
+    claimed.announce({ action: 'INIT', status: 'COMPLETE', ...instance, type, reason });
   }
   throw new Paused(HOOK_SECONDS);
 }

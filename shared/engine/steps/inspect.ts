@@ -8,8 +8,8 @@ import type { Work } from './work.ts';
 export const INSPECTED = 'inspected';
 
 export async function inspectIfInDoubt(work: Work): Promise<void> {
-  const { hold, host, operation } = work;
-  const { current } = hold.record;
+  const { claimed, host, operation } = work;
+  const { current } = claimed.record;
   const plugin = current && host.setup.plugins.resources.get(current.implementation);
   if (!current || !plugin) return;
   const { key, pending } = current;
@@ -19,7 +19,7 @@ export async function inspectIfInDoubt(work: Work): Promise<void> {
       await perform(work, key, 'CHECK', { verb: 'read', milestone: INSPECTED });
   } catch (error) {
     // Drift, or a resource that is gone, is an answer.
-    const { intact, unhealthy } = hold.instance(key);
+    const { intact, unhealthy } = claimed.instance(key);
     if (!(error instanceof Failed) || !(intact || unhealthy)) throw error;
   }
 }

@@ -26,4 +26,4 @@ export class Failed extends Error {
 export class Skipped extends Error {}
 
 /** Another invocation has the resource now. */
-export class Ousted extends Error {}
+export class ClaimLost extends Error {}

@@ -9,18 +9,18 @@ import { StoredStack } from '../live/live-stack.ts';
 import { evaluateOutputs } from '../live/outputs.ts';
 import { beginOperation, converges, type Draft } from '../lifecycle/begin.ts';
 import { stopChild } from '../lifecycle/stop.ts';
-import { Failed, Ousted, Paused } from './interruptions.ts';
-import { nextStage, takeTurn } from './stages.ts';
+import { Failed, ClaimLost, Paused } from './interruptions.ts';
+import { nextStage, stageOrder } from './stages.ts';
 import { aborted, changeNesting, changePending, complete, failure, type Work } from './work.ts';
-import { doomedOf } from '../planner/obsolete.ts';
-import { isHeldRollback } from '../planner/gate.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
+import { isApprovedRollback } from '../planner/gate.ts';
 
 /** The child's end wakes the step, so this only bounds the cost of a wake-up that is lost. */
 const CHILD_SECONDS = 300;
 
 export async function driveNested(work: Work, key: string): Promise<void> {
   for (;;) {
-    const instance = work.hold.instance(key);
+    const instance = work.claimed.instance(key);
     const stage = instance.pending?.stage;
     if (!stage) throw new Error('A nested stack has a pending action with no order');
     if (stage.next?.resumeAt !== undefined) {
@@ -35,7 +35,7 @@ export async function driveNested(work: Work, key: string): Promise<void> {
 }
 
 async function beginNextStage(work: Work, instance: Instance, resumeAt: number): Promise<void> {
-  const { host, hold, operation, live } = work;
+  const { host, claimed, operation, live } = work;
   const { key, pending } = instance;
   if (operation.stop) throw failure(work, key, aborted(work, instance));
   const now = host.clock.now();
@@ -49,20 +49,20 @@ async function beginNextStage(work: Work, instance: Instance, resumeAt: number):
     instance,
     { progress: pending?.progress, isSignal: pending?.quiet },
   );
-  takeTurn(work, instance, state);
+  stageOrder(work, instance, state);
   changePending(work, key, { stage, progress });
-  await hold.commit();
+  await claimed.commit();
 }
 
 function draftFor(
-  { live, node, operation, host, hold }: Work,
+  { live, node, operation, host, claimed }: Work,
   instance: Instance,
   stage: Stage,
   before: StackRecord | undefined,
 ): Draft | undefined {
   const { stack } = live;
   const { nested, physicalId: id = '' } = instance;
-  if (!nested || (before?.parent && before.parent.turn >= nested.turn)) return undefined;
+  if (!nested || (before?.parent && before.parent.orderNumber >= nested.orderNumber)) return undefined;
   const { action, definition, seed, clearsUp } = stage;
   const base = before ?? {
     id,
@@ -81,7 +81,7 @@ function draftFor(
   };
   const changes = {
     depth: stack.depth + 1,
-    parent: { stackId: stack.id, resource: node.resource, turn: nested.turn },
+    parent: { stackId: stack.id, resource: node.resource, orderNumber: nested.orderNumber },
     ...(definition !== undefined && { definition, vacant: undefined }),
     ...(converges(action) &&
       !clearsUp && {
@@ -93,7 +93,7 @@ function draftFor(
   };
   // A batch of a rolling update makes room for the next. A signal defers only if an earlier update has.
   const defers = nested.leftovers && !clearsUp && !stage.next && converges(action);
-  const startedBy = nameOf(nodeRefOf(stack, { ...hold.claim, resource: node.resource }));
+  const startedBy = nameOf(nodeRefOf(stack, { ...claimed.claim, resource: node.resource }));
   return {
     stack: { ...base, ...changes },
     order: {
@@ -116,7 +116,7 @@ async function awaitChild(work: Work, instance: Instance, stage: Stage): Promise
   const { host, operation } = work;
   const { key, nested, physicalId = '' } = instance;
   const child = await beginOperation(host, physicalId, (before) => draftFor(work, instance, stage, before));
-  if (!child || !nested || child.parent?.turn !== nested.turn) throw new Ousted();
+  if (!child || !nested || child.parent?.orderNumber !== nested.orderNumber) throw new ClaimLost();
   const { ended } = child.operation;
   if (!ended) {
     const { stop } = operation;
@@ -124,10 +124,11 @@ async function awaitChild(work: Work, instance: Instance, stage: Stage): Promise
       await stopChild(
         host,
         child.id,
-        nested.turn,
+        nested.orderNumber,
         stop.failed ? aborted(work, instance).message : stop.reason,
       );
-    else if (stop?.letsFinish) await stopChild(host, child.id, nested.turn, stop.reason, stop.letsFinish);
+    else if (stop?.letsFinish)
+      await stopChild(host, child.id, nested.orderNumber, stop.reason, stop.letsFinish);
     throw new Paused(CHILD_SECONDS);
   }
   if (ended.failure === undefined) return child;
@@ -136,13 +137,13 @@ async function awaitChild(work: Work, instance: Instance, stage: Stage): Promise
 
 async function finish(work: Work, instance: Instance, stage: Stage, stack: StackRecord): Promise<void> {
   const { key } = instance;
-  const { action, surroundings, clearsUp } = stage;
+  const { action, inherited, clearsUp } = stage;
   if (converges(action) || action === 'REFRESH') {
     const files = new Map<string, string | null>();
     const child = await StoredStack.open(work.host, stack, files);
     const basis =
-      surroundings !== undefined && (await isSteady(child))
-        ? { surroundings, files, lookups: child.lookups.seen }
+      inherited !== undefined && (await isSteady(child))
+        ? { inherited, files, lookups: child.lookups.seen }
         : undefined;
     // Evaluating them adds to the basis, though after a clear-up those that were read must stand.
     const outputs = await evaluateOutputs(child);
@@ -155,7 +156,7 @@ async function finish(work: Work, instance: Instance, stage: Stage, stack: Stack
 }
 
 function keepOutputs(
-  { host, hold }: Work,
+  { host, claimed }: Work,
   instance: Instance,
   outputs: ReadonlyMap<string, Datum>,
   stack: StackRecord,
@@ -166,7 +167,7 @@ function keepOutputs(
   const given = plugin.referenceId?.(attributes, stack);
   const referenceId =
     given && !('value' in given && given.value === null) ? given : { value: String(stackArn(stack)) };
-  hold.changeInstance(instance.key, (latest) => ({ ...latest, attributes, referenceId }));
+  claimed.changeInstance(instance.key, (latest) => ({ ...latest, attributes, referenceId }));
 }
 
 /** Whether the same update again would change nothing. Finding out reads every file that the stack uses. */
@@ -176,11 +177,11 @@ async function isSteady(child: StoredStack): Promise<boolean> {
   const { operation } = child.stack;
   // The next plan must look in, to show what a rollback or a signal has left.
   if (
-    (isHeldRollback(operation) || operation.scope !== undefined) &&
+    (isApprovedRollback(operation) || operation.scope !== undefined) &&
     !operation.hasLeftovers &&
-    (await doomedOf(child)).length > 0
+    (await obsoleteIn(child)).length > 0
   )
     return false;
-  const outlooks = await forecast(child, await layoutOf(child, await child.wantedNames()));
-  return [...outlooks.values()].every(({ change }) => change.kind === 'none');
+  const decisions = await forecast(child, await layoutOf(child, await child.wantedNames()));
+  return [...decisions.values()].every(({ change }) => change.kind === 'none');
 }

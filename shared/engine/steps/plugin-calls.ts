@@ -11,7 +11,7 @@ import type { Work } from './work.ts';
 import { propertiesBefore } from '../../plan/decide.ts';
 
 export function actionContext(
-  { live, node, hold }: Work,
+  { live, node, claimed }: Work,
   instance: Instance,
   pending: Pending,
 ): ActionContext {
@@ -21,7 +21,7 @@ export function actionContext(
     token,
     startedAt,
     progress: fromText(progress),
-    replacedStates: hold.record.retired.map(({ state }) => fromText(state)),
+    replacedStates: claimed.record.retired.map(({ state }) => fromText(state)),
   };
 }
 
@@ -49,17 +49,22 @@ export async function callPlugin(
 }
 
 /** Throws if the plugin returned something that cannot be stored. */
-export function keepFindings({ hold, host }: Work, key: string, { verb }: Pending, findings: Findings): void {
+export function keepFindings(
+  { claimed, host }: Work,
+  key: string,
+  { verb }: Pending,
+  findings: Findings,
+): void {
   const physicalId = verb === 'create' || verb === 'adopt' ? findings.physicalId : undefined;
   // First and alone, so that nothing wrong with the rest can lose it.
-  if (physicalId) hold.changeInstance(key, (instance) => ({ ...instance, physicalId }));
+  if (physicalId) claimed.changeInstance(key, (instance) => ({ ...instance, physicalId }));
   const state = toText(findings.state);
-  const plugin = host.pluginOf(hold.instance(key));
+  const plugin = host.pluginOf(claimed.instance(key));
   const attributes = Object.entries(findings.attributes ?? {}).map(([name, value]): [string, Datum] => [
     name,
     { value: attributeValue(plugin, name, value) },
   ]);
-  hold.changeInstance(key, (instance) => ({
+  claimed.changeInstance(key, (instance) => ({
     ...instance,
     attributes: new Map([...instance.attributes, ...attributes]),
     secret: findings.secret ?? instance.secret,

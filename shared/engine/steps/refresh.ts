@@ -6,18 +6,18 @@ import type { Instance, Stage } from '../../state/records.ts';
 import { EMPTY_MAP, identical, isMap } from '../../values/values.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { carryOn, perform } from './actions.ts';
-import { nextStage, takeTurn } from './stages.ts';
+import { nextStage, stageOrder } from './stages.ts';
 import type { Work } from './work.ts';
 
 const REFRESHED = 'refreshed';
 
 export async function refresh(work: Work): Promise<void> {
-  const { hold, operation } = work;
-  const { current } = hold.record;
+  const { claimed, operation } = work;
+  const { current } = claimed.record;
   if (current?.pending?.operation === operation.number) return carryOn(work, current.key);
   // What is unfinished is the next update's to mend.
   if (
-    hold.hasPassed(REFRESHED) ||
+    claimed.hasPassed(REFRESHED) ||
     current?.physicalId === undefined ||
     current.pending ||
     current.action === 'DELETE'
@@ -25,17 +25,17 @@ export async function refresh(work: Work): Promise<void> {
     return;
   const { key, nested, dirty } = current;
   const inputs = await withLatestMetadata(work, current.inputs);
-  if (!nested) return hold.changeInstance(key, (instance) => ({ ...instance, inputs }));
+  if (!nested) return claimed.changeInstance(key, (instance) => ({ ...instance, inputs }));
   if (!dirty && inputs === current.inputs) return;
   const intent = { verb: 'update', milestone: REFRESHED, quiet: true, inputs } as const;
   if (dirty === 'self') {
     const { stage, progress, state } = await nextStage(work, 'update', inputs, current, { isSignal: true });
-    takeTurn(work, current, state);
+    stageOrder(work, current, state);
     return perform(work, key, 'UPDATE', { ...intent, stage, progress });
   }
   const stage = await passDown(work, current, inputs);
   if (!stage) return;
-  takeTurn(work, current);
+  stageOrder(work, current);
   await perform(work, key, 'UPDATE', { ...intent, stage });
 }
 
@@ -64,5 +64,5 @@ async function passDown(
     bundle,
     parent: facadeOf({ resource, inputs }),
   });
-  return { action: 'REFRESH', definition, surroundings: instance.nested?.basis?.surroundings };
+  return { action: 'REFRESH', definition, inherited: instance.nested?.basis?.inherited };
 }

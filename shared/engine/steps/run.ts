@@ -6,7 +6,7 @@ import { isTemplateError, messageOf, positionText } from '../../values/diagnosti
 import { causeOf, shortened } from '../live/contexts.ts';
 import { instancesOf, NO_INPUTS } from '../runtime/resource-records.ts';
 import { converge } from './converge.ts';
-import { Failed, Ousted, Paused, Skipped } from './interruptions.ts';
+import { Failed, ClaimLost, Paused, Skipped } from './interruptions.ts';
 import { refresh } from './refresh.ts';
 import { cleanUp } from './remove.ts';
 import { isVisit, visit } from './visit.ts';
@@ -34,7 +34,7 @@ export async function run(work: Work): Promise<Ending> {
     await doWork(work);
     return { state: 'done' };
   } catch (error) {
-    if (error instanceof Unavailable || error instanceof Ousted) throw error;
+    if (error instanceof Unavailable || error instanceof ClaimLost) throw error;
     if (error instanceof Paused)
       return {
         state: 'waiting',
@@ -49,12 +49,12 @@ export async function run(work: Work): Promise<Ending> {
 
 /** An error that no action threw: a function failed, an update was refused, a plugin is missing. */
 async function recordMistake(work: Work, error: unknown): Promise<Failed> {
-  const { hold, node, operation, live } = work;
-  const { current } = hold.record;
-  const instance = instancesOf(hold.record).find(({ key }) => key === (node.instance ?? current?.key));
+  const { claimed, node, operation, live } = work;
+  const { current } = claimed.record;
+  const instance = instancesOf(claimed.record).find(({ key }) => key === (node.instance ?? current?.key));
   const failed = new Failed(
     causeOf(
-      scrub(messageOf(error), hiddenTexts(live.stored.blueprint.parameters)),
+      scrub(messageOf(error), hiddenTexts(live.stored.spec.parameters)),
       instance ?? { inputs: NO_INPUTS },
     ),
     isTemplateError(error) ? 'placed' : 'plain',
@@ -75,9 +75,9 @@ async function recordMistake(work: Work, error: unknown): Promise<Failed> {
       failure(work, instance.key, failed, instance.nested ? 'known' : 'unknown');
   } else if (operation.action === 'DELETE') {
     // Its status stays, or the next update would take it to be partly deleted.
-    hold.announce({ ...instance, action: 'DELETE', status: 'FAILED', reason: failed.message });
+    claimed.announce({ ...instance, action: 'DELETE', status: 'FAILED', reason: failed.message });
   } else if (instance.status === 'COMPLETE' && instance.action !== 'DELETE') {
-    hold.changeInstance(instance.key, (latest) => ({ ...latest, intact: true }));
+    claimed.changeInstance(instance.key, (latest) => ({ ...latest, intact: true }));
     setStatus(
       work,
       instance.key,

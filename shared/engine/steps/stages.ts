@@ -6,7 +6,7 @@ import {
   type ChildStack,
   type MemberDefinition,
 } from '../../definition/resource-plugin.ts';
-import { childBlueprint } from '../../check/child.ts';
+import { childSpec } from '../../check/child.ts';
 import type { Inputs } from '../../check/inputs.ts';
 import { storeDefinition } from '../../store/definitions.ts';
 import type {
@@ -23,7 +23,7 @@ import { EMPTY_MAP, identical, UNKNOWN, type PartialValue } from '../../values/v
 import { pinLookups } from '../lookups/lookups.ts';
 import { fromText, toText } from '../live/contexts.ts';
 import { membersOf, sparesOf } from '../live/members.ts';
-import { checked, surroundingsOf, wantedOf } from '../live/wanted.ts';
+import { checked, inheritanceDigest, wantedOf } from '../live/wanted.ts';
 import { shardsFor, shortDescription } from '../lifecycle/begin.ts';
 import { seedOf } from '../operations/planning.ts';
 import { changeNesting, type Work } from './work.ts';
@@ -42,7 +42,7 @@ export async function seedEntryOf({ live, node }: Work): Promise<SeedEntry | und
 }
 
 /** What a rollback of the update that is about to begin needs to know. */
-export async function standingBefore(
+export async function nestingBefore(
   { live, operation }: Work,
   instance: Instance,
 ): Promise<Nesting['before']> {
@@ -108,7 +108,7 @@ export async function nextStage(
   const before = instance && (await live.child(instance));
   const members = seed ? seededMembers(seed) : await membersOf(before);
   const spares = await sparesOf(before);
-  const { child, blueprint } = await checked(live, (diagnostics) => {
+  const { child, spec } = await checked(live, (diagnostics) => {
     const child = plugin.child({
       name: node.resource,
       stack: live.definition,
@@ -125,7 +125,7 @@ export async function nextStage(
       now: host.clock.now(),
       random: host.random,
     });
-    return { child, blueprint: childBlueprint(live.tree, parent, child, diagnostics) };
+    return { child, spec: childSpec(live.tree, parent, child, diagnostics) };
   });
   const identifier = {
     project: live.stack.project,
@@ -138,16 +138,12 @@ export async function nextStage(
       : undefined;
   const stage: Stage = {
     action: childAction(work, !instance, entry?.nested),
-    definition: await storeDefinition(
-      blobs,
-      await pinLookups(host, blueprint, identifier),
-      live.stored.bundle,
-    ),
+    definition: await storeDefinition(blobs, await pinLookups(host, spec, identifier), live.stored.bundle),
     seed: entry?.nested && (await blobs.put(entry.nested)),
-    description: shortDescription(blueprint.template.description),
-    shards: shardsFor([...blueprint.template.resources.keys()].length),
+    description: shortDescription(spec.template.description),
+    shards: shardsFor([...spec.template.resources.keys()].length),
     timeoutMinutes: child.timeoutMinutes,
-    surroundings: surroundingsOf(parent),
+    inherited: inheritanceDigest(parent),
     scope: scope && (await blobs.put(scope)),
     next: child.next && { pauseSeconds: child.next.pauseSeconds ?? 0 },
   };
@@ -155,16 +151,20 @@ export async function nextStage(
 }
 
 /** Stages the turn that goes with a new order. `seen` is the instance that the order was worked out from. */
-export function takeTurn({ hold }: Work, seen: Instance, state = seen.state): void {
-  hold.changeInstance(seen.key, (latest) => ({
+export function stageOrder({ claimed }: Work, seen: Instance, state = seen.state): void {
+  claimed.changeInstance(seen.key, (latest) => ({
     ...latest,
-    nested: latest.nested && { ...latest.nested, turn: latest.nested.turn + 1, basis: undefined },
+    nested: latest.nested && {
+      ...latest.nested,
+      orderNumber: latest.nested.orderNumber + 1,
+      basis: undefined,
+    },
     // A signal that has come in since then stands, and stays to be followed up.
     ...(latest.state === seen.state && { state, dirty: undefined }),
   }));
 }
 
 /** The same for an order that changes no definition, and so leaves the basis and the signals as they are. */
-export function takeTurnOnly(work: Work, key: string): void {
-  changeNesting(work, key, ({ turn }) => ({ turn: turn + 1 }));
+export function countOrder(work: Work, key: string): void {
+  changeNesting(work, key, ({ orderNumber }) => ({ orderNumber: orderNumber + 1 }));
 }

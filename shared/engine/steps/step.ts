@@ -1,17 +1,17 @@
 // The resource machine's handler: claims a node's resource, works on it, and passes the word on.
 import type { ScheduledNode } from '../../plan/schedule.ts';
+import type { Invocation, NodeRef, Verdict } from '../../protocol/workflows.ts';
 import type { Claim, StackRecord } from '../../state/records.ts';
 import { loadNode } from '../../store/schedules.ts';
 import type { StackData } from '../../store/stack-data.ts';
+import { mayStart, requestStop } from '../lifecycle/stop.ts';
+import { StoredStack } from '../live/live-stack.ts';
 import { FIRST_ATTEMPT, MOST_ROUNDS, startNode, tellSuccessors } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
-import { StoredStack } from '../live/live-stack.ts';
-import { mayStart, requestStop } from '../lifecycle/stop.ts';
 import { claimOf, isActive, reviseResource, withClaim } from '../runtime/resource-records.ts';
 import { wakeOperation } from '../runtime/wake.ts';
-import type { Invocation, NodeRef, Verdict } from '../../protocol/workflows.ts';
-import { Hold } from './claimed-record.ts';
-import { Ousted } from './interruptions.ts';
+import { ClaimedRecord } from './claimed-record.ts';
+import { ClaimLost } from './interruptions.ts';
 import { run, type Ending } from './run.ts';
 
 /** A shorter sleep is a plain wait, which costs less than parking but cannot be cut short. */
@@ -41,19 +41,24 @@ export async function step(host: Host, { ref, round, token }: Invocation<NodeRef
   if (token !== undefined) return park(host, ref, token, stack);
   if (!stack) return SUPERSEDED;
   const data = await host.store.dataOf(stack);
-  const place = { host, ref, data, node: await loadNode(data.blobs, stack.operation.plan ?? [], ref.node) };
-  const verdict = await takeTurn(place, round);
+  const place = {
+    host,
+    ref,
+    data,
+    node: await loadNode(data.blobs, stack.operation.schedule ?? [], ref.node),
+  };
+  const verdict = await claimAndRun(place, round);
   const { behind, waitsFor } = place.node;
   if (behind && round === 0 && verdict !== SUPERSEDED && mayStart(stack.operation, waitsFor))
     await startNode(host, stack, { ...behind, attempt: FIRST_ATTEMPT });
   return verdict;
 }
 
-async function takeTurn(place: Place, round: number): Promise<Verdict> {
+async function claimAndRun(place: Place, round: number): Promise<Verdict> {
   const { host, data, ref } = place;
-  const taken = await Hold.take(host, data, ref);
+  const taken = await ClaimedRecord.take(host, data, ref);
   if (!taken) return SUPERSEDED;
-  if (!(taken instanceof Hold)) {
+  if (!(taken instanceof ClaimedRecord)) {
     if (!isActive(taken)) return passOn(place, taken);
     // An earlier invocation of this execution may still be at work. If it is dead, its lease will say so.
     return taken.attempt === ref.attempt ? { next: 'wait', seconds: BUSY_SECONDS } : HANDED_OVER;
@@ -61,27 +66,27 @@ async function takeTurn(place: Place, round: number): Promise<Verdict> {
   try {
     return await workUnderClaim(place, taken, round);
   } catch (error) {
-    if (error instanceof Ousted) return HANDED_OVER;
+    if (error instanceof ClaimLost) return HANDED_OVER;
     await taken.letGo('expire').catch(() => undefined);
     throw error;
   }
 }
 
-async function workUnderClaim(place: Place, hold: Hold, round: number): Promise<Verdict> {
+async function workUnderClaim(place: Place, claimed: ClaimedRecord, round: number): Promise<Verdict> {
   const { host, ref, node } = place;
   // The fence: a new operation writes the stack and then reads the claims, and a step does the reverse.
   const stack = await currentStack(host, ref);
   if (!stack) {
-    await hold.letGo('remove');
+    await claimed.letGo('remove');
     await wakeOperation(host, ref.stackId);
     return SUPERSEDED;
   }
   const { operation } = stack;
   const live = await StoredStack.open(host, stack);
-  const isUnderWay = hold.claim.passed.length > 0 || hold.hasPendingAction;
+  const isUnderWay = claimed.claim.passed.length > 0 || claimed.hasPendingAction;
   const ending: Ending =
     isUnderWay || mayStart(operation, node.waitsFor)
-      ? await run({ host, live, operation, node, hold })
+      ? await run({ host, live, operation, node, claimed })
       : { state: 'skipped' };
 
   const { seconds: wanted = 0, ...result } = ending;
@@ -91,21 +96,21 @@ async function workUnderClaim(place: Place, hold: Hold, round: number): Promise<
   );
   const isWaiting = ending.state === 'waiting';
   const attempt = isWaiting && round >= MOST_ROUNDS ? host.store.ids.hex(6) : ref.attempt;
-  hold.changeClaim(({ hook }) => ({
+  claimed.changeClaim(({ hook }) => ({
     ...result,
     attempt,
     stopSeen: operation.stop?.id,
     hook: isWaiting ? hook : undefined,
   }));
-  await hold.commit(seconds);
-  if (!isWaiting) return passOn(place, hold.claim);
+  await claimed.commit(seconds);
+  if (!isWaiting) return passOn(place, claimed.claim);
   if (attempt !== ref.attempt) {
     await startNode(host, stack, { ...ref, attempt });
     return HANDED_OVER;
   }
   const latest = await currentStack(host, ref);
   if (!latest) await wakeOperation(host, ref.stackId);
-  if (hold.claim.woken || !latest || latest.operation.stop?.id !== operation.stop?.id)
+  if (claimed.claim.woken || !latest || latest.operation.stop?.id !== operation.stop?.id)
     return { next: 'wait', seconds: 0 };
   return { next: seconds > LONGEST_WAIT_SECONDS ? 'park' : 'wait', seconds };
 }

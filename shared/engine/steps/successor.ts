@@ -14,11 +14,11 @@ function goesBy({ physicalId, referenceId }: Instance, id: string): boolean {
 }
 
 /** Stages the new instance, which carries the pending update on, and gives its key. */
-export function succeed({ host, hold, operation }: Work, key: string, physicalId: string): string {
-  const old = hold.instance(key);
+export function succeed({ host, claimed, operation }: Work, key: string, physicalId: string): string {
+  const old = claimed.instance(key);
   if (goesBy(old, physicalId)) return key;
   // An update that goes back may find the resource that was there before, which must then not be deleted.
-  const birth = instancesOf(hold.record).find((other) => goesBy(other, physicalId) && !other.pending) ?? {
+  const birth = instancesOf(claimed.record).find((other) => goesBy(other, physicalId) && !other.pending) ?? {
     key: host.store.ids.hex(6),
     createdAt: host.clock.now(),
     createdIn: operation.number,
@@ -31,7 +31,7 @@ export function succeed({ host, hold, operation }: Work, key: string, physicalId
     createdIn: birth.createdIn,
     createdEpoch: birth.createdEpoch,
     physicalId,
-    holds: undefined,
+    formerKeys: undefined,
     signalToken: old.signalToken && newSignalToken(host),
   };
   const { updateReplacePolicy } = old.pending?.inputs ?? old.inputs;
@@ -41,7 +41,7 @@ export function succeed({ host, hold, operation }: Work, key: string, physicalId
     pending: undefined,
     inputs: { ...old.inputs, updateReplacePolicy },
   };
-  hold.stage((record) => {
+  claimed.stage((record) => {
     const isCurrent = record.current?.key === key;
     const others = record.retired.filter((other) => other.key !== key && other.key !== birth.key);
     const retired = [...others, replaced, ...(isCurrent ? [] : [successor])];

@@ -2,7 +2,7 @@
 import type { Instance, Verb } from '../../state/records.ts';
 import { carryOn, perform } from './actions.ts';
 import { Failed } from './interruptions.ts';
-import { takeTurnOnly } from './stages.ts';
+import { countOrder } from './stages.ts';
 import type { Work } from './work.ts';
 
 const VISITED = 'visited';
@@ -27,9 +27,9 @@ function needsUpdate({ action, status, pending }: Instance, visit: Visit): boole
 }
 
 export async function visit(work: Work, action: Visit): Promise<void> {
-  const { hold, operation } = work;
-  const { current } = hold.record;
-  if (hold.hasPassed(VISITED)) return;
+  const { claimed, operation } = work;
+  const { current } = claimed.record;
+  if (claimed.hasPassed(VISITED)) return;
   if (current?.physicalId === undefined) throw new Failed('It has not been created. Update the stack first');
   const { key, pending, nested } = current;
   if (pending?.operation === operation.number) return carryOn(work, key);
@@ -38,8 +38,8 @@ export async function visit(work: Work, action: Visit): Promise<void> {
   if (pending && !nested) await carryOn(work, key);
   // Nothing about an external resource is ever changed.
   if (current.inputs.externalId !== undefined && action !== 'CHECK') return;
-  if (nested) takeTurnOnly(work, key);
+  if (nested) countOrder(work, key);
   if (action === 'CHECK')
-    hold.changeInstance(key, (instance) => ({ ...instance, unhealthy: undefined, gone: undefined }));
+    claimed.changeInstance(key, (instance) => ({ ...instance, unhealthy: undefined, gone: undefined }));
   await perform(work, key, action, { verb: VERBS[action], milestone: VISITED, stage: nested && { action } });
 }

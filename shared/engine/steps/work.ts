@@ -6,7 +6,7 @@ import type { Instance, Nesting, Operation, Pending } from '../../state/records.
 import type { Host } from '../runtime/host.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { retire } from '../runtime/resource-records.ts';
-import type { Hold } from './claimed-record.ts';
+import type { ClaimedRecord } from './claimed-record.ts';
 import { Failed } from './interruptions.ts';
 
 export interface Work {
@@ -14,7 +14,7 @@ export interface Work {
   readonly live: StoredStack;
   readonly operation: Operation;
   readonly node: ScheduledNode;
-  readonly hold: Hold;
+  readonly claimed: ClaimedRecord;
 }
 
 const STATE_CHANGED = 'state changed';
@@ -22,14 +22,14 @@ const SIGNAL_TOKEN_BYTES = 24;
 
 /** Sets an instance's status, and makes an event of it. */
 export function setStatus(
-  { host, hold, operation }: Work,
+  { host, claimed, operation }: Work,
   key: string,
   status: Status,
   reason = STATE_CHANGED,
   action?: Action,
 ): void {
   const updatedAt = host.clock.now();
-  hold.changeInstance(key, (instance) => ({
+  claimed.changeInstance(key, (instance) => ({
     ...instance,
     action: action ?? instance.action,
     status,
@@ -37,22 +37,22 @@ export function setStatus(
     updatedAt,
     epoch: operation.epoch,
   }));
-  hold.announce(hold.instance(key));
+  claimed.announce(claimed.instance(key));
 }
 
 export function changeNesting(
-  { hold }: Work,
+  { claimed }: Work,
   key: string,
   edit: (nested: Nesting) => Partial<Nesting>,
 ): void {
-  hold.changeInstance(key, (instance) => {
+  claimed.changeInstance(key, (instance) => {
     const { nested } = instance;
     return { ...instance, nested: nested && { ...nested, ...edit(nested) } };
   });
 }
 
-export function changePending({ hold }: Work, key: string, changes: Partial<Pending>): void {
-  hold.changeInstance(key, (instance) => ({
+export function changePending({ claimed }: Work, key: string, changes: Partial<Pending>): void {
+  claimed.changeInstance(key, (instance) => ({
     ...instance,
     pending: instance.pending && { ...instance.pending, ...changes },
   }));
@@ -62,14 +62,14 @@ export type Intent = Omit<Pending, 'operation' | 'token' | 'startedAt'>;
 
 /** Stages an action with a new token. It must be committed before anything real is touched. */
 export function intend(work: Work, key: string, action: Action, intent: Intent): void {
-  const { host, hold, operation } = work;
+  const { host, claimed, operation } = work;
   const pending: Pending = {
     ...intent,
     operation: operation.number,
     token: host.store.ids.uuid(),
     startedAt: host.clock.now(),
   };
-  hold.changeInstance(key, (instance) => ({
+  claimed.changeInstance(key, (instance) => ({
     ...instance,
     pending,
     requires: unionOf(instance.requires, intent.requires),
@@ -80,10 +80,10 @@ export function intend(work: Work, key: string, action: Action, intent: Intent):
 
 /** Stages the end of the pending action. */
 export function complete(work: Work, key: string): void {
-  const { hold, operation } = work;
-  const { pending } = hold.instance(key);
+  const { claimed, operation } = work;
+  const { pending } = claimed.instance(key);
   if (!pending) return;
-  hold.changeInstance(key, (instance) => ({
+  claimed.changeInstance(key, (instance) => ({
     ...instance,
     pending: undefined,
     inputs: pending.inputs ?? instance.inputs,
@@ -92,7 +92,7 @@ export function complete(work: Work, key: string): void {
     ...(pending.verb === 'update' && { attempted: undefined, notUpdatable: undefined }),
   }));
   if (!pending.quiet) setStatus(work, key, 'COMPLETE');
-  if (pending.operation === operation.number) hold.pass(pending.milestone);
+  if (pending.operation === operation.number) claimed.pass(pending.milestone);
 }
 
 /** Stages a failure, and gives the error to throw. An action whose outcome is not known stays pending. */
@@ -102,12 +102,12 @@ export function failure(
   error: Failed,
   outcome: 'known' | 'unknown' = 'known',
 ): Failed {
-  const { hold } = work;
-  const { pending, nested } = hold.instance(key);
+  const { claimed } = work;
+  const { pending, nested } = claimed.instance(key);
   const action = pending?.quiet ? 'UPDATE' : undefined;
   const tried = pending?.verb === 'update' && !nested && { attempted: pending.inputs?.properties };
   if (outcome === 'known')
-    hold.changeInstance(key, (instance) => ({ ...instance, ...tried, pending: undefined }));
+    claimed.changeInstance(key, (instance) => ({ ...instance, ...tried, pending: undefined }));
   setStatus(work, key, 'FAILED', error.message, action);
   return error;
 }
@@ -118,7 +118,7 @@ export function newSignalToken({ store }: Host): string {
 
 /** Stages a new current instance, and gives its key. */
 export function addInstance(
-  { host, hold, operation }: Work,
+  { host, claimed, operation }: Work,
   facts: Pick<Instance, 'type' | 'implementation' | 'inputs'> & Partial<Instance>,
 ): string {
   const now = host.clock.now();
@@ -136,7 +136,7 @@ export function addInstance(
     attributes: new Map(),
     ...facts,
   };
-  hold.stage((record) => ({ ...retire(record), current }));
+  claimed.stage((record) => ({ ...retire(record), current }));
   return current.key;
 }
 

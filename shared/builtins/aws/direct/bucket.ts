@@ -27,7 +27,7 @@ function attributesOf({ aws: { region } }: ActionContext, name: string): Record<
 }
 
 /** S3 refuses a change to a bucket while another is spreading. */
-function inTurn<T>(call: Promise<T>): Promise<T> {
+function serialized<T>(call: Promise<T>): Promise<T> {
   return retrying(call, 'OperationAborted');
 }
 
@@ -59,7 +59,7 @@ const named = namedPlugin<BucketDocument, Found>({
     const { region } = context.aws;
     const CreateBucketConfiguration =
       region === 'us-east-1' ? undefined : { LocationConstraint: region as BucketLocationConstraint };
-    await inTurn((await s3(context)).createBucket({ Bucket, CreateBucketConfiguration })).catch(
+    await serialized((await s3(context)).createBucket({ Bucket, CreateBucketConfiguration })).catch(
       (error: unknown) => {
         throw isError(error, 'BucketAlreadyExists') ? nameTaken('bucket', Bucket) : error;
       },
@@ -69,12 +69,12 @@ const named = namedPlugin<BucketDocument, Found>({
   async configure(context, { id }, change) {
     const client = await s3(context);
     for (const name of SETTINGS)
-      if (change.has(name)) await inTurn(BUCKET_SETTINGS[name].put(client, id, change.wanted));
+      if (change.has(name)) await serialized(BUCKET_SETTINGS[name].put(client, id, change.wanted));
   },
   async retag(context, { id: Bucket, tags }, { set, remove }) {
     const client = await s3(context);
     const TagSet = tagList({ ...tags, ...set }).filter(({ Key }) => !remove.includes(Key));
-    return inTurn(
+    return serialized(
       TagSet.length > 0
         ? client.putBucketTagging({ Bucket, Tagging: { TagSet } })
         : client.deleteBucketTagging({ Bucket }),
@@ -88,7 +88,7 @@ const named = namedPlugin<BucketDocument, Found>({
   },
   /** As in CloudFormation, a bucket that holds objects is not emptied, and the delete fails. */
   async remove(context, { id }) {
-    await inTurn((await s3(context)).deleteBucket({ Bucket: id }));
+    await serialized((await s3(context)).deleteBucket({ Bucket: id }));
   },
 });
 

@@ -166,9 +166,9 @@ export class RollingUpdate {
       reason,
       deadline,
     });
-    const doomed = left.filter((id) => batch.includes(id));
-    for (const id of doomed) await api.terminate(id);
-    if (doomed.length > 0) return wait(1);
+    const obsolete = left.filter((id) => batch.includes(id));
+    for (const id of obsolete) await api.terminate(id);
+    if (obsolete.length > 0) return wait(1);
     const inService = idsOf(members.filter(({ LifecycleState }) => LifecycleState === 'InService'));
     const { DesiredCapacity: capacity = 0 } = group;
     const { launching = now } = progress;

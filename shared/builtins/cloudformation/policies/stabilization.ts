@@ -125,10 +125,10 @@ function sequelProgress(progress: Json | undefined): Json | undefined {
 }
 
 /** The plugin, with the sequel of the instance's pending action. A simulated stack takes every sequel as given. */
-export function withSequel({ hold, live }: Work, key: string, plugin: ResourcePlugin): ResourcePlugin {
+export function withSequel({ claimed, live }: Work, key: string, plugin: ResourcePlugin): ResourcePlugin {
   if (live.definition.location.simulated) return plugin;
-  const sequel = sequelOf(hold.instance(key));
-  if (!sequel) return plugin.type === SCALING_GROUP ? withGroupDrift(hold.instance(key), plugin) : plugin;
+  const sequel = sequelOf(claimed.instance(key));
+  if (!sequel) return plugin.type === SCALING_GROUP ? withGroupDrift(claimed.instance(key), plugin) : plugin;
   const act = async (
     context: ActionContext,
     own: () => Outcome | Promise<Outcome> | undefined,
@@ -139,7 +139,7 @@ export function withSequel({ hold, live }: Work, key: string, plugin: ResourcePl
       // What the plugin found is stored before the sequel can fail.
       return outcome.done ? { ...outcome, done: false, progress: { [SEQUEL]: null }, seconds: 0 } : outcome;
     }
-    const signals = signalsIn(fromText(hold.instance(key).pending?.signals));
+    const signals = signalsIn(fromText(claimed.instance(key).pending?.signals));
     const outcome = await sequel.advance({ ...context, progress }, signals);
     return outcome.done ? outcome : { ...outcome, progress: { [SEQUEL]: outcome.progress } };
   };
@@ -148,7 +148,7 @@ export function withSequel({ hold, live }: Work, key: string, plugin: ResourcePl
     create: (context) => act(context, () => plugin.create(context)),
     update: (context: UpdateContext) => act(context, () => plugin.update?.(context)),
     get cancel() {
-      const progress = sequelProgress(fromText(hold.instance(key).pending?.progress));
+      const progress = sequelProgress(fromText(claimed.instance(key).pending?.progress));
       if (progress === undefined) return plugin.cancel?.bind(plugin);
       return async (context: ActionContext) => sequel.cancel?.({ ...context, progress });
     },

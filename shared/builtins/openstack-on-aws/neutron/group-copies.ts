@@ -45,13 +45,13 @@ export async function removeCopies(
   groups: readonly Group[],
   isDoomed: (copy: Copy, group: Group) => boolean,
 ): Promise<void> {
-  const doomed = groups.flatMap((group) =>
+  const obsolete = groups.flatMap((group) =>
     group.copies.filter((copy) => isDoomed(copy, group)).map((copy) => [group.id, copy] as const),
   );
-  for (const [id, copy] of doomed) await checkUnused(task, id, copy);
-  for (const [id, copy] of doomed)
+  for (const [id, copy] of obsolete) await checkUnused(task, id, copy);
+  for (const [id, copy] of obsolete)
     await changeCopy(task, id, copy, (listed) => listed && { ...listed, isLeaving: true });
-  for (const [id, copy] of doomed) {
+  for (const [id, copy] of obsolete) {
     await settleAround(task, copy.vpcId, id);
     const real = await findCopy(task, id, copy);
     // It may name another that is leaving too.
@@ -62,7 +62,7 @@ export async function removeCopies(
         realRules(real).filter(({ group }) => group === undefined),
       );
   }
-  for (const [id, copy] of doomed) {
+  for (const [id, copy] of obsolete) {
     const { GroupId } = (await findCopy(task, id, copy)) ?? {};
     if (GroupId) await ignoring(task.ec2.deleteSecurityGroup({ GroupId }), 'InvalidGroup.NotFound');
     await changeCopy(task, id, copy, (listed) => (listed?.isLeaving ? undefined : listed));

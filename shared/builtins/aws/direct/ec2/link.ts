@@ -169,15 +169,15 @@ async function remove<P>(kind: LinkKind<P>, job: Job<P>): Promise<void> {
   const restored = await otherInstance(job, stored<State>(context.state).displaced);
   const heir = restored ?? (await otherInstance(job, context.physicalId));
   const links = await kind.look(job);
-  const doomed = links.find(
+  const obsolete = links.find(
     (link) =>
       isWanted(kind, link, wanted) &&
       isMine(kind, link, job) &&
       !kind.isRedirected?.(link, wanted) &&
       !(heir && isWanted(kind, link, heir.wanted) && same(kind.markedOn(wanted), kind.markedOn(heir.wanted))),
   );
-  if (doomed) await takeApart(kind, doomed, job);
-  if (!links.some((link) => link !== doomed && same(kind.markedOn(link.real), kind.markedOn(wanted))))
+  if (obsolete) await takeApart(kind, obsolete, job);
+  if (!links.some((link) => link !== obsolete && same(kind.markedOn(link.real), kind.markedOn(wanted))))
     await unmark(kind, wanted, job);
   if (restored) await giveBack(kind, { ...job, wanted: restored.wanted }, restored);
 }
