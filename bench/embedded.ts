@@ -8,7 +8,7 @@ import { inProcess } from '../infra/local/in-process.ts';
 import { openKeyFile } from '../infra/local/key-file.ts';
 import { LmdbTable } from '../infra/local/lmdb-table.ts';
 import { createApi } from '../lambdas/heat/router.ts';
-import type { Engine } from '../shared/engine/api/engine.ts';
+import type { Engine } from '../shared/assembly.ts';
 import type { Clock } from '../shared/store/ports.ts';
 import { systemClock, systemRandom } from '../shared/store/system.ts';
 import { Client } from './client.ts';

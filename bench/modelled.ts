@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { LocalWorkflows } from '../infra/local/asl/local-workflows.ts';
 import { operationMachine, resourceMachine } from '../infra/workflows/definitions.ts';
 import { TIMEOUT_SECONDS } from '../lambdas/runtime/environment.ts';
-import { Engine } from '../shared/engine/api/engine.ts';
+import { Engine } from '../shared/assembly.ts';
 import type { Invocation, NodeRef, OperationRef, Workflows } from '../shared/protocol/workflows.ts';
 import { MasterKeys } from '../shared/adapters/master-keys.ts';
 import { MemoryObjects, MemoryTable } from '../shared/adapters/memory.ts';

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { cloudS3 } from '../infra/local/cloud-files.ts';
+import { cloudS3 } from '../infra/local/clouds.ts';
 import { LARGEST_DIRECT_BODY } from '../lambdas/http/protocol.ts';
 import { resultKey } from '../lambdas/inbox/uploads.ts';
 import { PROJECT_NAME } from '../shared/engine/api/project.ts';

@@ -1,11 +1,10 @@
 #!/usr/bin/env node
 // The `calor` command. Results go to stdout and all else to stderr; it exits 0 only if the thing asked for happened.
 import { constants } from 'node:os';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { isolatePluginsWith } from '../infra/config/settings.ts';
-import { CLOUDS } from '../infra/local/cloud-files.ts';
+import { cloudNames } from '../infra/local/clouds.ts';
 import { containPluginFaults } from '../lambdas/runtime/plugin-faults.ts';
-import manifest from '../package.json' with { type: 'json' };
 import { isTemplateError, messageOf } from '../shared/values/diagnostics.ts';
 import { addActions } from './commands/actions.ts';
 import { addDeploy } from './commands/deploy.ts';
@@ -13,8 +12,8 @@ import { addDoctor } from './commands/doctor.ts';
 import { addGraph } from './commands/graph.ts';
 import { addImport } from './commands/import.ts';
 import { addInspect } from './commands/inspect.ts';
-import { addProxy } from './commands/proxy.ts';
 import { addOpenStack } from './commands/openstack.ts';
+import { addProxy } from './commands/proxy.ts';
 import { addServe } from './commands/serve.ts';
 import { addSnapshots } from './commands/snapshots.ts';
 import { addTrace } from './commands/trace.ts';
@@ -22,11 +21,7 @@ import { addTransfer } from './commands/transfer.ts';
 import { addTypes } from './commands/types.ts';
 import { addValidate } from './commands/validate.ts';
 import { diagnosticLines, tally } from './common/diagnostics.ts';
-import { addExamples } from './examples.ts';
-import { checkFolders } from './folders.ts';
 import { httpUrl } from './common/options.ts';
-import { divertPluginOutput } from './plugin-output.ts';
-import { Failure } from './progress/failure.ts';
 import {
   DEFAULT_HOME,
   DEFAULT_PROJECT,
@@ -35,6 +30,12 @@ import {
   type WithSession,
 } from './common/session.ts';
 import { escaped, flush, note, printJson } from './common/terminal.ts';
+import { addExamples } from './examples.ts';
+import { checkFolders } from './folders.ts';
+import { divertPluginOutput } from './plugin-output.ts';
+import { Failure } from './progress/failure.ts';
+
+import manifest from '../package.json' with { type: 'json' };
 
 const interruption = new AbortController();
 
@@ -64,10 +65,10 @@ const program = new Command('calor')
   .option('--project <name>', 'whose stacks', DEFAULT_PROJECT)
   .option('--endpoint <url>', 'use this API, in place of a home', httpUrl)
   .option('--config <file>', 'plugins and settings; also CALOR_CONFIG (default: calor.config.json)')
-  .addOption(
-    new Option('--cloud <name>', 'make cloud resources and read s3:// URLs, with your credentials').choices(
-      CLOUDS,
-    ),
+  .option(
+    '--cloud <name>',
+    "make resources in aws or a plugin's cloud, with your credentials; may be repeated",
+    (names: string, earlier?: string) => cloudNames(earlier, names).join(),
   )
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(escaped).join('\n')) });

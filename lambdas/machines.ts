@@ -1,5 +1,5 @@
 // The handlers behind the two state machines and the schedule.
-import type { Engine } from '../shared/engine/api/engine.ts';
+import type { Engine } from '../shared/assembly.ts';
 import { nameOf } from '../shared/engine/runtime/executions.ts';
 import type { Invocation, NodeRef, OperationRef, Verdict } from '../shared/protocol/workflows.ts';
 import { log, logError } from './runtime/log.ts';

@@ -1,115 +1,16 @@
 // The public API of `calor-engine`. Whatever is exported here is stable; docs/plugins.md teaches it.
-import { setupFrom, type Settings } from './engine/runtime/setup.ts';
+import { setupFrom } from './assembly.ts';
 import { checkSubmission, type Submission } from './check/submission.ts';
+import type { Settings } from './engine/runtime/setup.ts';
 import type { Diagnostic } from './values/diagnostics.ts';
 import { UNKNOWN } from './values/values.ts';
 
-// Values
-export {
-  equal,
-  follow,
-  fromJs,
-  isKnown,
-  isList,
-  isMap,
-  isNumber,
-  kindOf,
-  toJs,
-  UNKNOWN,
-} from './values/values.ts';
-export type {
-  Json,
-  JsonObject,
-  PartialMap,
-  PartialValue,
-  Scalar,
-  Unknown,
-  Value,
-  ValueMap,
-} from './values/values.ts';
-export { ifKnown } from './definition/interruptions.ts';
-
-// Mistakes
-export { Diagnostics, isTemplateError, mistake, summarize, TemplateError } from './values/diagnostics.ts';
-export type { Diagnostic, ParentStep, Position } from './values/diagnostics.ts';
-
-// What a plugin module exports
-export type { Plugin } from './definition/plugins.ts';
-export type { Constraint, ConstraintPlugin } from './template/template.ts';
-export { OMIT } from './definition/function-plugin.ts';
-export type {
-  Availability,
-  Dependency,
-  FunctionCall,
-  FunctionPlugin,
-  MacroFunction,
-  Omitted,
-  ValueFunction,
-} from './definition/function-plugin.ts';
-export type {
-  ActionContext,
-  AttributeSchema,
-  ChangeContext,
-  ChildContext,
-  ChildStack,
-  ChildView,
-  Findings,
-  Finished,
-  Member,
-  MemberDefinition,
-  NestedPlugin,
-  Outcome,
-  PropertySchema,
-  PropertySchemas,
-  PropertyType,
-  ResourceContext,
-  ResourcePlugin,
-  ResourceType,
-  Sibling,
-  SignalOutcome,
-  TypeSchema,
-  Unfinished,
-  UpdateContext,
-  ValidationContext,
-} from './definition/resource-plugin.ts';
-export type { Collection, Collections } from './definition/collection.ts';
+export * from './plugin.ts';
 export type { AwsAccess, AwsClientConfig, AwsCredentials, Cloud } from './builtins/aws/common/access.ts';
-export type { TypeCatalog } from './definition/type-catalog.ts';
-export { Properties } from './definition/properties.ts';
-
-// Template formats
-export type { CompileContext, Location, Place, StackIdentifier, TemplateFormat } from './template/format.ts';
-export { nodeValue } from './syntax/syntax.ts';
-export type { ListNode, MapEntry, MapNode, ScalarNode, SyntaxNode } from './syntax/syntax.ts';
-export { literal } from './template/expression.ts';
-export type {
-  CallExpression,
-  Expression,
-  ListExpression,
-  LiteralExpression,
-  MapExpression,
-} from './template/expression.ts';
-export type {
-  DeletionPolicy,
-  OutputDefinition,
-  ParameterSchema,
-  ParameterType,
-  ResourceDefinition,
-  Rule,
-  Section,
-  Template,
-} from './template/template.ts';
-
-// How a plugin sees a stack. Only the engine makes these, so their constructors are not exported.
-export type { Evaluated, StackDefinition } from './definition/stack-definition.ts';
-export type { ResourceProxy } from './definition/resource-proxy.ts';
-export type { Reference } from './definition/evaluator.ts';
-export type { Action, Datum, NodeData, Status } from './definition/node-data.ts';
-export type { Environment } from './environment/environment.ts';
 
 // Running stacks
-export { Engine } from './engine/api/engine.ts';
-export type { EngineOptions } from './engine/runtime/options.ts';
+export { connectClouds, Engine } from './assembly.ts';
+export type { EngineOptions } from './assembly.ts';
 export type { Project } from './engine/api/project.ts';
 export type { Stack } from './engine/api/stack.ts';
 export { Refusal } from './protocol/refusal.ts';

@@ -2,16 +2,17 @@
 import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import type { Command } from 'commander';
 import { readConfig } from '../../infra/config/config.ts';
-import { cloudOptions } from '../../infra/local/cloud-files.ts';
+import { usesAws } from '../../infra/local/clouds.ts';
+import { connectToAws } from '../../shared/builtins/aws/cloud.ts';
 import type { Setup } from '../../shared/check/submission.ts';
-import { scalarText } from '../../shared/builtins/cloudformation/format/strings.ts';
+import { scalarText } from '../../shared/values/text.ts';
 import { outputValues } from '../common/format.ts';
-import { reportWithOutputs } from '../progress/operation.ts';
 import { assignment } from '../common/options.ts';
-import { EventFeed } from '../progress/feed.ts';
-import { followToEnd } from '../progress/follow.ts';
 import type { Session, WithSession } from '../common/session.ts';
 import { note } from '../common/terminal.ts';
+import { EventFeed } from '../progress/feed.ts';
+import { followToEnd } from '../progress/follow.ts';
+import { reportWithOutputs } from '../progress/operation.ts';
 
 interface ImportOptions {
   readonly parameter?: ReadonlyMap<string, string>;
@@ -21,14 +22,13 @@ interface ImportOptions {
 
 async function connect(session: Session): Promise<{ setup: Setup; client: CloudFormationClient }> {
   const sdk = await import('@aws-sdk/client-cloudformation');
-  const { setupFrom } = await import('../../shared/engine/runtime/setup.ts');
-  const { region } = readConfig(await session.configFile());
-  const { cloud, settings } = await cloudOptions(session.options.cloud, { region });
-  if (!cloud) throw new Error('An import reads CloudFormation with your own credentials. Pass --cloud aws');
-  const setup = setupFrom(settings);
+  const { setupFrom } = await import('../../shared/assembly.ts');
+  if (!usesAws(session.options.cloud))
+    throw new Error('An import reads CloudFormation with your own credentials. Pass --cloud aws');
+  const { region, account, clientConfig } = await connectToAws(readConfig(await session.configFile()));
   return {
-    setup,
-    client: new sdk.CloudFormationClient(cloud(session.options.project, setup.location.region)),
+    setup: setupFrom({ region, account }),
+    client: new sdk.CloudFormationClient(clientConfig(session.options.project, region)),
   };
 }
 

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import { usesAws } from '../../infra/local/clouds.ts';
 import { CONSOLE_PATH } from '../../infra/local/console.ts';
 import { Home } from '../../infra/local/home.ts';
 import { LoopbackServer } from '../../infra/local/loopback-server.ts';
@@ -26,7 +27,7 @@ async function proxy({ options, signal }: Session, { port }: { port: number }): 
   const { endpoint, project, cloud } = options;
   if (!endpoint) throw new Error('"calor proxy" needs --endpoint, with the URL of a deployment');
   const [, root = '', projectPath = ''] = /^(.*)(\/v1\/[^/]+)$/.exec(projectUrl(endpoint, project)) ?? [];
-  const send = exchangeFor(endpoint, { isAws: cloud === 'aws' });
+  const send = exchangeFor(endpoint, { isAws: usesAws(cloud) });
 
   async function forward(request: Request): Promise<Response> {
     const { origin, pathname, search } = new URL(request.url);

@@ -4,9 +4,9 @@ import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readConfig } from '../../infra/config/config.ts';
 import { loadSettings } from '../../infra/config/settings.ts';
-import { cloudFiles } from '../../infra/local/cloud-files.ts';
-import { gatherFiles } from '../../shared/engine/requests/gather.ts';
-import { setupFrom } from '../../shared/engine/runtime/setup.ts';
+import { cloudFiles, cloudNames } from '../../infra/local/clouds.ts';
+import { cloudNamed, setupFrom } from '../../shared/assembly.ts';
+import { builtIns } from '../../shared/builtins/index.ts';
 import {
   checkSubmission,
   UNNAMED_TEMPLATE,
@@ -14,7 +14,9 @@ import {
   type Submission,
 } from '../../shared/check/submission.ts';
 import type { StackSpec } from '../../shared/check/tree.ts';
-import { builtInFile } from '../../shared/builtins/openstack-on-aws/environment.ts';
+import { gatherFiles } from '../../shared/engine/requests/gather.ts';
+import { isUrl, withoutFileScheme } from '../../shared/template/files.ts';
+import type { StackIdentifier } from '../../shared/template/format.ts';
 import {
   isTemplateError,
   mistake,
@@ -22,8 +24,6 @@ import {
   TemplateError,
   type Diagnostic,
 } from '../../shared/values/diagnostics.ts';
-import { isUrl, withoutFileScheme } from '../../shared/template/files.ts';
-import type { StackIdentifier } from '../../shared/template/format.ts';
 import { UNKNOWN } from '../../shared/values/values.ts';
 import { checkAssignments, unescaped } from './assignments.ts';
 import { errorCount, renameFiles } from './diagnostics.ts';
@@ -147,15 +147,14 @@ export class Bundle {
     const top = template !== undefined && isHere(template) ? await given(template) : undefined;
     const start: Submission = {
       template: top ? { file: top[0], text: top[1] } : NO_TEMPLATE,
-      files: new Map(
-        await Promise.all(environments.filter((name) => isHere(name) && !builtInFile(name)).map(given)),
-      ),
+      files: new Map(await Promise.all(environments.filter((name) => isHere(name)).map(given))),
       relative: true,
       environmentFiles: await Promise.all(environments.map((argument) => this.#nameOf(argument))),
       parameters: unescaped(parameters),
     };
     const identifier = { project, name: UNKNOWN, id: UNKNOWN } as const;
     const setup = setupFrom(settings);
+    for (const name of cloudNames(cloud)) cloudNamed(setup.plugins, name);
     const { submission, checked } = await gatherFiles(setup, start, fetch, { deploying: false }, identifier);
     await checkAssignments(parameters, async () =>
       top ? (checked.spec?.template.parameters.keys() ?? []) : keptParameters?.(),
@@ -178,7 +177,7 @@ export class Bundle {
 }
 
 function isPath(argument: string): boolean {
-  return !isUrl(argument) && !builtInFile(argument);
+  return !isUrl(argument) && !builtIns.files?.some(({ name }) => name === argument);
 }
 
 function isRemote(name: string): boolean {

@@ -2,14 +2,14 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findConfig, readConfig } from '../../infra/config/config.ts';
-import { cloudOptions, placeOf } from '../../infra/local/cloud-files.ts';
+import { cloudOptions, includesClouds, placesOf } from '../../infra/local/clouds.ts';
 import { CONSOLE_PATH } from '../../infra/local/console.ts';
 import { newToken, TOKEN_HEADER } from '../../infra/local/credentials.ts';
 import { diskFullMessage, isDiskFull } from '../../infra/local/disk-full.ts';
 import type { EmbeddedHost, HostOptions } from '../../infra/local/embedded-host.ts';
 import { Home, MISDIRECTED, PROCESS_HEADER, type Holder } from '../../infra/local/home.ts';
-import { exchange, NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
+import { exchange, NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
 import { provenExchange, Unproven } from './proven-exchange.ts';
 import { note } from './terminal.ts';
 
@@ -34,7 +34,7 @@ export class HomeConnection implements Transport {
   #host: EmbeddedHost | undefined;
   #token = '';
   #unproven = 0;
-  #place: string | undefined;
+  #places: Record<string, string> | undefined;
   #hasJoined = false;
 
   constructor(options: HomeOptions, signal: AbortSignal) {
@@ -162,17 +162,19 @@ export class HomeConnection implements Transport {
   /** What would make the holder do otherwise than this command would. Only a deploy depends on all of it. */
   async #differenceFrom(holder: Holder, deploys: boolean): Promise<string | undefined> {
     const { cloud } = this.#options;
-    if (cloud !== undefined && cloud !== holder.cloud) return `without --cloud ${cloud}`;
+    if (!includesClouds(holder.cloud, cloud)) return `without --cloud ${cloud}`;
     if (cloud === undefined && !deploys) return undefined;
     const file = await this.configFile();
     const config = readConfig(file);
     if (deploys && (file !== undefined || !holder.serves) && JSON.stringify(config) !== holder.settings)
       return file === holder.config ? `before ${file} was changed` : `without ${file}`;
     // `serve` is given a cloud on purpose, for all its clients.
-    if (cloud === undefined)
-      return holder.cloud && !holder.serves ? `with --cloud ${holder.cloud}` : undefined;
-    this.#place ??= placeOf((await cloudOptions(cloud, { region: config.region })).settings);
-    return this.#place === holder.place ? undefined : `for ${holder.place}, not ${this.#place}`;
+    if (!holder.serves && !includesClouds(cloud, holder.cloud)) return `with --cloud ${holder.cloud}`;
+    if (cloud === undefined) return undefined;
+    this.#places ??= placesOf((await cloudOptions(cloud, config)).clouds);
+    const [name = '', place] =
+      Object.entries(this.#places).find(([name, own]) => holder.places?.[name] !== own) ?? [];
+    return place && `for ${holder.places?.[name]}, not ${place}`;
   }
 
   /** The holder that the home names, if that very process answers at its address. */

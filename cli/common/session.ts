@@ -1,7 +1,7 @@
 // One run of the command: its global options, and its way to the API.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findConfig } from '../../infra/config/config.ts';
-import type { Cloud } from '../../infra/local/cloud-files.ts';
+import { usesAws, type CloudList } from '../../infra/local/clouds.ts';
 import { Api, type StackApi } from './api.ts';
 import { shellWord } from './format.ts';
 import { exchangeFor } from './gateway.ts';
@@ -18,7 +18,7 @@ export interface GlobalOptions {
   readonly project: string;
   readonly endpoint?: URL;
   readonly config?: string;
-  readonly cloud?: Cloud;
+  readonly cloud?: CloudList;
 }
 
 export class Session {
@@ -43,7 +43,7 @@ export class Session {
     const transport = endpoint
       ? endpointTransport(
           projectUrl(endpoint, project),
-          exchangeFor(endpoint, { isAws: cloud === 'aws' }),
+          exchangeFor(endpoint, { isAws: usesAws(cloud) }),
           signal,
         )
       : new HomeConnection(options, signal);

@@ -22,15 +22,21 @@ process.exit();
 
 function entrySource(name: string): string {
   return `import { createHandler } from './create-${name}.mjs';
-import { settings } from './settings.mjs';
-export const handler = createHandler(settings);
+import { clouds, connectClouds, settings } from './settings.mjs';
+export const handler = createHandler({ ...settings, connections: await connectClouds(settings, clouds) });
 `;
 }
 
-function settingsSource({ plugins = [], maxStackDepth, availabilityZones = {} }: CalorProps): string {
+function settingsSource({
+  plugins = [],
+  maxStackDepth,
+  availabilityZones = {},
+  clouds = {},
+}: CalorProps): string {
   const paths = [...new Set(plugins.map((path) => resolve(path)))];
   return [
-    "export { checkSettings } from './check.js';",
+    "export { checkSettings, connectClouds } from './check.js';",
+    `export const clouds = new Map(${JSON.stringify(Object.entries(clouds))});`,
     ...paths.map((path, index) => `import plugin${index} from ${JSON.stringify(path)};`),
     'export const settings = {',
     `  plugins: [${paths.map((_, index) => `plugin${index}`).join(', ')}],`,

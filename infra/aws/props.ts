@@ -3,6 +3,7 @@ import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { JsonObject } from '../../shared/values/values.ts';
 
 export interface ProjectProps {
   /** What the project's resources are provisioned as. It must trust `Calor.principal`. Default: none can be. */
@@ -14,6 +15,8 @@ export interface ProjectProps {
 export interface CalorProps {
   /** Paths of plugin modules, which are bundled into the functions. */
   readonly plugins?: readonly string[];
+  /** By name, the clouds of plugins to connect to, each with its options. They go into the bundle, so they must hold no secret. */
+  readonly clouds?: Readonly<Record<string, JsonObject>>;
   /** Levels of nested stacks below the top one. Default: 5. */
   readonly maxStackDepth?: number;
   /** Folders that any project may fetch templates from: `s3://bucket/path/` or `https://host/path/`. Default: none. */

@@ -2,6 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
+import { decodeText } from '../../shared/syntax/document.ts';
+import { readJson } from '../../shared/syntax/json.ts';
+import { nodeValue, type SyntaxNode } from '../../shared/syntax/syntax.ts';
 import {
   Diagnostics,
   didYouMean,
@@ -9,19 +12,19 @@ import {
   mistake,
   type Position,
 } from '../../shared/values/diagnostics.ts';
-import { decodeText } from '../../shared/syntax/document.ts';
-import { readJson } from '../../shared/syntax/json.ts';
-import type { SyntaxNode } from '../../shared/syntax/syntax.ts';
+import { toJs, type JsonObject } from '../../shared/values/values.ts';
 
 export interface Config {
   /** Absolute paths of the plugins' modules. */
   readonly plugins: string[];
   readonly maxStackDepth?: number;
   readonly region?: string;
+  /** By name, what each cloud's plugin is given to connect with. */
+  readonly clouds?: Readonly<Record<string, JsonObject>>;
 }
 
 const DEFAULT_FILE = 'calor.config.json';
-const KEYS = ['plugins', 'maxStackDepth', 'region'];
+const KEYS = ['plugins', 'maxStackDepth', 'region', 'clouds'];
 
 /** The absolute path of `path`, else of CALOR_CONFIG, else of the working directory's file if it has one. */
 export function findConfig(path?: string): string | undefined {
@@ -49,6 +52,7 @@ export function readConfig(path?: string): Config {
     plugins: setting('plugins', (node) => pluginsOf(node, diagnostics)) ?? [],
     maxStackDepth: setting('maxStackDepth', depthOf),
     region: setting('region', regionOf),
+    clouds: setting('clouds', cloudsOf),
   };
   diagnostics.throwIfErrors();
   return config;
@@ -119,4 +123,10 @@ function regionOf(node: SyntaxNode): string {
   if (node.kind === 'scalar' && typeof node.value === 'string' && /^[A-Za-z][\w-]{0,63}$/.test(node.value))
     return node.value;
   throw badConfig('"region" must be the name of a region, such as "us-east-1"', node.at);
+}
+
+function cloudsOf(node: SyntaxNode): Config['clouds'] {
+  if (node.kind === 'map' && [...node.entries.values()].every((entry) => entry.node.kind === 'map'))
+    return toJs(nodeValue(node)) as Config['clouds'];
+  throw badConfig('"clouds" must be an object with an object of options for each cloud', node.at);
 }

@@ -1,7 +1,7 @@
 // The API as the embedded host serves it. Its callers are the owner's, so they are told the cause of a fault.
 import { ApiError, errorResponse, serversFault } from '../../lambdas/http/errors.ts';
 import { hostedApi } from '../../lambdas/heat/hosted.ts';
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
 import { diskFullMessage, isDiskFull, type DiskWatch } from './disk-full.ts';
 import { withDurableReplies } from './durable-replies.ts';

@@ -1,16 +1,15 @@
 // The engine and its API in one process, on a home folder that the process holds.
 import { randomUUID } from 'node:crypto';
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 import { systemClock, systemRandom } from '../../shared/store/system.ts';
 import { readConfig } from '../config/config.ts';
-import { loadSettings } from '../config/settings.ts';
 import { Activity } from './activity.ts';
-import { cloudOptions, placeOf, type Cloud } from './cloud-files.ts';
+import { cloudNames, cloudOptions, includesClouds, placesOf, type CloudList } from './clouds.ts';
 import { diskFullMessage, DiskWatch, isDiskFull } from './disk-full.ts';
 import { embeddedApi, isReading, isSignalPath } from './embedded-api.ts';
 import { FolderInbox, INBOX_EVERY_MS } from './folder-inbox.ts';
 import { openStorage } from './home-storage.ts';
-import type { HomeLock, Holder, Home } from './home.ts';
+import type { Holder, Home, HomeLock } from './home.ts';
 import { inProcess } from './in-process.ts';
 import type { LmdbTable } from './lmdb-table.ts';
 import { LoopbackServer } from './loopback-server.ts';
@@ -31,7 +30,7 @@ export interface HostOptions {
   readonly inbox?: string;
   /** The configuration file's absolute path. */
   readonly config?: string;
-  readonly cloud?: Cloud;
+  readonly cloud?: CloudList;
   readonly warn: (message: string) => void;
   /** Told of a fault that no caller is waiting to hear of. */
   readonly onError: (error: unknown) => void;
@@ -61,7 +60,7 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
   try {
     const { serves, config, cloud, warn } = options;
     const configured = readConfig(config);
-    const access = await cloudOptions(cloud, await loadSettings(configured));
+    const access = await cloudOptions(cloud, configured);
     const onFull = serves ? atMostEvery(WARN_EVERY_MS, () => warn(diskFullMessage(home.path))) : () => {};
     const onError = (error: unknown): void => (isDiskFull(error) ? onFull() : options.onError(error));
     // A stray promise would otherwise end this process. With plugins, their runner sees to that.
@@ -102,7 +101,8 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
     });
     closers.push(() => server.close());
     const url: string = await listen(server, home, options);
-    await home.remember({ ...(serves && { config }), ...(cloud && { workNeeds: cloud }) });
+    const workNeeds = cloud && cloudNames(cloud, (await home.habits()).workNeeds).join();
+    await home.remember({ ...(serves && { config }), ...(workNeeds && { workNeeds }) });
     const sweep = (await mayCarryOn(home, options)) ? () => sweeper.sweep() : () => Promise.resolve();
     const tasks = async (): Promise<void> => {
       await sweep();
@@ -122,7 +122,7 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
       config,
       settings: JSON.stringify(configured),
       cloud,
-      place: placeOf(access.settings),
+      places: placesOf(access.clouds),
     };
     const announce = (): Promise<void> => home.announce({ ...holder, waits: sweeper.waits });
     // A short command prints the reply itself.
@@ -157,7 +157,7 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
 /** Carrying on a cloud's operations without its credentials would only fail them. */
 async function mayCarryOn(home: Home, { cloud, warn }: HostOptions): Promise<boolean> {
   const { workNeeds = cloud } = await home.habits();
-  if (workNeeds === cloud) return true;
+  if (includesClouds(cloud, workNeeds)) return true;
   const flag = `--cloud ${workNeeds}`;
   warn(`A run with ${flag} was cut short. Unfinished operations wait for the next command with ${flag}`);
   return false;

@@ -2,7 +2,7 @@
 import { mkdir, readdir, readFile, realpath, rename, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { targetOf, Uploads, type Inbox } from '../../lambdas/inbox/uploads.ts';
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
 import type { StorePorts } from '../../shared/store/store-ports.ts';
 import { LIMITS } from '../../shared/values/limits.ts';

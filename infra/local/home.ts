@@ -24,8 +24,8 @@ const holderSchema = v.object({
   /** What its configuration said when it was read, as JSON. */
   settings: v.optional(v.string()),
   cloud: v.optional(v.string()),
-  /** With a cloud: its account and region. */
-  place: v.optional(v.string()),
+  /** By cloud: its account and region. */
+  places: v.optional(v.record(v.string(), v.string())),
   /** Why operations are waiting for another command. */
   waits: v.optional(v.array(v.string())),
 });

@@ -1,6 +1,5 @@
 // The engine with both state machines running in this process.
-import { Engine } from '../../shared/engine/api/engine.ts';
-import type { EngineOptions } from '../../shared/engine/runtime/options.ts';
+import { Engine, type EngineOptions } from '../../shared/assembly.ts';
 import type { Invocation, NodeRef, OperationRef } from '../../shared/protocol/workflows.ts';
 import { operationMachine, resourceMachine } from '../workflows/definitions.ts';
 import { LocalWorkflows, type LocalWorkflowsOptions } from './asl/local-workflows.ts';

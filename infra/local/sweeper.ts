@@ -1,5 +1,5 @@
 // Revives a home's unfinished operations, and says which must wait for another command.
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 
 interface Reports {
   readonly warn: (message: string) => void;

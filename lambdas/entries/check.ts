@@ -1,4 +1,5 @@
-import { setupFrom, type Settings } from '../../shared/engine/runtime/setup.ts';
+import { setupFrom } from '../../shared/assembly.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
 
 /** Throws what would stop every function from starting, such as two plugins that claim one name. */
 export function checkSettings(settings: Settings): void {
@@ -6,3 +7,5 @@ export function checkSettings(settings: Settings): void {
     throw new Error('The default export of a plugin must be an object with a "name"');
   setupFrom(settings);
 }
+
+export { connectClouds } from '../../shared/assembly.ts';

@@ -1,9 +1,10 @@
-import type { Settings } from '../../shared/engine/runtime/setup.ts';
 import type { Invocation, OperationRef, Verdict } from '../../shared/protocol/workflows.ts';
 import { takeTurn } from '../machines.ts';
-import { startRuntime } from '../runtime/runtime.ts';
+import { startRuntime, type HandlerSettings } from '../runtime/runtime.ts';
 
-export function createHandler(settings: Settings): (event: Invocation<OperationRef>) => Promise<Verdict> {
+export function createHandler(
+  settings: HandlerSettings,
+): (event: Invocation<OperationRef>) => Promise<Verdict> {
   const { engine } = startRuntime(settings);
   return (event) => takeTurn(event, (turn) => engine.operation(turn));
 }

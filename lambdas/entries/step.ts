@@ -1,9 +1,8 @@
-import type { Settings } from '../../shared/engine/runtime/setup.ts';
 import type { Invocation, NodeRef, Verdict } from '../../shared/protocol/workflows.ts';
 import { takeTurn } from '../machines.ts';
-import { startRuntime } from '../runtime/runtime.ts';
+import { startRuntime, type HandlerSettings } from '../runtime/runtime.ts';
 
-export function createHandler(settings: Settings): (event: Invocation<NodeRef>) => Promise<Verdict> {
+export function createHandler(settings: HandlerSettings): (event: Invocation<NodeRef>) => Promise<Verdict> {
   const { engine } = startRuntime(settings);
   return (event) => takeTurn(event, (turn) => engine.step(turn));
 }

@@ -1,8 +1,7 @@
-import type { Settings } from '../../shared/engine/runtime/setup.ts';
 import { sweep } from '../machines.ts';
-import { startRuntime } from '../runtime/runtime.ts';
+import { startRuntime, type HandlerSettings } from '../runtime/runtime.ts';
 
-export function createHandler(settings: Settings): () => Promise<void> {
+export function createHandler(settings: HandlerSettings): () => Promise<void> {
   const { engine } = startRuntime(settings);
   return () => sweep(engine);
 }

@@ -14,7 +14,7 @@ import {
   NEEDS_WRITE_GRANT,
   STATUS_HEADER,
 } from '../http/protocol.ts';
-import { transferRoute, Transfers } from '../http/transfers.ts';
+import { transferRoute, Transfers } from './transfers.ts';
 
 const JSON_TYPE = 'application/json';
 const LOOPBACK = /^http:\/\/(?:127\.0\.0\.1|localhost)(?::\d+)?$/;

@@ -1,6 +1,6 @@
 // Calor's own routes, in front of Heat's API.
 import type { Hono } from 'hono';
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 import type { ExecutionView } from '../../shared/protocol/views.ts';
 import { fieldKind } from '../http/fields.ts';
 import { projectRoute } from './common/route.ts';

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { Hono, type Context } from 'hono';
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 import { jsonText } from '../../shared/values/text.ts';
 import { fromJs, type Value, type ValueMap } from '../../shared/values/values.ts';
 import { readBody } from '../http/body.ts';

@@ -1,13 +1,13 @@
 // Deploy by upload, for any inbox: PROJECT/STACK.yaml, .yml, .json or .zip creates or updates that stack.
-import type { Engine } from '../../shared/engine/api/engine.ts';
+import type { Engine } from '../../shared/assembly.ts';
 import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
+import { checkStackName } from '../../shared/engine/lifecycle/stack-names.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
-import { checkStackName } from '../../shared/engine/requests/submissions.ts';
 import type { Upload, UploadResult } from '../../shared/state/records.ts';
 import { UNKNOWN } from '../../shared/values/values.ts';
 import { usersMistake } from '../http/errors.ts';
-import { requestFrom } from './request.ts';
 import { heldResult } from './approval.ts';
+import { requestFrom } from './request.ts';
 import { userOf } from './users.ts';
 
 export const TRIGGER_SUFFIXES = ['.yaml', '.yml', '.json', '.zip'];

@@ -3,11 +3,11 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { KMSClient } from '@aws-sdk/client-kms';
 import { SFNClient } from '@aws-sdk/client-sfn';
-import { Engine } from '../../shared/engine/api/engine.ts';
-import type { Settings } from '../../shared/engine/runtime/setup.ts';
-import { StepFunctionsWorkflows } from '../../shared/adapters/step-functions.ts';
 import { DynamoTable } from '../../shared/adapters/dynamo-table.ts';
 import { KmsKeys } from '../../shared/adapters/kms-keys.ts';
+import { StepFunctionsWorkflows } from '../../shared/adapters/step-functions.ts';
+import { Engine } from '../../shared/assembly.ts';
+import type { Connections, Settings } from '../../shared/engine/runtime/setup.ts';
 import type { Objects } from '../../shared/store/ports.ts';
 import { systemClock, systemRandom } from '../../shared/store/system.ts';
 import { clientConfig } from './client-config.ts';
@@ -19,6 +19,11 @@ import { containPluginFaults } from './plugin-faults.ts';
 
 /** API Gateway waits 29 seconds, and pinning the files comes after the check. */
 const VALIDATION_SECONDS = 12;
+
+export interface HandlerSettings extends Settings {
+  /** To the clouds of plugins. */
+  readonly connections?: Connections;
+}
 
 export interface Runtime {
   readonly engine: Engine;
@@ -35,7 +40,7 @@ function objectsOnDemand(environment: Environment): Objects {
   };
 }
 
-export function startRuntime(settings: Settings): Runtime {
+export function startRuntime({ connections, ...settings }: HandlerSettings): Runtime {
   const environment = readEnvironment(process.env);
   const { AWS_REGION: region, CALOR_ACCESS: access } = environment;
   const config = clientConfig(environment);
@@ -48,6 +53,7 @@ export function startRuntime(settings: Settings): Runtime {
       operation: environment.CALOR_OPERATION_MACHINE,
       resource: environment.CALOR_RESOURCE_MACHINE,
     }),
+    clouds: connections,
     cloud: deploymentRoles(config, access),
     remoteFiles: {
       fetch: async (url, project) => (await import('./s3.ts')).sourcesOf(environment).fetch(url, project),

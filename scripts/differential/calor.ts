@@ -1,16 +1,14 @@
 import { compileTemplate } from '../../shared/definition/compile.ts';
-import { Plugins } from '../../shared/definition/plugins.ts';
+import { setupFrom } from '../../shared/assembly.ts';
 import { StackDefinition } from '../../shared/definition/stack-definition.ts';
 import { EMPTY_ENVIRONMENT } from '../../shared/environment/environment.ts';
-import { hotFunctions } from '../../shared/builtins/hot/functions/index.ts';
 import { Diagnostics, isTemplateError, mistake } from '../../shared/values/diagnostics.ts';
 import type { Expression } from '../../shared/template/expression.ts';
-import { hotFormat } from '../../shared/builtins/hot/format/format.ts';
 import { parameterValue } from '../../shared/template/parameters.ts';
 import { fromJs, isKnown, type Value } from '../../shared/values/values.ts';
 import { FILES, outputName, RESOURCE_VALUES, templateText, type Outcome } from './fixture.ts';
 
-const plugins = new Plugins([{ name: 'hot', formats: [hotFormat], functions: hotFunctions }]);
+const { plugins } = setupFrom();
 
 export interface Loaded {
   /** None of its resources has data yet. */

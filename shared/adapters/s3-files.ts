@@ -1,11 +1,11 @@
 import { GetObjectCommand, type S3Client } from '@aws-sdk/client-s3';
-import { Unavailable } from '../store/unavailable.ts';
-import { messageOf } from '../values/diagnostics.ts';
-import { decodeText } from '../syntax/document.ts';
-import { LIMITS } from '../values/limits.ts';
-import { httpStatusOf } from '../engine/runtime/error-kinds.ts';
+import { httpStatusOf } from '../builtins/aws/common/errors.ts';
 import { Refusal } from '../protocol/refusal.ts';
 import type { RemoteFiles } from '../protocol/requests.ts';
+import { Unavailable } from '../store/unavailable.ts';
+import { decodeText } from '../syntax/document.ts';
+import { messageOf } from '../values/diagnostics.ts';
+import { LIMITS } from '../values/limits.ts';
 
 export const FETCH_SECONDS = 15;
 

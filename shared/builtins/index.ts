@@ -1,26 +1,34 @@
-import { Plugins, type Plugin } from '../definition/plugins.ts';
-import { cfnFunctions } from './cloudformation/functions/index.ts';
-import { hotFunctions } from './hot/functions/index.ts';
+import type { Plugin } from '../plugin.ts';
 import { awsCatalog } from './aws/catalog.ts';
+import { awsCloud } from './aws/cloud.ts';
 import { customCatalog } from './aws/custom/plugin.ts';
-import { builtInResources } from './heat/index.ts';
-import { withTable } from './openstack-on-aws/constraints.ts';
-import { openStackCatalog } from './openstack-on-aws/index.ts';
 import { cfnFormat, heatCfnFormat } from './cloudformation/format/format.ts';
+import { cfnFunctions } from './cloudformation/functions/index.ts';
+import { policies } from './cloudformation/policies/index.ts';
+import { cfnStack } from './cloudformation/types/stack.ts';
+import { cfnWaitConditionHandle } from './cloudformation/types/wait-condition-handle.ts';
+import { cfnWaitCondition } from './cloudformation/types/wait-condition.ts';
+import { heatResources } from './heat/index.ts';
+import { textProperties } from './heat/text-properties.ts';
 import { customConstraints } from './hot/constraints/index.ts';
 import { hotFormat } from './hot/format/format.ts';
+import { hotFunctions } from './hot/functions/index.ts';
+import { withTable } from './openstack-on-aws/constraints.ts';
+import { openStackFiles } from './openstack-on-aws/environment.ts';
+import { openStackCatalog } from './openstack-on-aws/index.ts';
+
+/** These act only on the engine's own records. */
+const withoutCloud = [cfnStack, cfnWaitCondition, cfnWaitConditionHandle, ...heatResources];
 
 /** Everything that Calor ships, offered the way a third party's plugin is. */
-const builtIns: Plugin = {
+export const builtIns: Plugin = {
   name: 'calor',
   formats: [hotFormat, cfnFormat, heatCfnFormat],
   functions: [...hotFunctions, ...cfnFunctions],
   constraints: customConstraints.map(withTable),
-  resources: builtInResources,
+  resources: withoutCloud.map((type) => ({ ...type, simulatesItself: true })),
   catalogs: [customCatalog, awsCatalog, openStackCatalog],
+  clouds: [awsCloud],
+  extensions: [policies, textProperties],
+  files: openStackFiles,
 };
-
-/** The built-in plugins together with the user's. */
-export function withBuiltIns(plugins: readonly Plugin[] = []): Plugins {
-  return new Plugins([builtIns, ...plugins]);
-}

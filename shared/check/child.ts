@@ -1,20 +1,19 @@
 // From what a nested type asks for to the definition of its nested stack.
+import type { PartialInputs, Subject } from '../definition/inputs.ts';
 import type { ChildStack, MemberDefinition } from '../definition/resource-plugin.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
 import { overlay } from '../environment/merge.ts';
 import { readEnvironment } from '../environment/read.ts';
 import { inheritedEnvironment } from '../environment/registry.ts';
-import { mistake, type Diagnostics } from '../values/diagnostics.ts';
+import { valueNode } from '../syntax/syntax.ts';
 import { literal, positionIn, type Expression } from '../template/expression.ts';
 import { resolveFile } from '../template/files.ts';
-import { HOT } from '../builtins/hot/format/versions.ts';
-import { partOf, type Spelling } from '../values/spelling.ts';
-import { valueNode } from '../syntax/syntax.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
+import { mistake, type Diagnostics } from '../values/diagnostics.ts';
+import { partOf, type Spelling } from '../values/spelling.ts';
 import type { PartialValue } from '../values/values.ts';
-import type { PartialInputs, Subject } from './inputs.ts';
 import { memberSpelling, spellingWithin } from './text-places.ts';
-import { specOf, compile, compileFile, sourceOf, type StackSpec, type Compiled, type Tree } from './tree.ts';
+import { compile, compileFile, sourceOf, specOf, type Compiled, type StackSpec, type Tree } from './tree.ts';
 import type { Implementation } from './types.ts';
 
 export interface Parent extends Subject, Implementation {
@@ -66,7 +65,7 @@ function childTemplate(
   if ('members' in template) {
     return {
       compiled: {
-        template: generatedTemplate(parent, template.members, !next),
+        template: generatedTemplate(tree, parent, template.members, !next),
         diagnostics: [],
         shapedBy: [],
       },
@@ -135,6 +134,7 @@ export function facadeOf({ resource, inputs }: Pick<Parent, 'resource' | 'inputs
 type SpelledMember = MemberDefinition & { readonly spelling?: Spelling };
 
 function generatedTemplate(
+  { plugins }: Tree,
   { stack, resource, inputs, plugin }: Parent,
   members: ReadonlyMap<string, SpelledMember>,
   isLastStage: boolean,
@@ -158,8 +158,7 @@ function generatedTemplate(
   const empty = new Map<string, never>();
   return {
     file: stack.template.file,
-    format: 'hot',
-    version: HOT.wallaby,
+    ...plugins.naming.generated,
     strict: stack.template.strict,
     parameters: empty,
     conditions: empty,

@@ -1,8 +1,8 @@
 // What a template exports to other stacks.
 import type { StackDefinition } from '../definition/stack-definition.ts';
-import { scalarText } from '../builtins/cloudformation/format/strings.ts';
-import { Diagnostics } from '../values/diagnostics.ts';
 import { entriesOf, type OutputDefinition } from '../template/template.ts';
+import { Diagnostics } from '../values/diagnostics.ts';
+import { scalarText } from '../values/text.ts';
 import { isList, isMap, kindOf, UNKNOWN } from '../values/values.ts';
 
 const EXPORT_NAME = /^[\w.:-]{1,255}$/;

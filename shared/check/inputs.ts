@@ -1,74 +1,27 @@
 // Evaluates a resource's definition into what its plugin is given.
-import { CFN } from '../builtins/cloudformation/format/names.ts';
-import { CREATION_POLICY } from '../builtins/cloudformation/policies/policies.ts';
 import { convertProperties, type PropertyPath } from '../definition/convert-properties.ts';
+import type { PartialInputs, Subject } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
-import {
-  declared,
-  isNested,
-  type PropertySchemas,
-  type ResourceType,
-} from '../definition/resource-plugin.ts';
+import { declared, isNested, type PropertySchemas } from '../definition/resource-plugin.ts';
 import { watchSecrets } from '../definition/secrecy.ts';
-import type { StackDefinition } from '../definition/stack-definition.ts';
 import { positionIn, type Expression } from '../template/expression.ts';
-import type { DeletionPolicy, ResourceDefinition } from '../template/template.ts';
+import type { DeletionPolicy } from '../template/template.ts';
 import type { Diagnostics } from '../values/diagnostics.ts';
 import { scrub, secretTexts } from '../values/secrets.ts';
 import { spellingFrom, type Spelled, type Spelling } from '../values/spelling.ts';
 import { quote } from '../values/text.ts';
 import {
   EMPTY_MAP,
-  isKnown,
   isMap,
   kindOf,
   UNKNOWN,
   type PartialMap,
   type PartialValue,
   type Unknown,
-  type ValueMap,
 } from '../values/values.ts';
 import { withTexts } from './text-places.ts';
 import type { Tree } from './tree.ts';
-
-interface InputsOf<Map, Missing> {
-  readonly properties: Map | Missing;
-  readonly metadata: Map | Missing;
-  readonly updatePolicy: Map | Missing;
-  readonly creationPolicy?: Map | Missing;
-  readonly deletionPolicy?: DeletionPolicy | Missing;
-  readonly updateReplacePolicy?: DeletionPolicy | Missing;
-  readonly externalId?: string | Missing;
-  /** The properties that derive from a secret. */
-  readonly secretProperties: readonly string[];
-  /** Whether the metadata or the update policy does. */
-  readonly secretFacade: boolean;
-  /** Of the properties of a nested type, whose stack may want as text what is not text yet. */
-  readonly spelling?: Spelling;
-}
-
-export type PartialInputs = InputsOf<PartialMap, Unknown>;
-export type Inputs = InputsOf<ValueMap, never>;
-
-export function areKnown(inputs: PartialInputs): inputs is Inputs {
-  const { properties, metadata, updatePolicy, deletionPolicy, updateReplacePolicy, externalId } = inputs;
-  return isKnown([
-    properties,
-    metadata,
-    updatePolicy,
-    inputs.creationPolicy ?? null,
-    deletionPolicy ?? null,
-    updateReplacePolicy ?? null,
-    externalId ?? null,
-  ]);
-}
-
-export interface Subject {
-  readonly stack: StackDefinition;
-  readonly resource: ResourceDefinition;
-  readonly plugin: ResourceType;
-}
 
 /** Mistakes are added to `diagnostics`, and the values at fault become `UNKNOWN`. */
 export function evaluateInputs(subject: Subject, tree: Tree, diagnostics: Diagnostics): PartialInputs {
@@ -174,7 +127,7 @@ class InputReader {
     };
     const reporter = {
       constraints: this.tree.plugins.constraints,
-      isAws: template.format === CFN && template.strict,
+      scalarsAreText: this.tree.plugins.format(template.format).scalarsAreText && template.strict,
       isStrict: template.strict,
       isSecret: (key: string) => secrets.has(key),
       report,
@@ -184,7 +137,11 @@ class InputReader {
 
   private creationPolicy(expression: Expression | undefined): PartialMap | Unknown | undefined {
     const given = this.map(expression, 'creation policy');
-    return expression && this.convert(given, 'Creation policy', expression, CREATION_POLICY, false);
+    if (!expression) return undefined;
+    const keys = this.tree.plugins.extensions.flatMap(({ creationPolicy = {} }) =>
+      Object.entries(creationPolicy),
+    );
+    return this.convert(given, 'Creation policy', expression, Object.fromEntries(keys), false);
   }
 
   private deletionPolicy(expression: Expression | undefined): DeletionPolicy | Unknown | undefined {

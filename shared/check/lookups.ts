@@ -1,17 +1,11 @@
 // What a template will look up outside its stack.
+import type { Lookup } from '../definition/lookups.ts';
 import { StackDefinition, type DefinitionParts } from '../definition/stack-definition.ts';
-import {
-  isSecure,
-  LOOKUP_NOUNS,
-  needsCloud,
-  type Lookup,
-} from '../builtins/cloudformation/format/lookups.ts';
-import { Diagnostics, type Position } from '../values/diagnostics.ts';
 import type { Expression } from '../template/expression.ts';
 import { entriesOf, expressionsOf, testsOf } from '../template/template.ts';
-
-export const LOOKUP_CLOUD_HINT =
-  'Pass --cloud aws to read it with your own credentials, or --simulate to rehearse the stack';
+import { Diagnostics, type Position } from '../values/diagnostics.ts';
+import type { Tree } from './tree.ts';
+import { cloudHint } from './types.ts';
 
 export interface Need {
   readonly lookup: Lookup;
@@ -62,11 +56,12 @@ export function surveyLookups(parts: DefinitionParts, everyCondition = false): N
   return needs;
 }
 
-export function checkLookups(needs: readonly Need[], refusesCloud: boolean, found: Diagnostics): void {
+export function checkLookups(needs: readonly Need[], { plugins, connected }: Tree, found: Diagnostics): void {
   for (const { lookup, at, place } of needs) {
-    if (refusesCloud && needsCloud(lookup))
-      found.error('needs-cloud', `${LOOKUP_NOUNS[lookup.kind]} is in the cloud`, at, LOOKUP_CLOUD_HINT);
-    if (!isSecure(lookup) || (place !== 'metadata' && place !== 'output')) continue;
+    const { cloud, noun, isSecret } = plugins.lookup(lookup) ?? {};
+    if (cloud && connected?.has(cloud.name) === false)
+      found.error('needs-cloud', `${noun} is in the cloud`, at, cloudHint(cloud.name, 'read it'));
+    if (!isSecret || (place !== 'metadata' && place !== 'output')) continue;
     found.error(
       'exposed-secret',
       `A ${lookup.kind} reference cannot be in ${place === 'output' ? 'an output' : 'metadata'}, where whoever reads the stack would see the secret`,

@@ -1,10 +1,8 @@
 // Checks one stack of a tree. What only a running stack knows is `UNKNOWN`.
 import type { Reference } from '../definition/evaluator.ts';
+import type { CheckedResource } from '../definition/extension.ts';
+import { STACK_URL } from '../definition/lookups.ts';
 import { StackDefinition, type DefinitionParts } from '../definition/stack-definition.ts';
-import { SCALING_GROUP } from '../builtins/heat/groups/scaling.ts';
-import { warnOfBootScripts } from '../builtins/cloudformation/format/boot-scripts.ts';
-import { CFN } from '../builtins/cloudformation/format/names.ts';
-import { Diagnostics, didYouMean, type Diagnostic } from '../values/diagnostics.ts';
 import type { StackIdentifier } from '../template/format.ts';
 import {
   entriesOf,
@@ -12,15 +10,14 @@ import {
   type OutputDefinition,
   type ResourceDefinition,
 } from '../template/template.ts';
+import { Diagnostics, didYouMean, type Diagnostic } from '../values/diagnostics.ts';
 import { UNKNOWN, type Unknown } from '../values/values.ts';
 import { offersAttribute } from './attributes.ts';
-import { exportsOf } from './exports.ts';
-import { checkLookups, surveyLookups } from './lookups.ts';
-import { checkCreationPolicy, checkUpdatePolicy } from '../builtins/cloudformation/policies/policy-checks.ts';
-import { unreachable, type Caller } from '../builtins/cloudformation/policies/reach.ts';
 import type { Parent } from './child.ts';
 import { dependenciesOf, soundReferences } from './dependencies.ts';
+import { exportsOf } from './exports.ts';
 import { evaluateInputs } from './inputs.ts';
+import { checkLookups, surveyLookups } from './lookups.ts';
 import { checkStandIn } from './stand-in.ts';
 import { checkCycles, checkParameters, checkResourceName, checkRules, defaulted } from './template-checks.ts';
 import type { StackSpec, Tree } from './tree.ts';
@@ -46,7 +43,7 @@ export class StackValidator {
   private readonly stack: StackDefinition;
   private readonly implementations = new Map<string, Implementation>();
   private readonly graph = new Map<string, readonly string[]>();
-  private readonly callers: Caller[] = [];
+  private readonly checked: Omit<CheckedResource, 'readsStackUrl'>[] = [];
   private looksUp = false;
 
   constructor(
@@ -106,13 +103,15 @@ export class StackValidator {
     const { diagnostics, walk } = this;
     exportsOf(this.stack, diagnostics);
     const needs = this.looksUp ? surveyLookups(this.parts) : [];
-    checkLookups(needs, walk.tree.refusesCloud === true, diagnostics);
+    checkLookups(needs, walk.tree, diagnostics);
     const { unreachableBase } = walk;
     if (unreachableBase === undefined) return;
-    const givenUrl = needs.flatMap(({ lookup, resource = [] }) =>
-      lookup.kind === 'cfn-url' ? resource : [],
+    const readers = new Set(
+      needs.flatMap(({ lookup, resource = [] }) => (lookup.kind === STACK_URL ? resource : [])),
     );
-    diagnostics.add(unreachable(this.callers, givenUrl, unreachableBase));
+    const resources = this.checked.map((one) => ({ ...one, readsStackUrl: readers.has(one.resource.name) }));
+    for (const extension of walk.tree.plugins.extensions)
+      extension.validateReach?.(resources, diagnostics, unreachableBase);
   }
 
   private underCondition(
@@ -168,14 +167,11 @@ export class StackValidator {
     const subject = { stack, resource, ...implementation };
     const inputs = evaluateInputs(subject, walk.tree, found);
     checkStandIn(walk.tree, subject, found);
-    checkCreationPolicy(subject, inputs, found);
-    checkUpdatePolicy(subject, inputs, found);
-    const { source = '', template } = this.spec;
-    if (template.format === CFN && source.includes('cfn-'))
-      for (const expression of expressionsOf(resource)) warnOfBootScripts(expression, source, found);
+    for (const extension of walk.tree.plugins.extensions)
+      extension.validate?.({ ...subject, inputs }, found, this.spec.source ?? '');
     const inCloud = walk.enter({ ...subject, inputs }, found);
     const reads = references.map((reference) => reference.resource);
-    this.callers.push({ resource, plugin: implementation.plugin, inputs, reads, inCloud });
+    this.checked.push({ ...subject, inputs, reads, inCloud });
   }
 
   private checkAttributes(references: readonly Reference[], found: Diagnostics, isOutput = false): void {
@@ -183,8 +179,7 @@ export class StackValidator {
       const plugin = this.implementations.get(resource)?.plugin;
       if (attribute === undefined || !plugin || offersAttribute(plugin, attribute)) continue;
       const hint = didYouMean(attribute, Object.keys(plugin.attributes));
-      // As in Heat, a group's missing attribute spoils only the output that reads it.
-      const isSpared = (tentative && this.walk.deploying) || (isOutput && plugin.type === SCALING_GROUP);
+      const isSpared = (tentative && this.walk.deploying) || (isOutput && plugin.toleratesUnknownAttributes);
       const severity = isSpared ? 'warn' : 'error';
       found[severity](
         'unknown-attribute',

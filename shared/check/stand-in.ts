@@ -1,8 +1,8 @@
 // A provider template that takes the place of another type must be usable wherever that type is.
+import type { Subject } from '../definition/inputs.ts';
 import { declared, type PropertyType, type TypeSchema } from '../definition/resource-plugin.ts';
 import { withoutMapping } from '../environment/registry.ts';
 import { Diagnostics } from '../values/diagnostics.ts';
-import type { Subject } from './inputs.ts';
 import type { Tree } from './tree.ts';
 import { implementationOf, type Implementation } from './types.ts';
 

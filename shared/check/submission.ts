@@ -41,7 +41,7 @@ export interface Submission {
   readonly previous?: ReadonlyMap<string, Setting>;
 }
 
-export interface Setup extends Pick<Tree, 'maxDepth' | 'locate' | 'refusesCloud'> {
+export interface Setup extends Pick<Tree, 'maxDepth' | 'locate' | 'connected'> {
   readonly plugins: Plugins;
   readonly location: Location;
 }
@@ -52,7 +52,8 @@ export interface Checked {
   readonly diagnostics: readonly Diagnostic[];
   /** False if time ran out before the whole tree was checked. */
   readonly complete: boolean;
-  readonly usesCloud: boolean;
+  /** The clouds that its types need. */
+  readonly clouds: ReadonlySet<string>;
   /** Files that were needed and not there. */
   readonly missingFiles: readonly string[];
 }
@@ -84,7 +85,8 @@ export function checkSubmission(
   );
   const tree: Tree = { ...setup, files, cache: new Map<string, Compiled>() };
   let spec: StackSpec | undefined;
-  let [complete, usesCloud] = [true, false];
+  let complete = true;
+  let clouds: ReadonlySet<string> = new Set();
   if (isWithinLimits(submission, diagnostics)) {
     const compiled = compile(setup.plugins, submission.template);
     const environment = environmentOf(
@@ -101,7 +103,7 @@ export function checkSubmission(
     if (spec) {
       const validation = validateTree(tree, spec, identifier, options);
       diagnostics.add(validation.diagnostics);
-      ({ complete, usesCloud } = validation);
+      ({ complete, clouds } = validation);
       if (diagnostics.errors.length === 0)
         warnOfUnusedParameters(spec.template, compiled.shapedBy, diagnostics);
     }
@@ -112,7 +114,7 @@ export function checkSubmission(
     spec,
     diagnostics: withoutSecrets(tidied, spec?.parameters ?? new Map(), submission.template.file),
     complete,
-    usesCloud,
+    clouds,
     missingFiles,
   };
 }

@@ -1,48 +1,30 @@
 // The properties that hold text although their schemas cannot say so, and those that are handed on to
 // a nested stack, whose templates will say.
 import { convertProperties } from '../definition/convert-properties.ts';
-import type { ResourceType } from '../definition/resource-plugin.ts';
+import type { Subject } from '../definition/inputs.ts';
+import { isNested, type ResourceType } from '../definition/resource-plugin.ts';
 import { inheritedEnvironment } from '../environment/registry.ts';
-import { referredResource, writtenProperty } from '../builtins/common/types/definitions.ts';
 import { Diagnostics } from '../values/diagnostics.ts';
-import { writtenFor } from '../template/parameters.ts';
-import { asWritten, partOf, textsWritten, type Spelled, type Spelling } from '../values/spelling.ts';
-import type { ParameterType } from '../template/template.ts';
-import { identical, isList, isMap, type PartialMap, type PartialValue } from '../values/values.ts';
-import type { Subject } from './inputs.ts';
+import {
+  asWritten,
+  mapSpelled,
+  partOf,
+  spelledPart,
+  type Spelled,
+  type Spelling,
+} from '../values/spelling.ts';
+import { identical, isMap, type PartialMap, type PartialValue } from '../values/values.ts';
 import type { Tree } from './tree.ts';
 import { implementationOf } from './types.ts';
 
-/** The path to the properties of a group's members. */
-const MEMBER_PROPERTIES = new Map([
-  ['OS::Heat::ResourceGroup', ['resource_def', 'properties']],
-  ['OS::Heat::AutoScalingGroup', ['resource', 'properties']],
-  ['OS::Heat::ResourceChain', ['resource_properties']],
-]);
-
-/** The maps of text of OpenStack's services. */
-const METADATA = ['metadata', 'X-Container-Meta'];
-
-function inner({ value, spelling }: Spelled, key: string | number): Spelled {
-  return { value: partOf(value, key) ?? null, spelling: partOf(spelling, key) };
-}
-
-/** Changes the members that have a spelling. */
-function changed(
-  whole: Spelled,
-  change: (member: Spelled, key: string | number) => PartialValue,
-): PartialValue {
-  const each = (member: PartialValue, key: string | number): PartialValue =>
-    partOf(whole.spelling, key) === undefined ? member : change(inner(whole, key), key);
-  const { value } = whole;
-  if (isList(value)) return value.map(each);
-  return isMap(value) ? new Map([...value].map(([key, member]) => [key, each(member, key)])) : value;
+function memberPath(plugin: ResourceType): readonly string[] | undefined {
+  return isNested(plugin) ? plugin.memberProperties : undefined;
 }
 
 /** Takes from `converted` only the scalars that became text. */
 function textsFrom(given: Spelled, converted: PartialValue | undefined): PartialValue {
   if (typeof given.spelling !== 'string')
-    return changed(given, (member, key) => textsFrom(member, partOf(converted, key)));
+    return mapSpelled(given, (member, key) => textsFrom(member, partOf(converted, key)));
   return typeof converted === 'string' ? asWritten(given, () => true) : given.value;
 }
 
@@ -65,57 +47,27 @@ function memberProperties(
   return textsFrom({ value, spelling }, convertProperties(value, plugin.properties, reporter, { spelling }));
 }
 
-/** An input of a software config is text unless it has another type. */
-function isText(input: PartialValue | undefined): boolean {
-  return (partOf(input, 'type') ?? 'String') === 'String';
-}
-
-function inputValues({ stack, resource }: Subject, given: Spelled): PartialValue {
-  const config = stack.hasResource(resource.name) && referredResource(stack, resource.name, 'config');
-  const inputs = config ? writtenProperty(stack, config, 'inputs') : null;
-  return changed(given, (member, name) => {
-    const input = isList(inputs) ? inputs.find((one) => partOf(one, 'name') === name) : undefined;
-    // If the config is out of sight, "no" may be meant for a Boolean, which as text would be true.
-    return isText(input) && (config || typeof member.value !== 'boolean')
-      ? writtenFor('string', member)
-      : member.value;
-  });
-}
-
 /** The properties with their text as it was written, wherever converting them to their schemas would miss it. */
 export function withTexts(tree: Tree, subject: Subject, given: Spelled<PartialMap>): PartialMap {
   if (given.spelling === undefined) return given.value;
-  const { plugin, resource } = subject;
-  const [definition, properties] = MEMBER_PROPERTIES.get(plugin.type) ?? [];
-  const isHeat = plugin.type.startsWith('OS::Heat::');
-  return changed(given, (property, name) => {
+  const [definition, properties] = memberPath(subject.plugin) ?? [];
+  return mapSpelled(given, (property, name) => {
     if (name === definition && properties) {
       const type = partOf(property.value, 'type');
-      return changed(property, (part, key) =>
+      return mapSpelled(property, (part, key) =>
         key === properties ? memberProperties(tree, subject, type, part) : part.value,
       );
     }
-    if (plugin.type === 'OS::Heat::Value')
-      return writtenFor(given.value.get('type') as ParameterType | undefined, property);
-    if (isHeat && name === 'input_values') return inputValues(subject, property);
-    if (isHeat && name === 'inputs') {
-      return changed(property, (input) =>
-        changed(input, (part, key) =>
-          key === 'default' && isText(input.value) ? writtenFor('string', part) : part.value,
-        ),
-      );
-    }
-    const isMetadata = !isHeat && resource.type.startsWith('OS::') && METADATA.includes(String(name));
-    return isMetadata ? textsWritten(property) : property.value;
+    const texts = tree.plugins.extensions.map((one) =>
+      one.asWritten?.(subject, String(name), property, given.value),
+    );
+    return texts.find((text) => text !== undefined) ?? property.value;
   }) as PartialMap;
 }
 
 /** The spelling of the properties that a group gives its members. */
-export function memberSpelling({ type }: ResourceType, spelling: Spelling | undefined): Spelling | undefined {
-  return MEMBER_PROPERTIES.get(type)?.reduce(
-    (whole: Spelling | undefined, key) => partOf(whole, key),
-    spelling,
-  );
+export function memberSpelling(plugin: ResourceType, spelling: Spelling | undefined): Spelling | undefined {
+  return memberPath(plugin)?.reduce((whole: Spelling | undefined, key) => partOf(whole, key), spelling);
 }
 
 /** The spelling of a map that a nested type has picked out of its properties. A user's plugin gives a copy. */
@@ -123,7 +75,7 @@ export function spellingWithin(whole: Spelled, part: PartialMap): Spelling | und
   const { value } = whole;
   if (isMap(value) && identical([...value.keys()], [...part.keys()])) return whole.spelling;
   for (const key of isMap(whole.spelling) ? whole.spelling.keys() : []) {
-    const found = spellingWithin(inner(whole, key), part);
+    const found = spellingWithin(spelledPart(whole, key), part);
     if (found !== undefined) return found;
   }
   return undefined;

@@ -1,14 +1,14 @@
 // What all the stacks of one tree share, and how a template becomes a StackDefinition.
 import { bindParameter, bindParameters } from '../definition/bind.ts';
 import { compileTemplate } from '../definition/compile.ts';
+import type { Answers } from '../definition/lookups.ts';
 import type { Plugins } from '../definition/plugins.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
-import type { Answers } from '../builtins/cloudformation/format/lookups.ts';
-import { Diagnostics, TemplateError, type Diagnostic, type Position } from '../values/diagnostics.ts';
-import { missingFile, type Files } from '../template/files.ts';
-import type { Location } from '../template/format.ts';
 import type { SyntaxNode } from '../syntax/syntax.ts';
+import { missingFile, type Files } from '../template/files.ts';
+import type { CloudLocation, Location } from '../template/format.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
+import { Diagnostics, TemplateError, type Diagnostic, type Position } from '../values/diagnostics.ts';
 import { UNKNOWN } from '../values/values.ts';
 
 export interface Compiled {
@@ -29,10 +29,10 @@ export interface Tree {
   readonly files: Files;
   readonly cache: CompileCache;
   readonly maxDepth: number;
-  /** Set when deploying on a host that has no cloud. */
-  readonly refusesCloud?: boolean;
+  /** When deploying for real: the clouds that the host has. Any other is refused. */
+  readonly connected?: ReadonlySet<string>;
   /** The location of another region; throws if stacks cannot be put there. */
-  locate(region: string): Location;
+  locate(region: string): CloudLocation;
 }
 
 /** A stack's definition as data: everything but its identity and its files. */

@@ -8,8 +8,9 @@ import { isTemplateName, resolveFile } from '../template/files.ts';
 import type { ResourceDefinition } from '../template/template.ts';
 import { compileFile, templateOf, type Tree } from './tree.ts';
 
-export const CLOUD_HINT =
-  'Pass --cloud aws to make them with your own credentials, or --simulate to rehearse the stack';
+export function cloudHint(cloud: string, deed = 'make them'): string {
+  return `Pass --cloud ${cloud} to ${deed} with your own credentials, or --simulate to rehearse the stack`;
+}
 
 export interface Implementation {
   readonly plugin: ResourceType;
@@ -30,11 +31,18 @@ export function implementationOf(
   if (isTemplateName(type)) {
     const file = hop ? type : resolveFile(tree.files, at.file, type);
     const template = templateOf(compileFile(tree, file, hop?.at ?? at));
-    return { plugin: providerPlugin(template, environment.parameterDefaults), file, hop };
+    return { plugin: providerPlugin(tree.plugins, template, environment.parameterDefaults), file, hop };
   }
   const plugin = tree.plugins.resources.get(type);
-  if (plugin?.needsCloud && tree.refusesCloud)
-    throw mistake('needs-cloud', `The type "${type}" makes cloud resources`, at, CLOUD_HINT);
+  const cloud = plugin && tree.plugins.cloudOf(plugin);
+  if (cloud && !tree.plugins.clouds.has(cloud))
+    throw mistake(
+      'missing-plugin',
+      `The type "${type}" needs the cloud "${cloud}", which no plugin provides`,
+      at,
+    );
+  if (cloud && tree.connected?.has(cloud) === false)
+    throw mistake('needs-cloud', `The type "${type}" makes cloud resources`, at, cloudHint(cloud));
   if (plugin) return { plugin, hop };
   const through = hop ? `, which "${resource.type}" is mapped to,` : '';
   throw mistake(

@@ -29,8 +29,8 @@ interface Validation {
   readonly diagnostics: readonly Diagnostic[];
   /** False if time ran out. */
   readonly complete: boolean;
-  /** Whether any of its types needs a cloud. */
-  readonly usesCloud: boolean;
+  /** The clouds that its types need. */
+  readonly clouds: ReadonlySet<string>;
 }
 
 export function validateTree(
@@ -41,7 +41,7 @@ export function validateTree(
 ): Validation {
   const walk = new TreeWalk(tree, options);
   const diagnostics = walk.check(root, identifier, []);
-  return { diagnostics, complete: walk.complete, usesCloud: walk.inCloud > 0 };
+  return { diagnostics, complete: walk.complete, clouds: walk.clouds };
 }
 
 /** Bytes for the names of members that will never exist. They repeat, so that messages do too. */
@@ -89,8 +89,9 @@ interface Visit {
 
 class TreeWalk {
   complete = true;
+  readonly clouds = new Set<string>();
   /** How many of the resources need a cloud. */
-  inCloud = 0;
+  private inCloud = 0;
   private resources = 0;
   private readonly templates = new Set<Template>();
   /** The resources under each distinct nested stack that has been checked. */
@@ -135,7 +136,9 @@ class TreeWalk {
   private enter(visit: Visit, parent: Parent, found: Diagnostics): boolean {
     const { plugin } = parent;
     const before = this.inCloud;
-    if (plugin.needsCloud) this.inCloud++;
+    const cloud = this.tree.plugins.cloudOf(plugin);
+    if (cloud) this.clouds.add(cloud);
+    if (cloud) this.inCloud++;
     if (isNested(plugin)) this.checkChild(visit, parent, plugin, found);
     return this.inCloud > before;
   }

@@ -20,8 +20,8 @@ export type PropertyPath = readonly (string | number)[];
 
 interface PropertyReporter {
   readonly constraints: ReadonlyMap<string, ConstraintPlugin>;
-  /** The values are from the AWS format, which has its own way of making text of them. */
-  readonly isAws?: boolean;
+  /** The values are from a format with `scalarsAreText`. */
+  readonly scalarsAreText?: boolean;
   /** They are from a template that is not a legacy one, so nothing may be dropped from them. */
   readonly isStrict?: boolean;
   isSecret(property: string): boolean;
@@ -79,7 +79,7 @@ export function convertProperties(
     const schema = declared(schemas, name);
     const own = partOf(spelling, name);
     if (schema) converted.set(name, convertProperty(value, schema, reporter, [...path, name], own));
-    else if (open) converted.set(name, reporter.isAws ? asWritten({ value, spelling: own }) : value);
+    else if (open) converted.set(name, reporter.scalarsAreText ? asWritten({ value, spelling: own }) : value);
     else
       reporter.report(
         'unknown-property',
@@ -111,7 +111,7 @@ function convertProperty(
   if (value === UNKNOWN) return value;
   if (schema.type === 'string' && typeof value !== 'object') {
     value = asWritten({ value, spelling }, () => true);
-    if (reporter.isAws && typeof value === 'boolean') value = String(value);
+    if (reporter.scalarsAreText && typeof value === 'boolean') value = String(value);
   }
   const refuse = (problem: string): PartialValue => {
     const isSecret = schema.secret || reporter.isSecret(String(path[0]));

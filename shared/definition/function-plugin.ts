@@ -52,6 +52,8 @@ interface BaseFunction {
   readonly formats?: readonly Availability[];
   /** Where it can be called in conditions. The default is `formats`, or nowhere if it has `dependencies`. */
   readonly conditionFormats?: readonly Availability[];
+  /** It calls `stack.lookUp`. A template that has no such function is not searched for lookups. */
+  readonly looksUp?: boolean;
   /** Throws for a call that can never work. It runs before anything is created. */
   validate?(call: FunctionCall): void;
 }

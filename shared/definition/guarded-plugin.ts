@@ -80,6 +80,24 @@ const FORMAT: Methods = {
   recognizes: asked(READERS.truth),
 };
 
+const CLOUD: Methods = {
+  connect: awaited(READERS.object),
+  zones: asked((zones) => READERS.names(zones) ?? []),
+  // The error that it was asked about is the one to report.
+  classify: { read: READERS.text, blame: () => undefined },
+  changesLookups: asked(READERS.truth),
+  makeUp: asked(READERS.object),
+};
+
+const EXTENSION: Methods = {
+  asWritten: asked(READERS.anything),
+  validate: asked(READERS.nothing),
+  validateReach: asked(READERS.nothing),
+  decide: asked(READERS.object),
+  stabilization: asked(READERS.anything),
+  drift: asked(READERS.anything),
+};
+
 /** The engine tests an error with `instanceof` and `in`, which a proxy can make throw. */
 function testable(error: unknown): unknown {
   try {
@@ -211,7 +229,7 @@ export function guarded(plugin: Plugin, run: PluginRunner = (_who, call) => call
   try {
     const flaw = flawOf(plugin);
     if (flaw) throw new Error(flaw);
-    const { name, functions, constraints, resources, catalogs, formats } = plugin;
+    const { name, functions, constraints, resources, catalogs, formats, clouds, extensions, files } = plugin;
     const guard = new Guard(name, run);
     return {
       name,
@@ -220,6 +238,9 @@ export function guarded(plugin: Plugin, run: PluginRunner = (_who, call) => call
       resources: resources?.map((one) => guard.type(one)),
       catalogs: catalogs?.map((one) => guard.catalog(one)),
       formats: formats?.map((one) => guard.item(one, `the format ${one.name}`, FORMAT)),
+      clouds: clouds?.map((one) => guard.item(one, `the cloud ${one.name}`, CLOUD)),
+      extensions: extensions?.map((one) => guard.item(one, 'its extension', EXTENSION)),
+      files: files?.map((one) => guard.item(one, one.name, TYPE)),
     };
   } catch (error) {
     throw new Error(`The plugin "${String(flagOf(plugin, 'name'))}" cannot be used: ${messageOf(error)}`);

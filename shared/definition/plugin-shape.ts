@@ -8,6 +8,7 @@ const KINDS = {
   'a function': (value: unknown) => typeof value === 'function',
   'a function if it is given': (value: unknown) => value === undefined || typeof value === 'function',
   'an object of schemas': (value: unknown) => isObject(value) && Object.values(value).every(isObject),
+  'an object': isObject,
   'a list': Array.isArray,
   'a list of text': (value: unknown) =>
     Array.isArray(value) && value.every((item) => typeof item === 'string'),
@@ -34,6 +35,14 @@ const SHAPES: Readonly<Record<Exclude<keyof Plugin, 'name'>, Shape>> = {
     ),
     ...optional('refuses destroys defaultDeletionPolicy'),
   },
+  clouds: {
+    name: 'text',
+    defaults: 'an object',
+    connect: 'a function',
+    ...optional('zones offline classify changesLookups makeUp'),
+  },
+  extensions: optional('asWritten validate validateReach decide stabilization drift'),
+  files: { name: 'text', text: 'text', ...optional('validate replaces') },
   catalogs: { keys: 'a function', get: 'a function' },
   formats: {
     name: 'text',

@@ -1,8 +1,12 @@
-import type { Place, TemplateFormat } from '../template/format.ts';
+import type { Place, StackIdentifier, TemplateFormat } from '../template/format.ts';
 import type { ConstraintPlugin } from '../template/template.ts';
+import type { Unknown } from '../values/values.ts';
+import type { CloudLookup, CloudPlugin } from './cloud.ts';
+import type { Extension } from './extension.ts';
 import type { Availability, FunctionPlugin } from './function-plugin.ts';
+import type { Lookup } from './lookups.ts';
 import { flawOf } from './plugin-shape.ts';
-import type { ResourceType } from './resource-plugin.ts';
+import type { ResourceType, TypeSchema } from './resource-plugin.ts';
 import { ResourceTypes, type TypeCatalog } from './type-catalog.ts';
 
 /** The default export of a plugin module. */
@@ -13,6 +17,31 @@ export interface Plugin {
   readonly resources?: readonly ResourceType[];
   readonly catalogs?: readonly TypeCatalog[];
   readonly formats?: readonly TemplateFormat[];
+  readonly clouds?: readonly CloudPlugin[];
+  readonly extensions?: readonly Extension[];
+  readonly files?: readonly PluginFile[];
+}
+
+/** A template or an environment that needs no sending. A provider template can bring checks for its resources. */
+export interface PluginFile extends Pick<TypeSchema, 'validate' | 'replaces'> {
+  readonly name: string;
+  readonly text: string;
+}
+
+/** What templates and clients call the things that the engine itself makes. */
+export interface Naming {
+  /** The type in the events of a stack itself. */
+  readonly stackType: string;
+  /** What a reference to a nested stack gives. */
+  stackReference(stack: StackIdentifier): string | Unknown;
+  /** The inverse; `undefined` for other text. */
+  stackIdIn(text: string): string | undefined;
+  /** In a stack's own URL, it stands where a signal URL has its resource. */
+  readonly stackUrlSegment: string;
+  /** The output of a provider template that stands in for its resource's reference. */
+  readonly referenceOutput: string;
+  /** Of the templates that groups make. */
+  readonly generated: Dialect;
 }
 
 /** One version of one format. */
@@ -37,10 +66,19 @@ export class Plugins {
   readonly formats: ReadonlyMap<string, TemplateFormat>;
   readonly constraints: ReadonlyMap<string, ConstraintPlugin>;
   readonly resources: ResourceTypes;
+  readonly clouds: ReadonlyMap<string, CloudPlugin>;
+  /** The first: that of `stack.location`, and of a type whose `needsCloud` is `true`. */
+  readonly defaultCloud: CloudPlugin;
+  readonly extensions: readonly Extension[];
+  readonly files: ReadonlyMap<string, PluginFile>;
+  readonly #lookups: ReadonlyMap<string, CloudPlugin>;
   readonly #plugins: readonly Plugin[];
   readonly #functions = new Map<string, ReadonlyMap<string, FunctionPlugin>>();
 
-  constructor(plugins: readonly Plugin[]) {
+  constructor(
+    plugins: readonly Plugin[],
+    readonly naming: Naming,
+  ) {
     for (const plugin of plugins) {
       const flaw = flawOf(plugin);
       if (flaw) throw new Error(`The plugin "${plugin?.name}" cannot be used: ${flaw}`);
@@ -59,6 +97,25 @@ export class Plugins {
     this.constraints = this.#index(
       'constraint',
       (plugin) => plugin.constraints,
+      ({ name }) => [name],
+    );
+    this.clouds = this.#index(
+      'cloud',
+      (plugin) => plugin.clouds,
+      ({ name }) => [name],
+    );
+    this.#lookups = this.#index(
+      'kind of lookup',
+      (plugin) => plugin.clouds,
+      ({ lookups = {} }) => Object.keys(lookups),
+    );
+    const [first] = this.clouds.values();
+    if (!first) throw new Error('No plugin provides a cloud');
+    this.defaultCloud = first;
+    this.extensions = plugins.flatMap(({ extensions = [] }) => extensions);
+    this.files = this.#index(
+      'file',
+      (plugin) => plugin.files,
       ({ name }) => [name],
     );
     const listed = this.#index(
@@ -83,6 +140,23 @@ export class Plugins {
     const format = this.formats.get(name);
     if (!format) throw new Error(`No plugin provides the template format "${name}"`);
     return format;
+  }
+
+  /** The name of the cloud that a type needs, if any. */
+  cloudOf({ needsCloud }: TypeSchema): string | undefined {
+    return needsCloud === true ? this.defaultCloud.name : needsCloud || undefined;
+  }
+
+  /** `undefined` for a kind that the engine answers itself. */
+  lookup({ kind }: Lookup): (CloudLookup & { cloud: CloudPlugin }) | undefined {
+    const cloud = this.#lookups.get(kind);
+    const found = cloud?.lookups?.[kind];
+    return cloud && found && { ...found, cloud };
+  }
+
+  /** Whether a template of this dialect can have lookups. */
+  looksUp(dialect: Dialect): boolean {
+    return [...this.functions(dialect, 'value').values()].some(({ looksUp }) => looksUp);
   }
 
   /** The functions of a dialect, by name. */

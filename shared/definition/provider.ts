@@ -1,20 +1,16 @@
 // A resource type made from a template: its parameters are the properties, and its outputs the attributes.
-import { convertToType } from './convert-properties.ts';
-import type { NestedPlugin, PropertySchema, PropertyType } from './resource-plugin.ts';
 import type { Setting } from '../environment/environment.ts';
-import { scalarText } from '../builtins/cloudformation/format/strings.ts';
 import { convertFor, convertParameter, writtenFor } from '../template/parameters.ts';
-import type { Spelling } from '../values/spelling.ts';
 import type { ParameterSchema, ParameterType, Template } from '../template/template.ts';
-import { pythonText } from '../values/text.ts';
+import type { Spelling } from '../values/spelling.ts';
+import { pythonText, scalarText } from '../values/text.ts';
 import { isList, isMap, type Value } from '../values/values.ts';
-import { builtInChecks } from '../builtins/openstack-on-aws/environment.ts';
+import { convertToType } from './convert-properties.ts';
+import { Plugins } from './plugins.ts';
+import type { NestedPlugin, PropertySchema, PropertyType } from './resource-plugin.ts';
 
 /** The implementation of every provider resource, so that swapping one file for another is an update. */
 export const PROVIDER = 'provider template';
-
-/** The output that stands in for the resource's reference ID. */
-export const REFERENCE_OUTPUT = 'OS::stack_id';
 
 const PROPERTY_TYPES: Readonly<Record<ParameterType, PropertyType>> = {
   string: 'string',
@@ -28,7 +24,7 @@ const PROPERTY_TYPES: Readonly<Record<ParameterType, PropertyType>> = {
 function listItems({ dialect }: ParameterSchema, items: readonly Value[]): Value {
   const pieces = items.flatMap((item, index) => {
     if (isMap(item)) return [...item].map(([key, value]) => `.member.${index}.${key}=${pythonText(value)}`);
-    return item === null ? '' : ((dialect === 'aws' ? scalarText(item) : undefined) ?? pythonText(item));
+    return item === null ? '' : ((dialect === 'text' ? scalarText(item) : undefined) ?? pythonText(item));
   });
   const text = pieces.join(',');
   return dialect && text !== '' ? pieces : convertParameter('comma_delimited_list', text);
@@ -44,8 +40,8 @@ function convert(parameter: ParameterSchema, given: Value, spelling: Spelling | 
   const { type, dialect } = parameter;
   const value = writtenFor(type, { value: given, spelling });
   if (type === 'comma_delimited_list' && isList(value)) return listItems(parameter, value);
-  if (dialect === 'aws' && type === 'comma_delimited_list' && value === '') return value;
-  if (dialect === 'aws' && type === 'string' && typeof value === 'boolean') return String(value);
+  if (dialect === 'text' && type === 'comma_delimited_list' && value === '') return value;
+  if (dialect === 'text' && type === 'string' && typeof value === 'boolean') return String(value);
   if (type === 'comma_delimited_list' && typeof value === 'string') return convertParameter(type, value);
   if (type === 'json' && typeof value === 'string') return jsonFrom(parameter, value);
   if (type === 'json' && isList(value)) return value;
@@ -65,19 +61,22 @@ function propertyOf(parameter: ParameterSchema, hasEnvironmentDefault: boolean):
 }
 
 /** What every provider does once its nested stack exists, when its template is no longer needed. */
-export const deployedProvider: NestedPlugin = {
-  type: PROVIDER,
-  properties: {},
-  attributes: {},
-  updatePolicy: 'any',
-  child() {
-    throw new Error('A provider needs its template to make a nested stack');
-  },
-  collect: (outputs) => outputs,
-  referenceId: (attributes) => attributes.get(REFERENCE_OUTPUT),
-};
+export function deployedProvider({ naming }: Plugins): NestedPlugin {
+  return {
+    type: PROVIDER,
+    properties: {},
+    attributes: {},
+    updatePolicy: 'any',
+    child() {
+      throw new Error('A provider needs its template to make a nested stack');
+    },
+    collect: (outputs) => outputs,
+    referenceId: (attributes) => attributes.get(naming.referenceOutput),
+  };
+}
 
 export function providerPlugin(
+  plugins: Plugins,
   template: Template,
   parameterDefaults: ReadonlyMap<string, Setting>,
 ): NestedPlugin {
@@ -85,9 +84,11 @@ export function providerPlugin(
     const hasDefault = (parameterDefaults.get(name)?.value ?? null) !== null;
     return [name, propertyOf(parameter, hasDefault)] as const;
   });
+  const { validate, replaces } = plugins.files.get(template.file) ?? {};
   return {
-    ...deployedProvider,
-    ...builtInChecks(template.file),
+    ...deployedProvider(plugins),
+    validate,
+    replaces,
     description: template.description,
     properties: Object.fromEntries(properties),
     attributes: Object.fromEntries([...template.outputs.keys()].map((name) => [name, {}])),

@@ -1,6 +1,6 @@
 import type { Constraint } from '../template/template.ts';
 import type { Json, PartialMap, PartialValue, Value, ValueMap } from '../values/values.ts';
-import type { AwsAccess } from '../builtins/aws/common/access.ts';
+import type { Clouds } from './cloud.ts';
 import type { Collections } from './collection.ts';
 import type { Action, Datum, Status } from './node-data.ts';
 import type { Properties } from './properties.ts';
@@ -61,7 +61,7 @@ export interface Sibling {
 }
 
 /** An existing resource. */
-export interface ResourceContext extends Collections {
+export interface ResourceContext extends Collections, Clouds {
   readonly name: string;
   readonly stack: StackDefinition;
   /** Converted, with defaults. */
@@ -76,7 +76,6 @@ export interface ResourceContext extends Collections {
   readonly signalUrl: string | undefined;
   /** The top stack's ID. It stays the same when the resource is moved, so it is what to tag a resource with. */
   readonly owner: string;
-  readonly aws: AwsAccess;
   /** Unpredictable bytes. */
   random(length: number): Uint8Array;
   /** Finds a resource by its reference ID or physical ID. With `watch`, a signal to it wakes this one. */
@@ -155,13 +154,15 @@ export interface TypeSchema {
   readonly type: string;
   readonly description?: string;
   readonly properties: PropertySchemas;
-  /** It is refused on a host with no cloud, and in a simulated stack none of its actions is called. */
-  readonly needsCloud?: boolean;
+  /** The name of the cloud that it makes resources in; `true` for the default one. A host that lacks it refuses the type. */
+  readonly needsCloud?: boolean | string;
   /** Takes properties that are not declared, and updates them in place. */
   readonly acceptsAnyProperty?: boolean;
-  /** @internal It does nothing, so a change to it is only recorded, and is not shown as an update. */
+  /** It does nothing, so a change to it is only recorded, and is not shown as an update. */
   readonly isInert?: boolean;
   readonly attributes: Readonly<Record<string, AttributeSchema>>;
+  /** An output that reads an attribute that it lacks fails alone, and the stack is still deployed. */
+  readonly toleratesUnknownAttributes?: boolean;
   /** The keys of `update_policy`; without it, none. */
   readonly updatePolicy?: PropertySchemas | 'any';
   /** Claims attributes that are not declared. */
@@ -187,7 +188,7 @@ export interface TypeSchema {
 
 /**
  * A resource type. No action sleeps, and any may be called again with the same token. An error that an
- * action throws fails it, unless the error is `retryable` or the AWS SDK's word for throttling or a lost reply.
+ * action throws fails it, unless the error is `retryable` or a cloud classifies it so.
  */
 export interface ResourcePlugin extends TypeSchema {
   create(context: ActionContext): Awaitable<Outcome>;
@@ -214,13 +215,13 @@ export interface ResourcePlugin extends TypeSchema {
   }): { readonly attributes?: Readonly<Record<string, PartialValue>>; readonly keepsReference?: boolean };
   /** What a simulated create or update finds. Whatever it leaves out is made up from the schemas. */
   simulate?(context: ActionContext): Findings;
-  /** In a simulated stack its own actions are called after all, and must keep away from the cloud. */
+  /** Its actions touch nothing outside the engine when the stack is simulated, so they are called there too. */
   readonly simulatesItself?: boolean;
   /** The text that a GET of `signalUrl/DOCUMENT` gives; `undefined` if there is no such document. */
   serve?(context: ResourceContext, document: string): Awaitable<string | undefined>;
   /** Gives up an unfinished action. Without it, an action that has begun is always carried to its end. */
   cancel?(context: ActionContext): Awaitable<void>;
-  /** @internal Nothing is under way while it is unfinished, so even a cancel that lets actions finish ends it. */
+  /** Nothing is under way while it is unfinished, so even a cancel that lets actions finish ends it. */
   readonly onlyWaits?: boolean;
   /** What `get_resource` gives; by default the physical ID. */
   referenceId?(context: ResourceContext): Value;
@@ -305,6 +306,8 @@ export interface ChildView {
 /** A resource type that is a nested stack. The engine runs the stack, and answers `resource.NAME.attr`. */
 export interface NestedPlugin extends TypeSchema {
   child(context: ChildContext): ChildStack;
+  /** For a group: the path to the properties that it gives each member. Their map has the members' `type` beside it. */
+  readonly memberProperties?: readonly string[];
   /** The attributes to store when the nested stack has completed. */
   collect?(
     outputs: ReadonlyMap<string, Datum>,

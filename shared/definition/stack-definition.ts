@@ -1,4 +1,3 @@
-import type { Answer, Lookup, LookUp } from '../builtins/cloudformation/format/lookups.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
 import type { Expression } from '../template/expression.ts';
 import { missingFile, resolveFile, runnable, type Files } from '../template/files.ts';
@@ -19,6 +18,7 @@ import {
 import { bindParameter } from './bind.ts';
 import { Evaluator, type Reference } from './evaluator.ts';
 import { notKnownYet } from './interruptions.ts';
+import type { Answer, Lookup, LookUp } from './lookups.ts';
 import type { NodeData } from './node-data.ts';
 import type { Plugins } from './plugins.ts';
 import { ResourceProxy } from './resource-proxy.ts';
@@ -96,13 +96,12 @@ export class StackDefinition {
     return this.#evaluator.read({ value, spelling: setting?.spelling });
   }
 
-  /** @internal */
   mappings(): ValueMap {
     const { mappings = EMPTY_MAP, mappingsSpelling } = this.template;
     return this.#evaluator.read({ value: mappings, spelling: mappingsSpelling });
   }
 
-  /** @internal What `work` evaluates, with how its scalars were written. */
+  /** What `work` evaluates, with how its scalars were written. */
   spelled<T extends PartialValue>(work: () => T): Spelled<T> {
     return this.#evaluator.spelled(work);
   }
@@ -116,9 +115,11 @@ export class StackDefinition {
     return files.isLegacy(name) ? text : runnable(name, text);
   }
 
-  /** @internal */
+  /** A value from outside the stack; `undefined` if it is not known yet. */
   lookUp(lookup: Lookup, at: Position): Answer | undefined {
-    return this.#parts.lookUp?.(lookup, at);
+    const answer = this.#parts.lookUp?.(lookup, at);
+    if (answer && 'value' in answer && answer.secret) noteSecret();
+    return answer;
   }
 
   availabilityZones(): readonly string[] {

@@ -28,9 +28,8 @@ export interface Setting {
   readonly value: PartialValue;
   readonly at?: Position;
   readonly secret?: boolean;
-  /** @internal */
   readonly spelling?: Spelling;
-  /** @internal CloudFormation's `UsePreviousValue`. A request settles it, so it is never stored. */
+  /** CloudFormation's `UsePreviousValue`. A request settles it, so it is never stored. */
   readonly keepsPrevious?: boolean;
 }
 

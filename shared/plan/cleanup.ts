@@ -1,11 +1,6 @@
 import { reversed, withoutCycles } from '../check/graph.ts';
+import type { Requirement } from '../state/records.ts';
 import { schedule, type ScheduledNode, type Target } from './schedule.ts';
-
-/** A resource that came first, and the instance of it that existed then. */
-export interface Requirement {
-  readonly name: string;
-  readonly instance?: string;
-}
 
 export function unionOf(first: readonly Requirement[], second: readonly Requirement[] = []): Requirement[] {
   const known = new Set(first.map(({ instance }) => instance));

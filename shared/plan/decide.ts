@@ -1,9 +1,11 @@
 // What one resource needs. The planner asks with unknown values and a step asks with real ones, so a plan
 // and a run cannot disagree.
+import type { Change } from '../definition/extension.ts';
+import type { PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
-import type { Action, Datum, Status } from '../definition/node-data.ts';
 import { Properties } from '../definition/properties.ts';
 import { declared, isNested, type ChangeContext, type ResourceType } from '../definition/resource-plugin.ts';
+import type { Deployed } from '../state/records.ts';
 import {
   identical,
   isKnown,
@@ -13,31 +15,6 @@ import {
   type Value,
   type ValueMap,
 } from '../values/values.ts';
-import type { Inputs, PartialInputs } from '../check/inputs.ts';
-
-/** An instance as it stands. */
-export interface Deployed {
-  /** As written in the template. */
-  readonly type: string;
-  /** The plugin's type. */
-  readonly implementation: string;
-  readonly action: Action;
-  readonly status: Status;
-  readonly physicalId?: string;
-  /** Absent until its create has completed. */
-  readonly referenceId?: Datum;
-  readonly inputs: Inputs;
-  /** It failed before anything real was touched, so the failure is no reason to replace it. */
-  readonly intact?: boolean;
-  /** Its properties as the last check found them, if that was not as they should be. */
-  readonly drifted?: ValueMap;
-  /** Only a replacement can mend it, as a user or its plugin has said. */
-  readonly unhealthy?: boolean;
-  /** The properties of an update that failed, and may have been applied in part. */
-  readonly attempted?: ValueMap;
-  /** The change that its plugin could not make in place, with null for a property that it unsets. */
-  readonly notUpdatable?: ValueMap;
-}
 
 /** What an operation asks of a resource apart from its definition. */
 export interface OperationDemands {
@@ -59,21 +36,6 @@ interface Desired extends OperationDemands {
   readonly stale: boolean;
 }
 
-export type Change =
-  | { readonly kind: 'none' | 'create' }
-  /** Only the engine's own notes change: no plugin is called, and no status is shown. */
-  | { readonly kind: 'record' }
-  /** Not `certain` when it hangs on a value that is not known yet. */
-  | { readonly kind: 'update'; readonly properties: readonly string[]; readonly certain: boolean }
-  /** `properties` are those that force it. */
-  | {
-      readonly kind: 'replace';
-      readonly cause: string;
-      readonly properties: readonly string[];
-      readonly certain: boolean;
-    }
-  | { readonly kind: 'refuse'; readonly cause: string };
-
 export const TYPE_CHANGED = 'its type changed';
 
 function replace(cause: string, certain = true, properties: readonly string[] = []): Change {
@@ -87,12 +49,12 @@ export function isInDoubt(
 ): boolean {
   // A delete that the cloud refused, as it does for a protected database, may have left it all there.
   const wasWhole = referenceId !== undefined && (action !== 'DELETE' || isReadable(plugin));
-  return plugin.needsCloud === true && status !== 'COMPLETE' && wasWhole && !intact && !unhealthy;
+  return Boolean(plugin.needsCloud) && status !== 'COMPLETE' && wasWhole && !intact && !unhealthy;
 }
 
 /** Whether a resource in doubt can be looked at. */
 export function isReadable(plugin: ResourceType): boolean {
-  return plugin.needsCloud === true && !isNested(plugin) && plugin.read !== undefined;
+  return Boolean(plugin.needsCloud) && !isNested(plugin) && plugin.read !== undefined;
 }
 
 /** The properties that an update to `wanted` starts from. */

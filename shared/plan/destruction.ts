@@ -1,11 +1,12 @@
 // What a change would destroy. Plans show it, and steps hold themselves to what was shown.
+import type { Inputs, PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import type { ResourceType } from '../definition/resource-plugin.ts';
+import type { Deployed } from '../state/records.ts';
 import type { DeletionPolicy } from '../template/template.ts';
 import { identical } from '../values/values.ts';
-import { changeContext, propertiesBefore, type Deployed } from './decide.ts';
-import type { Inputs, PartialInputs } from '../check/inputs.ts';
+import { changeContext, propertiesBefore } from './decide.ts';
 
 /** The part that a restore in place destroys. */
 export const SINCE_SNAPSHOT = 'what has changed in it since the snapshot';

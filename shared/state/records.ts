@@ -1,12 +1,11 @@
 // Everything that is stored about a stack. A change here that old data does not fit needs a new format
 // version and a migration: see format.ts.
+import type { ResourceFacts } from '../definition/extension.ts';
+import type { Inputs } from '../definition/inputs.ts';
+import type { Answers } from '../definition/lookups.ts';
 import type { Action, Datum, Status } from '../definition/node-data.ts';
 import type { MemberDefinition } from '../definition/resource-plugin.ts';
 import type { Hook } from '../environment/environment.ts';
-import type { Requirement } from '../plan/cleanup.ts';
-import type { Deployed } from '../plan/decide.ts';
-import type { Inputs } from '../check/inputs.ts';
-import type { Answers } from '../builtins/cloudformation/format/lookups.ts';
 import type { Diagnostic } from '../values/diagnostics.ts';
 import type { ValueMap } from '../values/values.ts';
 
@@ -31,6 +30,7 @@ export interface Parking {
 }
 
 export interface CloudPlace {
+  readonly cloud: string;
   readonly region: string;
   readonly account: string;
 }
@@ -71,8 +71,8 @@ export interface StackRecord {
   readonly formerIds?: readonly string[];
   /** The export that its abandon gave, in case the caller has lost it. */
   readonly abandoned?: BlobRef;
-  /** On a top stack that has had cloud resources. It stays there, whatever the host is set to later. */
-  readonly home?: CloudPlace;
+  /** On a top stack: one for each cloud that it has had resources in. It stays there, whatever the host is set to later. */
+  readonly places?: readonly CloudPlace[];
 
   readonly definition: BlobRef;
   /** The last definition that was applied in full. */
@@ -201,6 +201,8 @@ export interface Instance extends Deployed {
   readonly snapshot?: JsonText;
   /** For a cloud resource, where it was made. */
   readonly place?: CloudPlace;
+  /** It was made in a simulated stack, where no action may touch anything outside. */
+  readonly simulated?: boolean;
   /** The parts that an update added, which its rollback may therefore destroy. */
   readonly added?: { readonly epoch: number; readonly parts: readonly string[] };
   /** All its attributes are. */
@@ -421,4 +423,27 @@ export interface SeedEntry {
   readonly nested?: Seed;
   /** For a nested stack that keeps the name that it had elsewhere. */
   readonly stackName?: string;
+}
+
+/** A resource that came first, and the instance of it that existed then. */
+export interface Requirement {
+  readonly name: string;
+  readonly instance?: string;
+}
+
+/** An instance as it stands. */
+export interface Deployed extends ResourceFacts {
+  /** As written in the template. */
+  readonly type: string;
+  readonly action: Action;
+  readonly status: Status;
+  readonly physicalId?: string;
+  /** Absent until its create has completed. */
+  readonly referenceId?: Datum;
+  /** It failed before anything real was touched, so the failure is no reason to replace it. */
+  readonly intact?: boolean;
+  /** Only a replacement can mend it, as a user or its plugin has said. */
+  readonly unhealthy?: boolean;
+  /** The change that its plugin could not make in place, with null for a property that it unsets. */
+  readonly notUpdatable?: ValueMap;
 }

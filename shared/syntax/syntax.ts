@@ -23,7 +23,7 @@ export interface ScalarNode extends BaseNode {
   readonly value: Scalar;
   /** How an unquoted scalar was spelled, when it was read as something other than text. */
   readonly written?: string;
-  /** @internal What it is as text, where its value may not say. */
+  /** What it is as text, where its value may not say. */
   readonly spelling?: string;
 }
 

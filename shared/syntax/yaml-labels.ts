@@ -91,7 +91,7 @@ export class LabelReader {
 export function joinLabels(first: Labels | undefined, second: Labels | undefined): Labels | undefined {
   if (!first || !second) return first ?? second;
   if (first.tag && second.tag) {
-    const hint = 'Write one of the two functions in full, as in "Fn::Base64: !Sub ..."';
+    const hint = 'Write the outer function in full, as a key whose value has the other tag';
     throw mistake('yaml-syntax', `Bad YAML: ${second.tag} is a second tag on one value`, second.at, hint);
   }
   if (first.anchor && second.anchor)

@@ -108,7 +108,7 @@ export class NodeBuilder {
       if (this.#mergeKeys.has(key)) merge(merged, value, keyAt);
       else {
         const name = this.diagnostics.isLegacy
-          ? heatKey(key.value, spellings)
+          ? keyOf(key.value, spellings)
           : (key.spelling ?? keyText(key.value));
         setEntry(own, name, { at: keyAt, node: value }, this.diagnostics);
       }
@@ -233,7 +233,7 @@ function merge(into: Map<string, MapEntry>, value: SyntaxNode, at: Position): vo
 }
 
 /** To Heat `1`, `1.0` and `true` are one key, spelled as it was first. */
-function heatKey(key: Scalar, spellings: Map<string, string>): string {
+function keyOf(key: Scalar, spellings: Map<string, string>): string {
   if (typeof key === 'string' || key === null) return keyText(key);
   const identity = String(typeof key === 'boolean' ? Number(key) : key);
   const text = spellings.get(identity) ?? keyText(key);

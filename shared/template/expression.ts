@@ -9,7 +9,7 @@ interface BaseExpression {
   readonly at: Position;
   /** Where its key is, for a member of a map that starts on a later line. */
   readonly keyAt?: Position;
-  /** @internal Its value goes where every scalar is text, so those with a spelling of their own keep it. */
+  /** Its value goes where every scalar is text, so those with a spelling of their own keep it. */
   readonly keepsSpelling?: boolean;
 }
 
@@ -18,7 +18,6 @@ export interface LiteralExpression extends BaseExpression {
   /** A scalar, unless the engine built the expression from a computed value. */
   readonly value: PartialValue;
   readonly secret?: boolean;
-  /** @internal */
   readonly spelling?: Spelling;
 }
 

@@ -11,22 +11,22 @@ export interface StackIdentifier {
   readonly id: string | Unknown;
 }
 
-/** Where a stack is deployed. */
-export interface Location {
+/** A place in one cloud. */
+export interface CloudLocation {
   readonly region: string;
+  /** Or the project, or whatever else owns resources in that cloud. */
   readonly account: string;
-  /** The account that its resources are made in, if the project's role is of another than the host's. */
-  readonly roleAccount?: string;
   readonly availabilityZones: readonly string[];
-  /** Nowhere: the stack is a rehearsal, and no cloud is called. */
-  readonly simulated?: boolean;
 }
 
-export function stackArn({ project, name, id }: StackIdentifier): string | Unknown {
-  if (typeof name !== 'string') return name;
-  return typeof id === 'string'
-    ? `arn:openstack:heat::${project}:stacks/${encodeURIComponent(name)}/${id}`
-    : id;
+/** Where a stack is deployed, in the default cloud. */
+export interface Location extends CloudLocation {
+  /** The account that its resources are made in, if the project's role is of another than the host's. */
+  readonly roleAccount?: string;
+  /** Where it is in each other cloud, by name. */
+  readonly clouds?: ReadonlyMap<string, CloudLocation>;
+  /** Nowhere: the stack is a rehearsal, and no cloud is called. */
+  readonly simulated?: boolean;
 }
 
 /** Conditions have functions of their own. */
@@ -49,6 +49,8 @@ export interface TemplateFormat {
   readonly versionKey: string;
   /** Oldest first. Versions must sort as text, as dates do. */
   readonly versions: readonly { readonly version: string; readonly aliases?: readonly string[] }[];
+  /** Every scalar that it gives to a property is text, as it was written, unless the schema says otherwise. */
+  readonly scalarsAreText?: boolean;
   /** Claims a template that has no format's version key. */
   recognizes?(root: MapNode): boolean;
   /** Rewrites the local YAML tags that the format knows. Any that are left are refused. */

@@ -1,13 +1,12 @@
-import { scalarText } from '../builtins/cloudformation/format/strings.ts';
-import { violation } from './constraints.ts';
-import { isTemplateError, messageOf, mistake, type Position } from '../values/diagnostics.ts';
-import { toBoolean, toNumber } from '../values/conversions.ts';
 import { parseJson, parseWrittenJson } from '../syntax/json.ts';
+import { toBoolean, toNumber } from '../values/conversions.ts';
+import { isTemplateError, messageOf, mistake, type Position } from '../values/diagnostics.ts';
 import { checkResultSize } from '../values/size.ts';
 import { spellingOf, textsWritten, type Spelled } from '../values/spelling.ts';
-import type { ConstraintPlugin, ParameterSchema, ParameterType } from './template.ts';
-import { pythonJson, pythonText, quote } from '../values/text.ts';
+import { pythonJson, pythonText, quote, scalarText } from '../values/text.ts';
 import { isList, isMap, type PartialValue, type Value } from '../values/values.ts';
+import { violation } from './constraints.ts';
+import type { ConstraintPlugin, ParameterSchema, ParameterType } from './template.ts';
 
 function refuse(phrase: string): never {
   throw new Error(phrase);
@@ -69,9 +68,9 @@ export function writtenFor<T extends PartialValue>(type: ParameterType | undefin
 
 /** Throws a phrase, as `convertParameter` does. */
 export function convertFor({ type, items, dialect }: ParameterSchema, value: Value): Value {
-  if (dialect === 'aws' && type === 'string' && typeof value === 'boolean') return String(value);
+  if (dialect === 'text' && type === 'string' && typeof value === 'boolean') return String(value);
   // CloudFormation splits blank text like any other.
-  if (dialect === 'aws' && items === 'text' && value === '') return [''];
+  if (dialect === 'text' && items === 'text' && value === '') return [''];
   if (items) return toTrimmedList(value, items);
   return dialect && type === 'json' ? toJson(value, parseWrittenJson) : convertParameter(type, value);
 }
@@ -84,7 +83,7 @@ export function boundSpelling(
 ): Spelled['spelling'] {
   const isText = typeof given.value === 'string';
   if (type === 'json') return isText ? spellingOf(value) : given.spelling;
-  if (type !== 'number' || dialect !== 'aws') return undefined;
+  if (type !== 'number' || dialect !== 'text') return undefined;
   return isText ? (given.value === scalarText(value) ? undefined : given.value) : given.spelling;
 }
 

@@ -10,7 +10,7 @@ export interface Template {
   readonly format: string;
   /** A date; release names are already translated. */
   readonly version: string;
-  /** @internal Absent if it is from a legacy file, whose functions must go on giving what they gave. */
+  /** Absent if it is from a legacy file, whose functions must go on giving what they gave. */
   readonly strict?: boolean;
   readonly description?: string;
   readonly parameters: ReadonlyMap<string, ParameterSchema>;
@@ -18,7 +18,6 @@ export interface Template {
   readonly conditions: ReadonlyMap<string, Expression>;
   /** CloudFormation's `Mappings`. */
   readonly mappings?: ValueMap;
-  /** @internal */
   readonly mappingsSpelling?: Spelling;
   /** CloudFormation's `Rules`. */
   readonly rules?: readonly Rule[];
@@ -52,9 +51,6 @@ export interface ResourceDefinition {
   readonly externalId?: Expression;
 }
 
-/** The type of a resource whose own is missing or unusable: it takes any property and has any attribute. */
-export const STAND_IN_TYPE = 'OS::Heat::None';
-
 export type DeletionPolicy = 'Delete' | 'Retain' | 'Snapshot' | 'RetainExceptOnCreate';
 
 export interface OutputDefinition {
@@ -86,10 +82,10 @@ export interface ParameterSchema {
   readonly items?: 'text' | 'number';
   /** As written, before conversion. Never null. */
   readonly default?: Value;
-  /** @internal That of the default. */
+  /** That of the default. */
   readonly spelling?: Spelling;
-  /** @internal Whose way of reading values it has. Absent if it is from a legacy file. */
-  readonly dialect?: 'heat' | 'aws';
+  /** With `text`, every scalar that it is given is text. Absent if it is from a legacy file. */
+  readonly dialect?: 'typed' | 'text';
   readonly label?: string;
   readonly description?: string;
   readonly hidden: boolean;

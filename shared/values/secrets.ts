@@ -1,5 +1,4 @@
 // Plugins and clouds write their own messages, which may repeat what they were given.
-import type { Setting } from '../environment/environment.ts';
 import { isList, isMap, MASK, type PartialValue } from './values.ts';
 
 /** Shorter texts would mask ordinary words, and so give themselves away. */
@@ -18,7 +17,9 @@ export function secretTexts(inputs: {
   return isMap(properties) ? secretProperties.flatMap((name) => textsIn(properties.get(name))) : [];
 }
 
-export function hiddenTexts(parameters: ReadonlyMap<string, Setting>): string[] {
+export function hiddenTexts(
+  parameters: ReadonlyMap<string, { value: PartialValue; secret?: boolean }>,
+): string[] {
   return [...parameters.values()].flatMap(({ value, secret }) => (secret ? textsIn(value) : []));
 }
 

@@ -142,3 +142,19 @@ export function remember<T extends Value>({ value, spelling }: Spelled<T>): T {
 export function spellingOf(value: PartialValue | undefined): Spelling | undefined {
   return isList(value) || isMap(value) ? remembered.get(value) : undefined;
 }
+
+export function spelledPart({ value, spelling }: Spelled, key: string | number): Spelled {
+  return { value: partOf(value, key) ?? null, spelling: partOf(spelling, key) };
+}
+
+/** Changes the members that have a spelling. */
+export function mapSpelled(
+  whole: Spelled,
+  change: (member: Spelled, key: string | number) => PartialValue,
+): PartialValue {
+  const each = (member: PartialValue, key: string | number): PartialValue =>
+    partOf(whole.spelling, key) === undefined ? member : change(spelledPart(whole, key), key);
+  const { value } = whole;
+  if (isList(value)) return value.map(each);
+  return isMap(value) ? new Map([...value].map(([key, member]) => [key, each(member, key)])) : value;
+}

@@ -142,3 +142,8 @@ function sketch(value: PartialValue, depth: number): string {
   }
   return isList(value) ? `[${members.join(', ')}]` : `{${members.join(', ')}}`;
 }
+
+/** A scalar as text: `true`, `80`. Anything else gives `undefined`. */
+export function scalarText(value: PartialValue): string | undefined {
+  return value === null || value === UNKNOWN || isList(value) || isMap(value) ? undefined : keyText(value);
+}

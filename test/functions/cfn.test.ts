@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { withBuiltIns } from '../../shared/builtins/index.ts';
+import { setupFrom } from '../../shared/assembly.ts';
 import { fromJs, UNKNOWN } from '../../shared/values/values.ts';
 import { definitionOf, diagnose, outputsOf } from '../support/evaluate.ts';
 
@@ -148,7 +148,7 @@ test.each([
   ['2015-04-30', 'Fn::Select'],
   ['2015-10-15', ''],
 ])('HOT %s has only its own CloudFormation functions', (version, expected) => {
-  const names = [...withBuiltIns().functions({ format: 'hot', version }, 'value').keys()];
+  const names = [...setupFrom().plugins.functions({ format: 'hot', version }, 'value').keys()];
   expect(
     names
       .filter((name) => !/^[a-z]/.test(name))

@@ -8,6 +8,7 @@ import { attr, hot, network, os, outputs, ref, server, withTable } from '../open
 import { clientConfig } from '../resources/aws/stacks.ts';
 import { useMoto } from './aws-types/harness.ts';
 import { accountOn } from './openstack-account.ts';
+import { Software } from '../../lambdas/heat/routes/software-records.ts';
 
 const moto = useMoto();
 const FACTS = outputs({ id: ref('a'), address: attr('a', 'first_address') });
@@ -204,12 +205,12 @@ test('no DELETE run is awaited from a server that has been deleted', async () =>
   await software.begin(
     hot({ run: os('Heat::SoftwareDeployment', { server: id, actions: ['CREATE', 'DELETE'] }) }),
   );
-  await host.until(async () => (await host.project.software.deployments()).length > 0);
+  await host.until(async () => (await new Software(host.project).deployments()).length > 0);
   await (await software.current()).signal('run', new Map());
   await software.settle();
   await machine.delete();
   await software.delete();
-  expect(await host.project.software.deployments()).toEqual([]);
+  expect(await new Software(host.project).deployments()).toEqual([]);
 });
 
 test('user data from a config of another template is checked before the server has a port', async () => {

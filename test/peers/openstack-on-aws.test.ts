@@ -17,6 +17,7 @@ import { example } from '../resources/aws/stacks.ts';
 import { scratchPaths } from '../store/scratch.ts';
 import { useMoto } from './aws-types/harness.ts';
 import { accountOn } from './openstack-account.ts';
+import { Software } from '../../lambdas/heat/routes/software-records.ts';
 
 const CLOUD_INIT = fileURLToPath(new URL('../../.peers/cloud-init/usr', import.meta.url));
 
@@ -218,7 +219,7 @@ test('cloud-init accepts the cloud config, os-collect-config collects a deployme
     job: os('Heat::SoftwareDeployment', { config: ref('config'), server: ref('a') }),
   };
   await demo.begin(hot(resources, outputs({ result: attr('job', 'result') })), aws.given());
-  await host.until(async () => (await host.project.software.deployments()).length > 0);
+  await host.until(async () => (await new Software(host.project).deployments()).length > 0);
   const [part] = splitMultipart(String(await aws.userData((await instancesOf(aws.ec2))[0].InstanceId)))!;
   const [cloudConfig, settings, cache] = [scratch(), scratch(), scratch()];
   writeFileSync(cloudConfig, part!.slice(part!.indexOf('#cloud-config')));

@@ -1,7 +1,7 @@
 // The two ways to run the engine: as Lambdas under Step Functions, and as one process that can be restarted.
 import { LocalWorkflows } from '../../infra/local/asl/local-workflows.ts';
 import { operationMachine, resourceMachine } from '../../infra/workflows/definitions.ts';
-import { Engine } from '../../shared/engine/api/engine.ts';
+import { Engine } from '../../shared/assembly.ts';
 import type { Invocation, NodeRef, Workflows } from '../../shared/protocol/workflows.ts';
 import type { StorePorts } from '../../shared/store/store-ports.ts';
 import { Unavailable } from '../../shared/store/unavailable.ts';

@@ -1,9 +1,10 @@
 // Validates and evaluates templates offline.
-import { StackDefinition } from '../../shared/definition/stack-definition.ts';
-import { setupFrom, type Settings } from '../../shared/engine/runtime/setup.ts';
+import { setupFrom } from '../../shared/assembly.ts';
 import { checkSubmission, filesInMemory } from '../../shared/check/submission.ts';
-import { isTemplateError, TemplateError } from '../../shared/values/diagnostics.ts';
+import { StackDefinition } from '../../shared/definition/stack-definition.ts';
+import type { Settings } from '../../shared/engine/runtime/setup.ts';
 import { entriesOf } from '../../shared/template/template.ts';
+import { isTemplateError, TemplateError } from '../../shared/values/diagnostics.ts';
 import { fromJs, type PartialValue, type ValueMap } from '../../shared/values/values.ts';
 
 export interface Options extends Settings {

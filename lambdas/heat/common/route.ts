@@ -1,5 +1,5 @@
 // A row of the route table, from which both the router and the OpenAPI document are made.
-import type { Engine } from '../../../shared/engine/api/engine.ts';
+import type { Engine } from '../../../shared/assembly.ts';
 import type { Project } from '../../../shared/engine/api/project.ts';
 import type { Stack } from '../../../shared/engine/api/stack.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../../shared/values/values.ts';

@@ -1,8 +1,9 @@
 // The two calls of CloudFormation's Query API that cfn-init, cfn-hup and cfn-signal make. Those ask for JSON,
 // and the AWS SDKs for XML. Any signature is ignored: the URL's token is the only credential.
-import type { HelperCalls, ResourceDetail } from '../../../shared/engine/requests/server-calls.ts';
-import { CFN_SEGMENT } from '../../../shared/engine/lookups/stack-url.ts';
+import { naming } from '../../../shared/builtins/common/naming.ts';
+import type { ResourceDetail, ServerCalls } from '../../../shared/engine/requests/server-calls.ts';
 import { jsonText } from '../../../shared/values/text.ts';
+import { fromJs } from '../../../shared/values/values.ts';
 import { readBytes } from '../../http/body.ts';
 import { ApiError, usersMistake } from '../../http/errors.ts';
 import { rootRoute, type Call, type Route } from '../common/route.ts';
@@ -47,7 +48,7 @@ function respond(status: number, wantsJson: boolean, root: string, tree: Tree): 
 function detailTree(detail: ResourceDetail): Tree {
   return {
     StackName: detail.stackName,
-    StackId: detail.stackArn,
+    StackId: detail.stackReference,
     LogicalResourceId: detail.name,
     PhysicalResourceId: detail.physicalId,
     ResourceType: detail.type,
@@ -58,7 +59,7 @@ function detailTree(detail: ResourceDetail): Tree {
   };
 }
 
-async function perform(stack: HelperCalls, form: URLSearchParams): Promise<Tree> {
+async function perform(stack: ServerCalls, form: URLSearchParams): Promise<Tree> {
   const field = (name: string): string => {
     const value = form.get(name);
     if (!value) throw new ApiError(400, 'MissingParameter', `The request must have ${name}.`);
@@ -73,7 +74,12 @@ async function perform(stack: HelperCalls, form: URLSearchParams): Promise<Tree>
     throw new ApiError(400, 'InvalidAction', 'This URL takes only DescribeStackResource and SignalResource.');
   if (field('UniqueId').length > LONGEST_UNIQUE_ID)
     throw new ApiError(400, 'ValidationError', `UniqueId has at most ${LONGEST_UNIQUE_ID} characters.`);
-  await stack.signal(field('StackName'), field('LogicalResourceId'), field('UniqueId'), field('Status'));
+  const signal = {
+    UniqueId: field('UniqueId'),
+    Status: field('Status'),
+    Reason: `Signal from ${field('UniqueId')}`,
+  };
+  await stack.signal(field('StackName'), field('LogicalResourceId'), fromJs(signal));
   return {};
 }
 
@@ -83,9 +89,9 @@ async function answer(call: Call): Promise<Response> {
   const form = new URLSearchParams([...url.searchParams, ...new URLSearchParams(posted)]);
   const wantsJson =
     form.get('ContentType') === 'JSON' || request.headers.get('Accept') === 'application/json';
-  let stack: HelperCalls | undefined;
+  let stack: ServerCalls | undefined;
   try {
-    stack = await engine.helperCalls(call.segment('stack_id'), call.segment('token'));
+    stack = await engine.serverCalls(call.segment('stack_id'), call.segment('token'));
     const result = await perform(stack, form);
     return respond(200, wantsJson, `${form.get('Action')}Response`, result);
   } catch (error) {
@@ -102,7 +108,7 @@ export const cfnHelperRoutes: readonly Route[] = (['GET', 'POST'] as const).map(
   rootRoute({
     id: `${method.toLowerCase()}CloudFormationCall`,
     method,
-    path: `/v1/signal/{stack_id}/${CFN_SEGMENT}/{token}`,
+    path: `/v1/signal/{stack_id}/${naming.stackUrlSegment}/{token}`,
     summary:
       "CloudFormation's DescribeStackResource and SignalResource, for one stack. The URL's token is the only credential.",
     handle: async (call) => ({ response: await answer(call) }),

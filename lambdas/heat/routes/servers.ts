@@ -1,5 +1,6 @@
 // What a server calls. The URL's token is the only credential.
 import { rootRoute, type Route } from '../common/route.ts';
+import { Software } from './software-records.ts';
 
 export const serverRoutes: readonly Route[] = [
   rootRoute({
@@ -10,7 +11,7 @@ export const serverRoutes: readonly Route[] = [
     body: 'any',
     errorTypes: { invalid: 'Invalid' },
     async handle(call) {
-      const { software } = call.engine.project(call.segment('project'));
+      const software = new Software(call.engine.project(call.segment('project')));
       await software.signal(call.segment('deployment_id'), call.segment('token'), call.rawBody);
       return {};
     },

@@ -1,6 +1,4 @@
 // A project's software configs and deployments, for the API.
-import type { Collections } from '../../../shared/definition/collection.ts';
-import { isSameToken } from '../../../shared/values/tokens.ts';
 import {
   configsOf,
   deployedConfigs,
@@ -12,11 +10,11 @@ import {
   type Deployment,
 } from '../../../shared/builtins/heat/deployments/records.ts';
 import { recordReply } from '../../../shared/builtins/heat/deployments/replies.ts';
-import { EMPTY_MAP, isMap, kindOf, type Value } from '../../../shared/values/values.ts';
-import { collectionsOf } from '../../../shared/engine/runtime/collections.ts';
-import type { Host } from '../../../shared/engine/runtime/host.ts';
+import { Project } from '../../../shared/engine/api/project.ts';
+import type { ProjectServices } from '../../../shared/engine/requests/services.ts';
 import { notFound, Refusal } from '../../../shared/protocol/refusal.ts';
-import { wakeResource } from '../../../shared/engine/runtime/wake.ts';
+import { isSameToken } from '../../../shared/values/tokens.ts';
+import { EMPTY_MAP, isMap, kindOf, type Value } from '../../../shared/values/values.ts';
 
 export type DeploymentChanges = Partial<
   Pick<Deployment, 'configId' | 'inputValues' | 'outputValues' | 'action' | 'status' | 'reason'>
@@ -35,13 +33,10 @@ function refuseOwned(kind: string, stackId: string | undefined): void {
 }
 
 export class Software {
-  readonly #host: Host;
-  readonly #project: Collections;
+  readonly #project: ProjectServices;
 
-  /** @internal */
-  constructor(host: Host, project: string) {
-    this.#host = host;
-    this.#project = collectionsOf(host, project);
+  constructor({ services }: Project) {
+    this.#project = services;
   }
 
   async configs(): Promise<Config[]> {
@@ -55,7 +50,7 @@ export class Software {
   }
 
   async addConfig(given: Omit<Config, 'id' | 'createdAt' | 'stackId'>): Promise<Config> {
-    const config = { ...given, id: this.#host.store.ids.uuid(), createdAt: this.#host.clock.now() };
+    const config = { ...given, id: this.#project.uuid(), createdAt: this.#project.now() };
     await configsOf(this.#project).change(config.id, () => config);
     return config;
   }
@@ -85,7 +80,7 @@ export class Software {
 
   async addDeployment(given: Omit<Deployment, 'id' | 'createdAt' | 'owner' | 'token'>): Promise<Deployment> {
     await this.config(given.configId);
-    const deployment = { ...given, id: this.#host.store.ids.uuid(), createdAt: this.#host.clock.now() };
+    const deployment = { ...given, id: this.#project.uuid(), createdAt: this.#project.now() };
     await putDeployment(this.#project, deployment);
     return deployment;
   }
@@ -96,9 +91,9 @@ export class Software {
     if (changes.configId ?? changes.inputValues ?? changes.action) refuseOwned('deployment', owner?.stackId);
     if (changes.configId !== undefined) await this.config(changes.configId);
     const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-    const updatedAt = this.#host.clock.now();
+    const updatedAt = this.#project.now();
     await deploymentsOf(this.#project).change(id, (latest) => latest && { ...latest, ...given, updatedAt });
-    await this.#wake(owner);
+    await this.#project.wake(owner);
     return this.deployment(id);
   }
 
@@ -115,12 +110,7 @@ export class Software {
       throw new Refusal('not-found', 'This signal URL belongs to no deployment');
     if (payload !== null && !isMap(payload))
       throw new Refusal('invalid', `A signal must be a JSON object, not ${kindOf(payload)}`);
-    await recordReply(this.#project, deployment, payload ?? EMPTY_MAP, this.#host.clock.now());
-    await this.#wake(deployment.owner);
-  }
-
-  async #wake(owner: Deployment['owner']): Promise<void> {
-    const stack = owner && (await this.#host.store.stack(owner.stackId));
-    if (stack) await wakeResource(this.#host, await this.#host.store.dataOf(stack), owner.resource);
+    await recordReply(this.#project, deployment, payload ?? EMPTY_MAP, this.#project.now());
+    await this.#project.wake(deployment.owner);
   }
 }

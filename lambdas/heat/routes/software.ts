@@ -10,6 +10,7 @@ import { badRequest } from '../../http/errors.ts';
 import { choice, count, document, fieldKind, map, required, text } from '../../http/fields.ts';
 import { projectRoute, type Route } from '../common/route.ts';
 import { timeText } from '../views/time.ts';
+import { Software } from './software-records.ts';
 
 const errorTypes = { 'not-found': 'NotFound' };
 const [CONFIG, DEPLOYMENT] = ['/software_configs/{config_id}', '/software_deployments/{deployment_id}'];
@@ -61,7 +62,7 @@ const configRoutes: readonly Route[] = [
     summary: 'Lists software configs, oldest first.',
     query: { limit: count('The most to list.'), marker: text('The ID of the last one seen.') },
     async handle({ project, query: { limit, marker } }) {
-      const configs = await project.software.configs();
+      const configs = await new Software(project).configs();
       const start = configs.findIndex(({ id }) => id === marker) + 1;
       if (marker && start === 0) throw badRequest('The marker is not the ID of a software config.');
       return { body: { software_configs: configs.slice(start).slice(0, limit).map(configSummary) } };
@@ -81,7 +82,7 @@ const configRoutes: readonly Route[] = [
       options: map('Options for the tool.'),
     },
     async handle({ project, body }) {
-      const config = await project.software.addConfig({
+      const config = await new Software(project).addConfig({
         name: body.name ?? '',
         group: body.group ?? UNGROUPED,
         config: body.config ?? null,
@@ -99,7 +100,9 @@ const configRoutes: readonly Route[] = [
     summary: 'Shows a software config.',
     errorTypes,
     handle: async (call) => ({
-      body: { software_config: configValue(await call.project.software.config(call.segment('config_id'))) },
+      body: {
+        software_config: configValue(await new Software(call.project).config(call.segment('config_id'))),
+      },
     }),
   }),
   projectRoute({
@@ -109,7 +112,7 @@ const configRoutes: readonly Route[] = [
     summary: 'Deletes a software config that no stack or deployment has.',
     status: 204,
     errorTypes,
-    handle: (call) => call.project.software.removeConfig(call.segment('config_id')).then(() => ({})),
+    handle: (call) => new Software(call.project).removeConfig(call.segment('config_id')).then(() => ({})),
   }),
 ];
 
@@ -122,7 +125,7 @@ const deploymentRoutes: readonly Route[] = [
     query: { server_id: text("Only this server's.") },
     handle: async ({ project, query }) => ({
       body: {
-        software_deployments: (await project.software.deployments(query.server_id)).map(deploymentView),
+        software_deployments: (await new Software(project).deployments(query.server_id)).map(deploymentView),
       },
     }),
   }),
@@ -138,7 +141,7 @@ const deploymentRoutes: readonly Route[] = [
     },
     errorTypes,
     async handle({ project, body }) {
-      const deployment = await project.software.addDeployment({
+      const deployment = await new Software(project).addDeployment({
         serverId: body.server_id,
         configId: body.config_id,
         inputValues: body.input_values ?? EMPTY_MAP,
@@ -155,7 +158,7 @@ const deploymentRoutes: readonly Route[] = [
     path: '/software_deployments/metadata/{server_id}',
     summary: 'Lists the configs that a server is to apply.',
     handle: async (call) => ({
-      body: { metadata: await call.project.software.metadata(call.segment('server_id')) },
+      body: { metadata: await new Software(call.project).metadata(call.segment('server_id')) },
     }),
   }),
   projectRoute({
@@ -167,7 +170,7 @@ const deploymentRoutes: readonly Route[] = [
     handle: async (call) => ({
       body: {
         software_deployment: deploymentView(
-          await call.project.software.deployment(call.segment('deployment_id')),
+          await new Software(call.project).deployment(call.segment('deployment_id')),
         ),
       },
     }),
@@ -181,7 +184,7 @@ const deploymentRoutes: readonly Route[] = [
     errorTypes,
     async handle(call) {
       const { body } = call;
-      const deployment = await call.project.software.changeDeployment(call.segment('deployment_id'), {
+      const deployment = await new Software(call.project).changeDeployment(call.segment('deployment_id'), {
         configId: body.config_id,
         inputValues: body.input_values,
         outputValues: body.output_values,
@@ -199,7 +202,8 @@ const deploymentRoutes: readonly Route[] = [
     summary: 'Deletes a deployment that no stack has.',
     status: 204,
     errorTypes,
-    handle: (call) => call.project.software.removeDeployment(call.segment('deployment_id')).then(() => ({})),
+    handle: (call) =>
+      new Software(call.project).removeDeployment(call.segment('deployment_id')).then(() => ({})),
   }),
 ];
 

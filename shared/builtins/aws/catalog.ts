@@ -6,22 +6,22 @@ import {
   type ChangeContext,
   type PropertySchemas,
   type ResourcePlugin,
-} from '../../definition/resource-plugin.ts';
-import type { TypeCatalog } from '../../definition/type-catalog.ts';
+  type TypeCatalog,
+} from '../../plugin.ts';
 import { cdkMetadata } from './cdk-metadata.ts';
 import { cloudControl, isOnCloudControl, type Actions } from './cloud-control/plugin.ts';
 import { hasNewOrigin, writeOnlyRefusal } from './cloud-control/write-only.ts';
 import type { DirectPlugin } from './common/direct-plugin.ts';
-import { directPlugins } from './direct/index.ts';
 import { mayChange, type PropertyChange } from './common/documents.ts';
 import { fixedNameOf, nestedCreateOnlyChanged } from './common/identity.ts';
 import { withoutImportState } from './common/importing.ts';
+import { defaultPolicyOf, snapshotAction } from './common/snapshots.ts';
+import { directPlugins } from './direct/index.ts';
 import { lossesOf } from './losses.ts';
 import { attributeSchemas, propertySchemas } from './schemas/property-schemas.ts';
 import { awsSchema, awsTypeNames, isAwsType } from './schemas/schema.ts';
 import { UPDATE_POLICIES } from './schemas/update-policies.ts';
 import { simulate } from './simulate.ts';
-import { defaultPolicyOf, snapshotAction } from './common/snapshots.ts';
 
 export function isRetired(type: string): boolean {
   const isDirect = directPlugins.some((plugin) => plugin.type === type);

@@ -1,11 +1,10 @@
 // What an update in place destroys inside a resource. A rule reads only what it needs, so that an unknown
 // value elsewhere raises no alarm.
-import type { Properties } from '../../definition/properties.ts';
-import { declared, type ChangeContext } from '../../definition/resource-plugin.ts';
+import { declared, type ChangeContext, type Properties } from '../../plugin.ts';
 import { INSTANCE, LAUNCH_PROPERTIES, SCALING_GROUP } from '../cloudformation/format/policies.ts';
 import { canonical } from './common/compare.ts';
-import { hasInstanceStore } from './direct/ec2/instance-store.ts';
 import { mayChange, propertyAt } from './common/documents.ts';
+import { hasInstanceStore } from './direct/ec2/instance-store.ts';
 
 type Rule = (change: ChangeContext) => string[];
 

@@ -1,7 +1,13 @@
 // Makes up what AWS would have said of a resource, in the shapes that templates take apart.
-import { declared, type ActionContext, type Findings } from '../../definition/resource-plugin.ts';
+import {
+  declared,
+  fromJs,
+  type ActionContext,
+  type Findings,
+  type Json,
+  type JsonObject,
+} from '../../plugin.ts';
 import { partitionOf } from '../cloudformation/format/partitions.ts';
-import { fromJs, type Json, type JsonObject } from '../../values/values.ts';
 import { hexDigest } from '../common/types/digest.ts';
 import { documentOf, textOfScalar, valueAt } from './common/documents.ts';
 import { arnFrom, refOf } from './common/identity.ts';

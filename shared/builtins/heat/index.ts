@@ -1,7 +1,4 @@
-import type { ResourceType } from '../../definition/resource-plugin.ts';
-import { cfnStack } from '../cloudformation/types/stack.ts';
-import { cfnWaitCondition } from '../cloudformation/types/wait-condition.ts';
-import { cfnWaitConditionHandle } from '../cloudformation/types/wait-condition-handle.ts';
+import type { ResourceType } from '../../plugin.ts';
 import { deploymentResources } from './deployments/index.ts';
 import { autoScalingGroup } from './types/auto-scaling-group.ts';
 import { cloudConfig } from './types/cloud-config.ts';
@@ -18,13 +15,10 @@ import { structuredConfig } from './types/structured-config.ts';
 import { testResource } from './types/test-resource.ts';
 import { updateWaitConditionHandle } from './types/update-wait-condition-handle.ts';
 import { value } from './types/value.ts';
-import { waitCondition } from './types/wait-condition.ts';
 import { waitConditionHandle } from './types/wait-condition-handle.ts';
+import { waitCondition } from './types/wait-condition.ts';
 
-export const builtInResources: ResourceType[] = [
-  cfnStack,
-  cfnWaitCondition,
-  cfnWaitConditionHandle,
+export const heatResources: ResourceType[] = [
   autoScalingGroup,
   cloudConfig,
   delay,

@@ -1,6 +1,6 @@
-import type { ConstraintPlugin } from '../../template/template.ts';
-import { MARKER } from './environment.ts';
+import type { ConstraintPlugin } from '../../plugin.ts';
 import { advice, entryFault, entryOf, needsNoEntry, setting, type Kind } from './common/table.ts';
+import { MARKER } from './environment.ts';
 
 const KINDS: ReadonlyMap<string, Kind> = new Map([
   ['nova.flavor', 'flavor'],

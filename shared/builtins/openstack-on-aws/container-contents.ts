@@ -1,8 +1,8 @@
 // PurgeOnDelete. S3 deletes only an empty bucket, so this resource goes just before it, and empties it.
-import type { ResourceContext } from '../../definition/resource-plugin.ts';
+import type { ResourceContext } from '../../plugin.ts';
 import { s3 } from '../aws/common/clients.ts';
-import { NotYet } from '../aws/direct/ec2/job.ts';
 import { ignoring } from '../aws/common/errors.ts';
+import { NotYet } from '../aws/direct/ec2/job.ts';
 import { flag, IN_PLACE, REQUIRED, text } from './common/schema.ts';
 import { mappedType } from './common/task.ts';
 

@@ -1,6 +1,7 @@
 // The built-in environment: what implements each OpenStack type, and the files that go with it.
-import type { TypeSchema } from '../../definition/resource-plugin.ts';
-import { floatingIpAssociation } from './neutron/floating.ts';
+import type { PluginFile } from '../../plugin.ts';
+import { validator, type MappedType } from './common/task.ts';
+import { floatingIpAssociation } from './floating/association.ts';
 import { network } from './neutron/networks.ts';
 import { port } from './neutron/ports.ts';
 import { router, routerGateway, routerInterface } from './neutron/routers.ts';
@@ -8,7 +9,6 @@ import { securityGroup, securityGroupRule } from './neutron/security-groups.ts';
 import { server } from './nova/server.ts';
 import { loadBalancer } from './octavia/load-balancer.ts';
 import { healthMonitor, listener, pool, poolMember } from './octavia/parts.ts';
-import { validator, type MappedType } from './common/task.ts';
 import { alarm, alarmAction, thresholdAlarm } from './templates/alarms.ts';
 import type { BuiltInTemplate } from './templates/built-in.ts';
 import { floatingIp, subnet } from './templates/neutron.ts';
@@ -66,18 +66,13 @@ export function environmentText(folder: string): string {
   return `parameter_defaults:\n  ${MARKER}: true\n\nresource_registry:\n${mappings.sort().join('\n')}\n`;
 }
 
-const FILES: ReadonlyMap<string, string> = new Map([
-  [ENVIRONMENT, environmentText(FOLDER)],
-  ...TEMPLATES.map(({ name, text }) => [FOLDER + name, text] as const),
-]);
-
-/** A file that needs no sending. */
-export function builtInFile(name: string): string | undefined {
-  return FILES.get(name);
-}
-
-/** What a built-in template adds to the type that is made from it, so that mistakes show at the user's own line. */
-export function builtInChecks(file: string): Pick<TypeSchema, 'validate' | 'replaces'> | undefined {
-  const template = TEMPLATES.find(({ name }) => FOLDER + name === file);
-  return template && { validate: validator(template), replaces: template.replaces };
-}
+/** The templates bring their checks, so that mistakes show at the user's own line. */
+export const openStackFiles: readonly PluginFile[] = [
+  { name: ENVIRONMENT, text: environmentText(FOLDER) },
+  ...TEMPLATES.map((template) => ({
+    name: FOLDER + template.name,
+    text: template.text,
+    validate: validator(template),
+    replaces: template.replaces,
+  })),
+];

@@ -1,9 +1,8 @@
-import type { ResourcePlugin, ResourceType, TypeSchema } from '../../definition/resource-plugin.ts';
-import type { TypeCatalog } from '../../definition/type-catalog.ts';
-import { alarmSettings } from './common/alarm-settings.ts';
+import type { ResourcePlugin, ResourceType, TypeCatalog, TypeSchema } from '../../plugin.ts';
 import { alarmRepeater } from './common/alarm-repeater.ts';
-import { containerContents } from './container-contents.ts';
+import { alarmSettings } from './common/alarm-settings.ts';
 import { lookup, range } from './common/computed.ts';
+import { containerContents } from './container-contents.ts';
 import { ENVIRONMENT, PLUGINS, TEMPLATES, typesOf } from './environment.ts';
 import { segment } from './neutron/networks.ts';
 import { device } from './nova/devices.ts';

@@ -1,5 +1,5 @@
 // The table that a template needs, gathered from what validation says is missing.
-import type { Diagnostic } from '../../values/diagnostics.ts';
+import type { Diagnostic } from '../../plugin.ts';
 import { advisedLine, EXTERNAL } from './common/table.ts';
 
 type Entries = ReadonlyMap<string, ReadonlyMap<string, string>>;

@@ -1,13 +1,12 @@
 // Finds the function that a call means, and runs it.
-import { didYouMean } from '../../values/diagnostics.ts';
-import { quote } from '../../values/text.ts';
+import { didYouMean, quote } from '../../plugin.ts';
 import { fail, Failure, located } from './common/failure.ts';
 import { kindOfItem, type Item } from './common/items.ts';
-import { LIBRARY, REFUSED } from './library/index.ts';
 import { deeper, spend, spendOn } from './common/meter.ts';
 import type { Lambda, Scope } from './common/scope.ts';
 import { fit, keywordsOf, type Overload, type Site } from './common/signature.ts';
 import type { Arguments, Call, Expression } from './common/syntax.ts';
+import { LIBRARY, REFUSED } from './library/index.ts';
 
 const STEPS_FOR_AN_OVERLOAD = 4;
 

@@ -1,14 +1,13 @@
-import { didYouMean } from '../../values/diagnostics.ts';
-import { quote } from '../../values/text.ts';
+import { didYouMean, quote } from '../../plugin.ts';
 import { invoke } from './calls.ts';
 import { literalText } from './common/convert.ts';
 import { fail, Failure, located } from './common/failure.ts';
 import { Dict, isCollection, isList, isTrue, kindOfItem, mapped, Opaque, type Item } from './common/items.ts';
-import { dictOfPairs } from './library/dicts.ts';
 import { spend } from './common/meter.ts';
-import { applyBinary, applyUnary } from './library/operators.ts';
 import { Scope } from './common/scope.ts';
 import type { Arguments, Expression, Link } from './common/syntax.ts';
+import { dictOfPairs } from './library/dicts.ts';
+import { applyBinary, applyUnary } from './library/operators.ts';
 
 function lookUp(dict: Dict, key: Item): Item {
   const found = dict.get(key);

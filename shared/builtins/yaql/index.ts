@@ -1,11 +1,10 @@
 // YAQL, the query language of HOT's `yaql` function. docs/yaql.md describes it.
-import { mistake } from '../../values/diagnostics.ts';
-import type { Value } from '../../values/values.ts';
+import { mistake, type Value } from '../../plugin.ts';
 import { fromValue, toValue } from './common/convert.ts';
-import { evaluateWith } from './evaluator.ts';
 import { Failure } from './common/failure.ts';
 import { Dict } from './common/items.ts';
 import { metered, pastLimit } from './common/meter.ts';
+import { evaluateWith } from './evaluator.ts';
 import { parse } from './parser.ts';
 
 function reported<T>(opening: string, work: () => T): T {

@@ -1,5 +1,4 @@
-import { quote } from '../../values/text.ts';
-import type { Scalar } from '../../values/values.ts';
+import { quote, type Scalar } from '../../plugin.ts';
 import { Failure } from './common/failure.ts';
 import { checkCount, checkDigits } from './common/meter.ts';
 

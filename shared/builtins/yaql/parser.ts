@@ -1,8 +1,8 @@
-import { quote } from '../../values/text.ts';
+import { quote } from '../../plugin.ts';
 import { Failure } from './common/failure.ts';
-import { tokenize, type Token } from './lexer.ts';
 import { deeper } from './common/meter.ts';
 import type { Arguments, Expression, Link } from './common/syntax.ts';
+import { tokenize, type Token } from './lexer.ts';
 
 /** From the loosest to the tightest. */
 const LEVELS = [

@@ -1,27 +1,28 @@
 import type { Setup } from '../../check/submission.ts';
-import type { Value } from '../../values/values.ts';
-import { HelperCalls } from '../requests/server-calls.ts';
-import { serveDocument, type DocumentAddress } from '../requests/documents.ts';
-import { Host } from '../runtime/host.ts';
-import { advance } from '../operations/advance.ts';
-import { sweep } from '../operations/sweep.ts';
-import type { EngineOptions } from '../runtime/options.ts';
-import { Project } from './project.ts';
-import { signalByToken } from '../requests/signals.ts';
-import { step } from '../steps/step.ts';
-import { tidy } from './tidy.ts';
-import { traced } from '../queries/traces.ts';
 import type { Sweep } from '../../protocol/views.ts';
 import type { Invocation, NodeRef, OperationRef, Turn, Verdict } from '../../protocol/workflows.ts';
+import type { Value } from '../../values/values.ts';
+import { advance } from '../operations/advance.ts';
+import { sweep } from '../operations/sweep.ts';
+import { traced } from '../queries/traces.ts';
+import { serveDocument, type DocumentAddress } from '../requests/documents.ts';
+import { ServerCalls } from '../requests/server-calls.ts';
+import { signalByToken } from '../requests/signals.ts';
+import { Host } from '../runtime/host.ts';
+import type { CoreOptions } from '../runtime/options.ts';
+import type { BuiltIns } from '../runtime/setup.ts';
+import { step } from '../steps/step.ts';
+import { Project } from './project.ts';
+import { tidy } from './tidy.ts';
 
-/** Calor, on whatever storage and state machines it is given. It keeps only caches, so any number can run at once. */
+/** The engine, on the built-ins that it is given. */
 export class Engine {
   /** @internal */
   readonly setup: Setup;
   readonly #host: Host;
 
-  constructor(options: EngineOptions) {
-    this.#host = new Host(options);
+  constructor(options: CoreOptions, builtIns: BuiltIns) {
+    this.#host = new Host(options, builtIns);
     this.setup = this.#host.setup;
   }
 
@@ -34,9 +35,9 @@ export class Engine {
     return signalByToken(this.#host, stackId, resource, token, payload);
   }
 
-  /** @internal What the holder of a stack's `Calor::CfnUrl` may ask of it. */
-  helperCalls(stackId: string, token: string): Promise<HelperCalls> {
-    return HelperCalls.open(this.#host, stackId, token);
+  /** @internal What whoever has a stack's URL may ask of it. */
+  serverCalls(stackId: string, token: string): Promise<ServerCalls> {
+    return ServerCalls.open(this.#host, stackId, token);
   }
 
   /** @internal What a resource serves under its own URL. */

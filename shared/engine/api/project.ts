@@ -1,19 +1,20 @@
 import type { Checked } from '../../check/submission.ts';
 import type { ValidationOptions } from '../../check/validate.ts';
+import { notFound, Refusal } from '../../protocol/refusal.ts';
+import type { CreateRequest, StackRequest, TemplateRequest } from '../../protocol/requests.ts';
+import type { ExportView, PlanView, StackView } from '../../protocol/views.ts';
 import type { Diagnostic } from '../../values/diagnostics.ts';
 import { UNKNOWN } from '../../values/values.ts';
 import { listExports } from '../exports/links.ts';
-import { checkNameIsFree, createStack, stackNamed } from '../requests/deploy.ts';
-import type { Host } from '../runtime/host.ts';
+import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
 import { planTree } from '../planner/plan.ts';
 import { findStack, listStacks } from '../queries/stacks.ts';
-import { notFound, Refusal } from '../../protocol/refusal.ts';
-import type { CreateRequest, StackRequest, TemplateRequest } from '../../protocol/requests.ts';
-import { Software } from '../../../lambdas/heat/routes/software-records.ts';
-import { Stack } from './stack.ts';
+import { createStack } from '../requests/deploy.ts';
+import { servicesOf, type ProjectServices } from '../requests/services.ts';
 import { accept, checkSettings, examine, submissionFrom } from '../requests/submissions.ts';
 import { UploadLine } from '../requests/uploads.ts';
-import type { ExportView, PlanView, StackView } from '../../protocol/views.ts';
+import type { Host } from '../runtime/host.ts';
+import { Stack } from './stack.ts';
 
 /** Signal URLs start with `/v1/signal`, where a project's would. */
 export const PROJECT_NAME = /^(?!signal$)[A-Za-z\d][\w.-]{0,63}$/;
@@ -64,9 +65,9 @@ export class Project {
     return (await examine(this.#host, submission, identifier, { deploying: false, onChild })).checked;
   }
 
-  /** @internal Its software configs and deployments. */
-  get software(): Software {
-    return new Software(this.#host, this.name);
+  /** @internal For an API that serves what plugins keep in collections. */
+  get services(): ProjectServices {
+    return servicesOf(this.#host, this.name);
   }
 
   /** By name, ID or ARN. A deleted stack is found only by its ID. */

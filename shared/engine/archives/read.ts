@@ -1,16 +1,16 @@
 // What an adopt or a restore reads from an export.
-import type { MemberDefinition } from '../../definition/resource-plugin.ts';
 import { UNNAMED_TEMPLATE } from '../../check/submission.ts';
+import type { MemberDefinition } from '../../definition/resource-plugin.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import type { CreateRequest } from '../../protocol/requests.ts';
 import type { JsonText, Seed, SeedEntry } from '../../state/records.ts';
 import { jsonText } from '../../values/text.ts';
 import { isList, isMap, type Value } from '../../values/values.ts';
-import { withReading } from './reading.ts';
-import { Refusal } from '../../protocol/refusal.ts';
-import type { CreateRequest } from '../../protocol/requests.ts';
-import { checkStackName } from '../requests/submissions.ts';
-import { WRAPPED_STATE } from './write.ts';
-import { member, text } from './facts.ts';
+import { checkStackName } from '../lifecycle/stack-names.ts';
 import { UNLISTED } from '../live/seeds.ts';
+import { member, text } from './facts.ts';
+import { withReading } from './reading.ts';
+import { WRAPPED_STATE } from './write.ts';
 
 function stateText(value: Value | undefined): JsonText | undefined {
   return isMap(value) && value.size > 0 ? jsonText(value.get(WRAPPED_STATE) ?? value) : undefined;

@@ -1,26 +1,25 @@
 // When a stack takes and lets go of its imports and exports. An operation takes them before it touches a
 // resource, publishes before it cleans up what the old values name, and lets go last.
 import pMap from 'p-map';
-import { StackDefinition } from '../../definition/stack-definition.ts';
 import { exportsOf } from '../../check/exports.ts';
 import type { StackSpec } from '../../check/tree.ts';
+import type { Found } from '../../definition/lookups.ts';
+import { StackDefinition } from '../../definition/stack-definition.ts';
+import type { ExportView } from '../../protocol/views.ts';
 import type { BlobRef, ExportRecord, Links, StackRecord } from '../../state/records.ts';
-import type { Found } from '../../builtins/cloudformation/format/lookups.ts';
-import { CFN } from '../../builtins/cloudformation/format/names.ts';
-import { scalarText } from '../../builtins/cloudformation/format/strings.ts';
-import { Diagnostics, mistake } from '../../values/diagnostics.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import type { OutputDefinition } from '../../template/template.ts';
+import { Diagnostics, mistake } from '../../values/diagnostics.ts';
+import { scalarText } from '../../values/text.ts';
 import { kindOf, MASK } from '../../values/values.ts';
-import type { Host } from '../runtime/host.ts';
+import { converges } from '../lifecycle/begin.ts';
+import { transition } from '../lifecycle/transition.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { checked } from '../live/wanted.ts';
-import { converges } from '../lifecycle/begin.ts';
-import { transition } from '../lifecycle/transition.ts';
-import type { ExportView } from '../../protocol/views.ts';
 import { exportKey, Exports, goesWith, linksOf, type ExportName } from '../lookups/exports.ts';
 import { partsWith, pinLookups } from '../lookups/lookups.ts';
+import type { Host } from '../runtime/host.ts';
 
 const PARALLEL_EXPORTS = 8;
 
@@ -97,8 +96,7 @@ interface Wanted {
 
 async function wantedLinks(live: StoredStack): Promise<Wanted> {
   const { stack, stored, definition } = live;
-  if (stack.vacant || stack.action === 'DELETE' || definition.template.format !== CFN)
-    return { imports: [], exports: [] };
+  if (stack.vacant || stack.action === 'DELETE') return { imports: [], exports: [] };
   const { outputs } = await checked(live, (diagnostics) => exportsOf(definition, diagnostics));
   return {
     imports: [...(stored.spec.pinned?.values() ?? [])].flatMap(({ lookup, answer }) =>

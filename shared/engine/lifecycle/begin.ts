@@ -116,7 +116,8 @@ export async function recordOperation(
     if (!wanted) return before;
     const after = withOperation(host, wanted, attempt);
     superseded = before?.operation;
-    const keepEvents = async () => before && (await store.dataOf(before)).addEvents(operationEvents(before));
+    const keepEvents = async () =>
+      before && (await store.dataOf(before)).addEvents(operationEvents(host, before));
     await Promise.all([keepEvents(), store.mark(after)]);
     return after;
   });

@@ -25,8 +25,9 @@ export async function lackFor(
     ? needs.plugins.filter((name) => !own.plugins.includes(name)).map((name) => `the plugin "${name}"`)
     : (await missingTypes(host, stack)).map((type) => `a plugin for ${type}`);
   if (needs && needs.maxDepth > own.maxDepth) missing.push(`a maxStackDepth of ${needs.maxDepth}`);
-  if (host.barrierTo(top.home))
-    missing.push(`--cloud aws with credentials of the account ${top.home?.account}`);
+  for (const place of top.places ?? [])
+    if (host.clouds.barrierTo(place))
+      missing.push(`--cloud ${place.cloud} with credentials of the account ${place.account}`);
   return missing.length > 0 ? { top, lacks: missing.join(' and ') } : undefined;
 }
 

@@ -1,8 +1,23 @@
 import type { Status } from '../../definition/node-data.ts';
 import type { Moment, Operation, StackEvent, StackRecord, Stop } from '../../state/records.ts';
+import { Host } from '../runtime/host.ts';
 
-function stackEvent(stack: StackRecord, { id, at }: Moment, status: Status, reason: string): StackEvent {
-  return { id, at, type: 'OS::Heat::Stack', physicalId: stack.id, action: stack.action, status, reason };
+function stackEvent(
+  { setup }: Host,
+  stack: StackRecord,
+  { id, at }: Moment,
+  status: Status,
+  reason: string,
+): StackEvent {
+  return {
+    id,
+    at,
+    type: setup.plugins.naming.stackType,
+    physicalId: stack.id,
+    action: stack.action,
+    status,
+    reason,
+  };
 }
 
 export function startReason({
@@ -15,11 +30,11 @@ export function startReason({
 }
 
 /** The events that a stack's record implies. They may not have been written out yet. */
-export function operationEvents(stack: StackRecord): StackEvent[] {
+export function operationEvents(host: Host, stack: StackRecord): StackEvent[] {
   const { action, started, ended } = stack.operation;
   if (action === 'REFRESH') return [];
-  const first = stackEvent(stack, started, 'IN_PROGRESS', startReason(stack.operation));
-  return ended ? [first, stackEvent(stack, ended, stack.status, stack.reason)] : [first];
+  const first = stackEvent(host, stack, started, 'IN_PROGRESS', startReason(stack.operation));
+  return ended ? [first, stackEvent(host, stack, ended, stack.status, stack.reason)] : [first];
 }
 
 export function failureReason(
@@ -30,6 +45,6 @@ export function failureReason(
 }
 
 /** A stack that rolls back never shows FAILED, but clients that follow events wait for one. */
-export function stopEvent(stack: StackRecord, stop: Stop): StackEvent {
-  return stackEvent(stack, stop, 'FAILED', failureReason(stack, stop));
+export function stopEvent(host: Host, stack: StackRecord, stop: Stop): StackEvent {
+  return stackEvent(host, stack, stop, 'FAILED', failureReason(stack, stop));
 }

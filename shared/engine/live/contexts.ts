@@ -1,10 +1,10 @@
 // What a plugin is given, and how what it throws is read.
+import type { PartialInputs } from '../../definition/inputs.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { ResourceContext, Sibling } from '../../definition/resource-plugin.ts';
-import type { PartialInputs } from '../../check/inputs.ts';
-import { scrub, secretTexts } from '../../values/secrets.ts';
 import type { Instance, JsonText, ResourceRecord } from '../../state/records.ts';
 import { messageOf } from '../../values/diagnostics.ts';
+import { scrub, secretTexts } from '../../values/secrets.ts';
 import { clipped } from '../../values/text.ts';
 import { EMPTY_MAP, isKnown, type Json } from '../../values/values.ts';
 import { collectionsOf } from '../runtime/collections.ts';
@@ -55,7 +55,7 @@ export async function actWithinTime<T>(live: LiveStack, call: () => T | Promise<
 export function resourceContext(
   live: LiveStack,
   name: string,
-  instance: Pick<Instance, 'physicalId' | 'state' | 'signalToken' | 'requires' | 'place'> & {
+  instance: Pick<Instance, 'physicalId' | 'state' | 'signalToken' | 'requires' | 'place' | 'simulated'> & {
     readonly inputs: PartialInputs;
   },
   inputs = instance.inputs,
@@ -64,6 +64,7 @@ export function resourceContext(
   const { signalToken } = instance;
   const signalPath = [String(definition.identifier.id), encodeURIComponent(name), signalToken].join('/');
   return {
+    ...host.clouds.forResource(definition.identifier.project, definition.location, instance),
     name,
     stack: definition,
     properties: new Properties(inputs.properties),
@@ -73,7 +74,6 @@ export function resourceContext(
     state: fromText(instance.state),
     now: host.clock.now(),
     signalUrl: signalToken && `${host.options.signalBase()}/v1/signal/${signalPath}`,
-    aws: host.aws(definition.identifier.project, (instance.place ?? definition.location).region),
     random: host.random,
     ...collectionsOf(host, definition.identifier.project, definition.location.simulated),
     async sibling(id, { watch = false } = {}) {

@@ -28,10 +28,10 @@ import type { StoredStack } from './live-stack.ts';
 /** A generated template holds its members' values, so the secret ones are masked unless `inClear`. */
 export async function templateData({ stored, host }: StoredStack, inClear = false): Promise<Spelled<Value>> {
   const { template } = stored.spec;
+  const format = host.setup.plugins.format(template.format);
   const source = await stored.source();
   if (source !== undefined) {
     const root = readDocument(template.file, source, new Diagnostics(!template.strict));
-    const format = host.setup.plugins.format(template.format);
     return spelledValue((root.kind === 'map' && format.expandTags?.(root, new Diagnostics())) || root);
   }
   await stored.loadTemplate();
@@ -52,7 +52,7 @@ export async function templateData({ stored, host }: StoredStack, inClear = fals
       new Map(parts.flatMap(([key, part]) => (part !== undefined && isKnown(part) ? [[key, part]] : []))),
     ];
   });
-  return { value: fromJs({ heat_template_version: template.version, resources: new Map(resources) }) };
+  return { value: fromJs({ [format.versionKey]: template.version, resources: new Map(resources) }) };
 }
 
 /** The template and the settings, such that as JSON they mean what they mean now. */

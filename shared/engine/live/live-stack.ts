@@ -100,9 +100,9 @@ export class LiveStack {
   /** The plugin that acts for an instance in this stack. */
   pluginOf(instance: Instance): ResourceType {
     const plugin = this.host.pluginOf(instance);
-    return plugin.needsCloud && this.definition.location.simulated && !isNested(plugin)
-      ? simulated(plugin)
-      : plugin;
+    // Format 1 has simulated stacks with real resources, of types that named no cloud.
+    const isSimulated = instance.simulated ?? (plugin.needsCloud && this.definition.location.simulated);
+    return isSimulated && !isNested(plugin) ? simulated(plugin) : plugin;
   }
 
   async record(name: string): Promise<ResourceRecord | undefined> {

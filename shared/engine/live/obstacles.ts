@@ -1,10 +1,11 @@
 // What stands between a resource and its change, and the ways round. Steps and plans both ask here.
+import type { Change } from '../../definition/extension.ts';
+import type { PartialInputs } from '../../definition/inputs.ts';
 import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { controlsFor } from '../../environment/registry.ts';
-import type { Change, OperationDemands } from '../../plan/decide.ts';
-import type { PartialInputs } from '../../check/inputs.ts';
+import type { OperationDemands } from '../../plan/decide.ts';
 import type { Instance, ResourceRecord } from '../../state/records.ts';
 import { identical, type PartialValue } from '../../values/values.ts';
 import { instancesOf } from '../runtime/resource-records.ts';

@@ -1,14 +1,15 @@
 // What the definition asks of one resource, and how that differs from an instance.
 import { createHash } from 'node:crypto';
+import { childEnvironment, type Parent } from '../../check/child.ts';
+import { dependenciesOf, type Dependencies } from '../../check/dependencies.ts';
+import { evaluateInputs } from '../../check/inputs.ts';
+import { implementationOf } from '../../check/types.ts';
+import type { Change } from '../../definition/extension.ts';
+import type { PartialInputs } from '../../definition/inputs.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
 import { EMPTY_ENVIRONMENT, type Environment } from '../../environment/environment.ts';
 import { environmentSpelling, environmentValue, settingValues } from '../../environment/write.ts';
-import { underUpdatePolicy } from '../../builtins/cloudformation/policies/policies.ts';
-import { childEnvironment, type Parent } from '../../check/child.ts';
-import { decide, type Change, type OperationDemands } from '../../plan/decide.ts';
-import { dependenciesOf, type Dependencies } from '../../check/dependencies.ts';
-import { evaluateInputs, type PartialInputs } from '../../check/inputs.ts';
-import { implementationOf } from '../../check/types.ts';
+import { decide, type OperationDemands } from '../../plan/decide.ts';
 import type { Instance } from '../../state/records.ts';
 import { encode } from '../../values/codec.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
@@ -54,8 +55,8 @@ export function changeFor(
   const { resource, plugin, inputs } = wanted;
   return live.resolve(() => {
     const stale = instance !== undefined && isNested(plugin) && isStale(live, wanted, instance);
-    return underUpdatePolicy(
-      wanted,
+    return live.tree.plugins.extensions.reduce(
+      (change, extension) => extension.decide?.(wanted, change) ?? change,
       decide(instance, { ...demands, type: resource.type, plugin, inputs, stale }),
     );
   });

@@ -2,12 +2,12 @@
 // it exclude each other. An item's word that a stack owns or imports it counts only while that stack's own
 // `links` agree. So one write to a stack lets go of everything, and no crash can leave a name held for ever.
 import pMap from 'p-map';
+import type { Answer, Found } from '../../definition/lookups.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import type { BlobRef, ExportRecord, Links, StackRecord } from '../../state/records.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Edit } from '../../store/items.ts';
-import type { BlobRef, ExportRecord, Links, StackRecord } from '../../state/records.ts';
-import type { Answer, Found } from '../../builtins/cloudformation/format/lookups.ts';
 import type { Host } from '../runtime/host.ts';
-import { Refusal } from '../../protocol/refusal.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 
 /** Well within the size of an item. */

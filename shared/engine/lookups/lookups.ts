@@ -1,50 +1,82 @@
 // Answers a stack's lookups. Parameters, imports and whatever a condition reads are pinned in the definition,
 // so that every step agrees on them. Dynamic references are read afresh, by the step that needs them.
 import pMap from 'p-map';
-import { NotLoaded } from '../../definition/interruptions.ts';
-import { isNested } from '../../definition/resource-plugin.ts';
-import type { DefinitionParts } from '../../definition/stack-definition.ts';
-import { LOOKUP_CLOUD_HINT, surveyLookups, type Need } from '../../check/lookups.ts';
+import { surveyLookups, type Need } from '../../check/lookups.ts';
 import { filesInMemory } from '../../check/submission.ts';
 import type { StackSpec } from '../../check/tree.ts';
+import { cloudHint } from '../../check/types.ts';
+import type { CloudLookup, CloudPlugin } from '../../definition/cloud.ts';
+import type { Change } from '../../definition/extension.ts';
+import type { Subject } from '../../definition/inputs.ts';
+import { NotLoaded } from '../../definition/interruptions.ts';
 import {
-  LOOKUP_NOUNS,
+  EXPORT,
   lookupKey,
-  needsCloud,
+  STACK_URL,
   type Answer,
   type Answers,
+  type Found,
   type Lookup,
-} from '../../builtins/cloudformation/format/lookups.ts';
-import { CFN } from '../../builtins/cloudformation/format/names.ts';
-import { Diagnostics } from '../../values/diagnostics.ts';
+} from '../../definition/lookups.ts';
+import { isNested } from '../../definition/resource-plugin.ts';
+import type { DefinitionParts } from '../../definition/stack-definition.ts';
 import type { Location, StackIdentifier } from '../../template/format.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
+import { messageOf } from '../../values/thrown.ts';
 import { isKnown, type Value } from '../../values/values.ts';
 import type { Host } from '../runtime/host.ts';
-import type { Decision } from '../planner/forecast.ts';
-import type { LiveParts } from '../live/live-stack.ts';
-import { readFromCloud } from '../../builtins/aws/lookups/cloud-values.ts';
 import { Exports } from './exports.ts';
-import { cfnUrl } from './stack-url.ts';
-import { madeUp } from '../../builtins/aws/lookups/made-up.ts';
+import { stackUrl } from './stack-url.ts';
 
 const PARALLEL_LOOKUPS = 4;
-/** The types that may write what a dynamic reference reads. */
-const WRITERS = /^AWS::(?:SSM|SecretsManager)::|^Custom::|::CustomResource$/;
 
-async function fetchAnswer(host: Host, project: string, location: Location, lookup: Lookup): Promise<Answer> {
-  const { simulated } = location;
-  if (lookup.kind === 'cfn-url') return cfnUrl(host, lookup.name);
-  if (lookup.kind === 'export') {
-    const answer = await new Exports(host, project, simulated).read(lookup);
-    return simulated && 'problem' in answer ? madeUp(lookup, location) : answer;
+const MOST_ROUNDS = 3;
+
+async function readFromCloud(
+  host: Host,
+  project: string,
+  lookup: Lookup,
+  { cloud, read }: CloudLookup & { cloud: CloudPlugin },
+): Promise<Answer> {
+  if (!host.clouds.connected.has(cloud.name))
+    return { problem: 'is in the cloud', hint: cloudHint(cloud.name, 'read it') };
+  for (let round = 1; ; round++) {
+    try {
+      return await read(lookup, (region) => host.clouds.access(cloud, project, region));
+    } catch (error) {
+      if (round === MOST_ROUNDS || host.clouds.kindOf(error) !== 'retry')
+        return { problem: 'cannot be read', cause: messageOf(error) };
+      await host.sleep(round * 1000);
+    }
   }
-  if (simulated) return madeUp(lookup, location);
-  if (!host.options.cloud) return { problem: 'is in the cloud', hint: LOOKUP_CLOUD_HINT };
-  return readFromCloud(host, project, lookup);
 }
 
-function isAlwaysPinned({ kind }: Lookup): boolean {
-  return kind === 'parameter' || kind === 'export';
+async function fetchAnswer(host: Host, project: string, location: Location, lookup: Lookup): Promise<Answer> {
+  const { plugins } = host.setup;
+  const { simulated } = location;
+  const named = (noun: string, answer: Answer): Answer =>
+    'problem' in answer ? { ...answer, noun } : answer;
+  const madeUp = (cloud: CloudPlugin): Found => ({
+    value: 'simulated',
+    ...cloud.makeUp?.(lookup, location),
+    madeUp: true,
+  });
+  if (lookup.kind === STACK_URL) return named('The URL of the stack', await stackUrl(host, lookup.name));
+  if (lookup.kind === EXPORT) {
+    const answer = await new Exports(host, project, simulated).read(lookup);
+    return simulated && 'problem' in answer ? madeUp(plugins.defaultCloud) : named('The export', answer);
+  }
+  const kind = plugins.lookup(lookup);
+  if (!kind)
+    return { noun: 'The value', problem: `is of the kind "${lookup.kind}", which no plugin provides` };
+  const answer = simulated
+    ? madeUp(kind.cloud)
+    : named(kind.noun, await readFromCloud(host, project, lookup, kind));
+  return kind.isSecret && 'value' in answer ? { ...answer, secret: true } : answer;
+}
+
+function isAlwaysPinned({ setup }: Host, lookup: Lookup): boolean {
+  return lookup.kind === EXPORT || setup.plugins.lookup(lookup)?.isPinned === true;
 }
 
 /** For evaluating a definition with no resources, and with only these answers. */
@@ -74,11 +106,15 @@ export async function pinLookups(
   identifier: StackIdentifier,
 ): Promise<StackSpec> {
   const { template, location } = spec;
-  if (template.format !== CFN) return spec;
-  const hasCloud = location.simulated === true || host.options.cloud !== undefined;
-  const isPinned = ({ lookup, place }: Need): boolean =>
-    (isAlwaysPinned(lookup) || place === 'condition') &&
-    (needsCloud(lookup) ? hasCloud : lookup.kind === 'export');
+  const { plugins } = host.setup;
+  if (!plugins.looksUp(template)) return spec;
+  const isPinned = ({ lookup, place }: Need): boolean => {
+    const cloud = plugins.lookup(lookup)?.cloud.name;
+    const canRead = cloud
+      ? location.simulated === true || host.clouds.connected.has(cloud)
+      : lookup.kind === EXPORT;
+    return canRead && (isAlwaysPinned(host, lookup) || place === 'condition');
+  };
   const fetched = new Map<string, { lookup: Lookup; answer: Answer }>();
   // One answer may settle a condition or a name, and so lead to other lookups.
   for (;;) {
@@ -97,7 +133,7 @@ export async function pinLookups(
       if (!('problem' in answer)) continue;
       const name = shownName(spec, lookup);
       const cause = answer.cause && name.startsWith('"') ? `: ${answer.cause}` : '';
-      const message = `${LOOKUP_NOUNS[lookup.kind]} ${name} ${answer.problem}${cause}`;
+      const message = `${answer.noun} ${name} ${answer.problem}${cause}`;
       diagnostics.error('lookup-failed', message, wanted.get(key)?.at, answer.hint);
     }
     diagnostics.throwIfErrors();
@@ -110,46 +146,53 @@ export class Lookups {
   /** Every answer that the stack, or one nested in it, is known to rest on. */
   readonly seen: Map<string, { lookup: Lookup; answer: Answer }>;
   readonly #fetched = new Map<string, Answer>();
-  /** In a forecast: the resources that may write what is looked up, and all that come after them. */
+  /** In a plan: the resources that may write what is looked up, and all that come after them. */
   readonly #afterWriters = new Set<string>();
   #isTooEarly = false;
 
   constructor(
     private readonly host: Host,
-    private readonly parts: Pick<LiveParts, 'spec' | 'identifier'>,
+    private readonly parts: { readonly spec: StackSpec; readonly identifier: StackIdentifier },
   ) {
     this.seen = new Map(parts.spec.pinned);
   }
 
   answer(lookup: Lookup): Answer | undefined {
-    if (lookup.kind === 'cfn-url') return lookup.name === '' ? undefined : this.#latest(lookup);
+    if (lookup.kind === STACK_URL) return lookup.name === '' ? undefined : this.#latest(lookup);
     const pinned = this.parts.spec.pinned?.get(lookupKey(lookup));
     if (pinned || this.#isTooEarly) return pinned?.answer;
     const answer = this.#latest(lookup);
     // Only a nested stack's plan has these unpinned, and a sibling may make them before its turn comes.
-    return isAlwaysPinned(lookup) && 'problem' in answer && answer.missing ? undefined : answer;
+    return isAlwaysPinned(this.host, lookup) && 'problem' in answer && answer.missing ? undefined : answer;
   }
 
   /** Whether a nested stack would now get other answers than `earlier`. */
   haveChanged(earlier: Answers | undefined): boolean {
     return [...(earlier?.values() ?? [])].some(({ lookup, answer: was }) => {
-      if (this.#isTooEarly && needsCloud(lookup)) return true;
+      if (this.#isTooEarly && this.host.setup.plugins.lookup(lookup)) return true;
       const is = this.#latest(lookup);
       return 'problem' in was || 'problem' in is || was.value !== is.value || was.madeUp !== is.madeUp;
     });
   }
 
-  /** Forecasts a resource. If one that it waits for may change what it looks up, that is not known yet. */
-  async foresee(
+  /** Decides on a resource. If one that it waits for may change what it looks up, that is not known yet. */
+  async deciding<Decision extends { change: Change; wanted?: Subject }>(
     name: string,
     requires: readonly string[],
-    forecast: () => Promise<Decision>,
+    decide: () => Promise<Decision>,
   ): Promise<Decision> {
     this.#isTooEarly = requires.some((required) => this.#afterWriters.has(required));
     try {
-      const decision = await forecast();
+      const decision = await decide();
       const plugin = ['none', 'record'].includes(decision.change.kind) ? undefined : decision.wanted?.plugin;
-      if (this.#isTooEarly || (plugin && (isNested(plugin) || WRITERS.test(plugin.type))))
+      if (
+        this.#isTooEarly ||
+        (plugin &&
+          (isNested(plugin) ||
+            [...this.host.setup.plugins.clouds.values()].some((cloud) =>
+              cloud.changesLookups?.(plugin.type),
+            )))
+      )
         this.#afterWriters.add(name);
       return decision;
     } finally {

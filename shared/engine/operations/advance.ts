@@ -103,7 +103,7 @@ async function prepare(live: StoredStack): Promise<Verdict | undefined> {
   const { host, stack, data } = live;
   const { stop, rollsBack, fallback } = stack.operation;
   // Readers see its first event in the stack's record, but a sink must be told.
-  if (host.options.events) await data.addEvents(operationEvents(stack));
+  if (host.options.events) await data.addEvents(operationEvents(host, stack));
   const claims = await takeOver(live);
   if (claims === 'clear' && converges(stack.operation.action)) await stopChildren(live);
   const barrier = claims === 'clear' ? await settleMoves(live) : claims;

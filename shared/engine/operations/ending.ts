@@ -101,7 +101,7 @@ async function interrupt(
 /** A rollback is an update to the definition before, and takes over from the operation like any other. */
 export async function rollBack({ host, stack: seen, data }: StoredStack, stop: Stop): Promise<void> {
   const { fallback, action, approved } = seen.operation;
-  await data.addEvents([stopEvent(seen, stop)]);
+  await data.addEvents([stopEvent(host, seen, stop)]);
   const template = fallback ? (await OpenDefinition.load(data.blobs, fallback)).spec.template : undefined;
   const earlier = fallback
     ? { definition: fallback, description: shortDescription(template?.description) }
@@ -129,7 +129,7 @@ export async function conclude(host: Host, stack: StackRecord): Promise<void> {
   const data = await store.dataOf(stack);
   const parent = stack.parent && (await store.stack(stack.parent.stackId));
   if (parent && stack.parent) await wakeResource(host, await store.dataOf(parent), stack.parent.resource);
-  await data.addEvents(operationEvents(stack));
+  await data.addEvents(operationEvents(host, stack));
   if (!stack.parent && stack.deletedAt !== undefined) await store.releaseName(stack);
   if (phase === 'cleanup' && schedule?.length) {
     const isSpent = (record: ResourceRecord): boolean =>

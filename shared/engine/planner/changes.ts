@@ -1,20 +1,21 @@
 // A planned tree as a list of changes, and the instances that it may destroy.
-import { isNested } from '../../definition/resource-plugin.ts';
 import { reversed } from '../../check/graph.ts';
+import type { Change } from '../../definition/extension.ts';
+import { isNested } from '../../definition/resource-plugin.ts';
+import { propertiesBefore } from '../../plan/decide.ts';
+import { deletionPolicyOf, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
+import type { ChangeView } from '../../protocol/views.ts';
 import type { Instance, ResourceRecord } from '../../state/records.ts';
+import { scrub, secretTexts } from '../../values/secrets.ts';
 import { identical, UNKNOWN } from '../../values/values.ts';
 import type { LiveStack } from '../live/live-stack.ts';
-import { awaitsClearUp, leftoversOf } from './obsolete.ts';
 import { emptyRecord, instancesOf } from '../runtime/resource-records.ts';
-import type { ChangeView } from '../../protocol/views.ts';
+import { GRANTS } from './approval.ts';
 import { chainOf } from './chain.ts';
 import { differencesOf, policyDifferences, shownInputs } from './differences.ts';
 import { recordsAfterMoves } from './moved.ts';
+import { awaitsClearUp, leftoversOf } from './obsolete.ts';
 import type { Entry, Planning, StackPlan } from './stack-plan.ts';
-import { propertiesBefore, type Change } from '../../plan/decide.ts';
-import { deletionPolicyOf, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
-import { scrub, secretTexts } from '../../values/secrets.ts';
-import { GRANTS } from './approval.ts';
 
 /** What happens to something that exists. */
 type Treatment = Pick<ChangeView, 'change' | 'certain'> & {

@@ -1,4 +1,5 @@
-import type { PartialInputs } from '../../check/inputs.ts';
+import type { PartialInputs } from '../../definition/inputs.ts';
+import type { Difference, ValueChange } from '../../protocol/views.ts';
 import {
   EMPTY_MAP,
   identical,
@@ -11,7 +12,6 @@ import {
   type Value,
   type ValueMap,
 } from '../../values/values.ts';
-import type { Difference, ValueChange } from '../../protocol/views.ts';
 
 type Path = Difference['path'];
 

@@ -1,12 +1,12 @@
 // Goes through a definition in order and says what each resource will need. The values of resources that
 // will change are not known yet, so whatever reads them may change too.
-import { isNested } from '../../definition/resource-plugin.ts';
-import { controlsFor } from '../../environment/registry.ts';
-import type { Change, OperationDemands } from '../../plan/decide.ts';
 import type { Dependencies } from '../../check/dependencies.ts';
 import { inOrder, type Graph } from '../../check/graph.ts';
 import { checkCycles } from '../../check/template-checks.ts';
-import { REFERENCE_OUTPUT } from '../../definition/provider.ts';
+import type { Change } from '../../definition/extension.ts';
+import { isNested } from '../../definition/resource-plugin.ts';
+import { controlsFor } from '../../environment/registry.ts';
+import type { OperationDemands } from '../../plan/decide.ts';
 import type { Instance } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { Diagnostics, messageOf } from '../../values/diagnostics.ts';
@@ -55,7 +55,7 @@ export async function forecast(
     if (change.kind === 'none' || change.kind === 'record') await live.provide(name);
     else if (wanted) {
       const referenceId =
-        instance && change.kind === 'update' && keepsReference(wanted, instance)
+        instance && change.kind === 'update' && keepsReference(live, wanted, instance)
           ? instance.referenceId
           : undefined;
       const attributeNames = Object.keys(wanted.plugin.attributes);
@@ -79,7 +79,7 @@ export function decisionFor(
   requires: readonly string[],
   demands?: OperationDemands,
 ): Promise<Decision> {
-  return live.lookups.foresee(name, requires, () => decideResource(live, name, instance, requires, demands));
+  return live.lookups.deciding(name, requires, () => decideResource(live, name, instance, requires, demands));
 }
 
 async function decideResource(
@@ -117,11 +117,15 @@ async function decideResource(
   }
 }
 
-export function keepsReference({ plugin, file }: Wanted, { attributes, status }: Instance): boolean {
+export function keepsReference(
+  { tree }: LiveStack,
+  { plugin, file }: Wanted,
+  { attributes, status }: Instance,
+): boolean {
+  const { referenceOutput } = tree.plugins.naming;
   // A cloud may answer an update by asking for a replacement.
   if (status !== 'COMPLETE' || plugin.needsCloud || plugin.updateMayReplace) return false;
-  if (file !== undefined)
-    return !attributes.has(REFERENCE_OUTPUT) && !(REFERENCE_OUTPUT in plugin.attributes);
+  if (file !== undefined) return !attributes.has(referenceOutput) && !(referenceOutput in plugin.attributes);
   // A reference that comes from outputs or properties can change with them.
   return !plugin.referenceId || (isNested(plugin) && !plugin.collect);
 }

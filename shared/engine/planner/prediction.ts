@@ -1,4 +1,6 @@
 // What can be told in advance of a resource that is about to change.
+import { attributeValue } from '../../check/attributes.ts';
+import { memberDefinition } from '../../check/child.ts';
 import { ifKnown, notKnownYet } from '../../definition/interruptions.ts';
 import type { Datum } from '../../definition/node-data.ts';
 import { Properties } from '../../definition/properties.ts';
@@ -9,13 +11,10 @@ import {
   type NestedPlugin,
   type ResourcePlugin,
 } from '../../definition/resource-plugin.ts';
-import { attributeValue } from '../../check/attributes.ts';
-import { memberDefinition } from '../../check/child.ts';
 import type { Instance } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { Diagnostics } from '../../values/diagnostics.ts';
-import { stackArn } from '../../template/format.ts';
 import { entriesOf } from '../../template/template.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
 import {
   follow,
   isKnown,
@@ -26,10 +25,10 @@ import {
   type Value,
 } from '../../values/values.ts';
 import { resourceContext, toText } from '../live/contexts.ts';
-import { keepsReference } from './forecast.ts';
 import type { LiveStack, ResourceReader } from '../live/live-stack.ts';
 import { attributeWithin, type Contents } from '../live/nested-attributes.ts';
 import type { Wanted } from '../live/wanted.ts';
+import { keepsReference } from './forecast.ts';
 import type { ChildPlan, Entry, StackPlan } from './stack-plan.ts';
 
 /** A value of which some parts, or all, may not be known yet. */
@@ -69,7 +68,7 @@ export async function predict(
   // It is one of two instances, and nothing tells which.
   if (isDoubtful || (change.kind === 'replace' && !change.certain)) return live.offer(name, blank);
   const kept = change.kind === 'create' || change.kind === 'replace' ? undefined : instance;
-  const reference = kept && keepsReference(wanted, kept) ? { referenceId: kept.referenceId } : {};
+  const reference = kept && keepsReference(live, wanted, kept) ? { referenceId: kept.referenceId } : {};
   const more = isNested(plugin)
     ? child && (await nestedOffer(live, wanted, plugin, child, kept))
     : plainOffer(wanted, plugin, kept);
@@ -168,7 +167,7 @@ async function nestedOffer(
     const given = plugin.referenceId?.(collected, contents.stack);
     return given && !('value' in given && given.value === null)
       ? at(given, [])
-      : { value: known(stackArn(child.plan.identifier)) };
+      : { value: known(live.tree.plugins.naming.stackReference(child.plan.identifier)) };
   });
   const read = async (name: string, path: readonly Value[]): Promise<Datum | undefined> => {
     if (collected.has(name)) return at(collected.get(name), path);

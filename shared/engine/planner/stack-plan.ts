@@ -2,9 +2,10 @@
 // forecast it looks into nested stacks, so that an output that will not change is known not to.
 import { inOrder, type Graph } from '../../check/graph.ts';
 import type { StackSpec } from '../../check/tree.ts';
+import type { Change } from '../../definition/extension.ts';
 import { ifKnown } from '../../definition/interruptions.ts';
 import { declared, isNested } from '../../definition/resource-plugin.ts';
-import { changeContext, type Change, type OperationDemands } from '../../plan/decide.ts';
+import { changeContext, type OperationDemands } from '../../plan/decide.ts';
 import type { Instance, ResourceRecord, Seed } from '../../state/records.ts';
 import type { Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';

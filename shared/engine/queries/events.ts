@@ -37,7 +37,7 @@ export async function listEvents(
   const data = await host.store.dataOf(stack);
   const isWanted = ({ id }: StackEvent): boolean =>
     after === undefined || (id !== after && id < after === descending);
-  const implied = resource === undefined ? operationEvents(stack).filter(isWanted) : [];
+  const implied = resource === undefined ? operationEvents(host, stack).filter(isWanted) : [];
   const own = new Map(
     [...implied, ...(await data.events({ after, descending, limit }, resource))].map((event) => [
       event.id,

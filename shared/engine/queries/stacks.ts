@@ -1,15 +1,14 @@
 // Finding stacks, and what they show.
 import pMap from 'p-map';
 import type { Action, Status } from '../../definition/node-data.ts';
-import { isUuid } from '../../values/uuid.ts';
-import { PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { StackRecord } from '../../state/records.ts';
-import { stackNamed } from '../requests/deploy.ts';
-import type { Host } from '../runtime/host.ts';
-import { isRefreshDue, lastOperationOf } from '../lifecycle/begin.ts';
-import { instancesOf } from '../runtime/resource-records.ts';
-import { isStackName } from '../requests/submissions.ts';
 import type { StackName, StackView } from '../../protocol/views.ts';
+import type { StackRecord } from '../../state/records.ts';
+import { PARALLEL_CALLS } from '../../store/definitions.ts';
+import { isUuid } from '../../values/uuid.ts';
+import { isRefreshDue, lastOperationOf } from '../lifecycle/begin.ts';
+import { isStackName, stackNamed } from '../lifecycle/stack-names.ts';
+import type { Host } from '../runtime/host.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
 
 /** Heat updates every nested stack. One that an update passed by as unchanged is shown as if it had not. */
 export function isPassedBy(
@@ -125,9 +124,7 @@ export async function findStack(
   project: string,
   nameOrId: string,
 ): Promise<StackRecord | undefined> {
-  const id = nameOrId.startsWith('arn:openstack:heat:')
-    ? nameOrId.slice(nameOrId.lastIndexOf('/') + 1)
-    : nameOrId;
+  const id = host.setup.plugins.naming.stackIdIn(nameOrId) ?? nameOrId;
   const byId = isUuid(id) ? await host.store.stack(id) : undefined;
   if (byId?.project === project) return byId;
   const named = isStackName(nameOrId) ? await stackNamed(host, project, nameOrId) : undefined;

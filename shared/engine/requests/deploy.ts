@@ -1,29 +1,29 @@
 // Creates and updates: nothing is stored until the whole tree has been checked.
-import { storeBundle, storeDefinition } from '../../store/definitions.ts';
+import { Refusal } from '../../protocol/refusal.ts';
+import type { CreateRequest, UpdateRequest } from '../../protocol/requests.ts';
 import type { BlobRef, StackRecord } from '../../state/records.ts';
+import { storeBundle, storeDefinition } from '../../store/definitions.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { readExport } from '../archives/read.ts';
-import { startOperation } from '../runtime/executions.ts';
-import type { Host } from '../runtime/host.ts';
-import { StoredStack } from '../live/live-stack.ts';
 import { beginOperation, recordOperation, shardsFor, shortDescription } from '../lifecycle/begin.ts';
 import { takeName } from '../lifecycle/naming.ts';
+import { checkNameIsFree } from '../lifecycle/stack-names.ts';
+import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
+import { StoredStack } from '../live/live-stack.ts';
 import { checkIsCurrent, storeApproval } from '../planner/approval.ts';
 import { relocationsOf } from '../planner/plan.ts';
-import { Refusal } from '../../protocol/refusal.ts';
-import type { CreateRequest, UpdateRequest } from '../../protocol/requests.ts';
-import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
+import { startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import { checkAdoptable } from './adoption.ts';
 import {
   accept,
   checkImmutables,
   checkSettings,
-  checkStackName,
   submissionFrom,
   updateFrom,
   type Accepted,
 } from './submissions.ts';
-import { checkAdoptable } from './adoption.ts';
 
 /** How often an update is worked out again because another got in first. */
 const MOST_ATTEMPTS = 10;
@@ -31,22 +31,6 @@ const MOST_ATTEMPTS = 10;
 async function pin({ blobs }: StackData, { submission, spec }: Accepted): Promise<BlobRef> {
   const { files, relative, legacyFiles } = submission;
   return storeDefinition(blobs, spec, await storeBundle(blobs, files, relative, legacyFiles));
-}
-
-export async function stackNamed(
-  { store }: Host,
-  project: string,
-  name: string,
-): Promise<StackRecord | undefined> {
-  const id = await store.idOfName(project, name);
-  const stack = id === undefined ? undefined : await store.stack(id);
-  return stack?.deletedAt === undefined ? stack : undefined;
-}
-
-export async function checkNameIsFree(host: Host, project: string, name: string): Promise<void> {
-  checkStackName(name);
-  if (await stackNamed(host, project, name))
-    throw new Refusal('exists', `The stack "${name}" already exists`);
 }
 
 export async function createStack(
@@ -87,7 +71,7 @@ export async function createStack(
     simulated: request.simulate,
     terminationProtection: request.terminationProtection,
     formerIds,
-    home: accepted.home,
+    places: accepted.places,
     description: shortDescription(template.description),
     createdAt: host.clock.now(),
     tags,
@@ -171,7 +155,7 @@ async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): P
     return {
       stack: {
         ...before,
-        home: accepted.home,
+        places: accepted.places,
         definition,
         description,
         tags,

@@ -1,6 +1,5 @@
 // Fetches the files that a template and its environments need, from wherever the caller can reach.
 import pMap from 'p-map';
-import type { Registry } from '../../environment/environment.ts';
 import { mentionedFiles, type Mention } from '../../check/mentions.ts';
 import {
   checkSubmission,
@@ -12,11 +11,12 @@ import {
 } from '../../check/submission.ts';
 import type { Source } from '../../check/tree.ts';
 import type { ValidationOptions } from '../../check/validate.ts';
-import { builtInFile } from '../../builtins/openstack-on-aws/environment.ts';
+import { Plugins } from '../../definition/plugins.ts';
+import type { Registry } from '../../environment/environment.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { Diagnostics, isTemplateError, messageOf, type Diagnostic } from '../../values/diagnostics.ts';
 import { isTemplateName, resolveFile } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
+import { Diagnostics, isTemplateError, messageOf, type Diagnostic } from '../../values/diagnostics.ts';
 import { LIMITS } from '../../values/limits.ts';
 
 const PARALLEL_FETCHES = 16;
@@ -42,6 +42,7 @@ class Gatherer {
   #size = 0;
 
   constructor(
+    private readonly plugins: Plugins,
     private readonly submission: Submission,
     private readonly fetch: Fetch,
   ) {
@@ -72,10 +73,12 @@ class Gatherer {
     const isFull = this.#size > LIMITS.bundleSize || this.files.size > LIMITS.bundleFiles;
     if (this.files.has(file) || this.#tried.has(file) || isFull) return [];
     this.#tried.add(file);
-    const text = await Promise.resolve(builtInFile(file) ?? this.fetch(file)).catch((error: unknown) => {
-      if (error instanceof Unavailable) throw error;
-      this.errors.set(file, error);
-    });
+    const text = await Promise.resolve(this.plugins.files.get(file)?.text ?? this.fetch(file)).catch(
+      (error: unknown) => {
+        if (error instanceof Unavailable) throw error;
+        this.errors.set(file, error);
+      },
+    );
     if (typeof text !== 'string') return [];
     this.files.set(file, text);
     this.#size += text.length;
@@ -90,7 +93,7 @@ export async function gatherFiles(
   options: ValidationOptions,
   identifier: StackIdentifier,
 ): Promise<Gathered> {
-  const gatherer = new Gatherer(given, fetch);
+  const gatherer = new Gatherer(setup.plugins, given, fetch);
   const submission = { ...given, files: gatherer.files };
   await gatherer.add((given.environmentFiles ?? []).map((reference) => ({ reference, isTemplate: false })));
   const environments = readEnvironments(

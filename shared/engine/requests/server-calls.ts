@@ -1,23 +1,21 @@
-// What cfn-init, cfn-hup and cfn-signal ask of a stack. Each call reads only the resource that it names.
+// What a stack's servers ask of it, at its own URL. Each call reads only the resource that it names.
 import type { Action, Status } from '../../definition/node-data.ts';
-import { isSameToken } from '../../values/tokens.ts';
-import { recordSignal, signalBody } from '../../builtins/common/waiting/signals.ts';
+import { missingResource, Refusal } from '../../protocol/refusal.ts';
 import { LIMITS } from '../../values/limits.ts';
-import { stackArn } from '../../template/format.ts';
+import { isSameToken } from '../../values/tokens.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../values/values.ts';
-import type { Host } from '../runtime/host.ts';
 import { causeOf, fromText, resourceContext, toText } from '../live/contexts.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { evaluateNow } from '../live/outputs.ts';
-import { missingResource, Refusal } from '../../protocol/refusal.ts';
+import { stabilizationOf } from '../live/stabilization.ts';
+import { stackUrlToken } from '../lookups/stack-url.ts';
+import type { Host } from '../runtime/host.ts';
 import { eventFor, reviseResource, withInstance } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
-import { cfnToken } from '../lookups/stack-url.ts';
-import { sequelOf } from '../../builtins/cloudformation/policies/stabilization.ts';
 
 export interface ResourceDetail {
   readonly stackName: string;
-  readonly stackArn: string;
+  readonly stackReference: string;
   readonly name: string;
   readonly type: string;
   readonly physicalId?: string;
@@ -32,7 +30,9 @@ export interface ResourceDetail {
 export async function signalPolicy(live: StoredStack, name: string, payload: Value): Promise<boolean> {
   const { host, data, stack } = live;
   const seen = await live.instance(name);
-  if (!seen || !sequelOf(seen)?.awaitsSignals) return false;
+  const stabilization = seen && stabilizationOf(live, seen);
+  const take = stabilization?.signal?.bind(stabilization);
+  if (!seen || !take) return false;
   const moment = host.store.ids.moment();
   let isTaken = false;
   await host.serialized(`signal ${stack.id} ${name}`, () =>
@@ -47,7 +47,7 @@ export async function signalPolicy(live: StoredStack, name: string, payload: Val
         now: moment.at,
       };
       try {
-        const { state, reason } = recordSignal(context, signalBody(payload));
+        const { state, reason } = take(context, payload);
         const pending = { ...current.pending, signals: toText(state) };
         const facts = {
           ...current,
@@ -69,15 +69,15 @@ export async function signalPolicy(live: StoredStack, name: string, payload: Val
   return isTaken;
 }
 
-/** A stack, as the holder of its `Calor::CfnUrl` may use it. */
-export class HelperCalls {
+/** A stack, as whoever has its URL may use it. */
+export class ServerCalls {
   /** Whatever does not match is simply not found. */
-  static async open(host: Host, stackId: string, token: string): Promise<HelperCalls> {
+  static async open(host: Host, stackId: string, token: string): Promise<ServerCalls> {
     const stack = /^[\da-f-]{36}$/.test(stackId) ? await host.store.stack(stackId) : undefined;
-    const expected = stack && cfnToken(await host.store.dataOf(stack), stackId);
+    const expected = stack && stackUrlToken(await host.store.dataOf(stack), stackId);
     if (!stack || stack.deletedAt !== undefined || !isSameToken(expected, token))
       throw new Refusal('not-found', 'This URL belongs to no stack');
-    return new HelperCalls(await StoredStack.open(host, stack));
+    return new ServerCalls(await StoredStack.open(host, stack));
   }
 
   readonly #live: StoredStack;
@@ -86,12 +86,16 @@ export class HelperCalls {
     this.#live = live;
   }
 
-  /** During an update it has the new metadata, which is how cfn-hup hears of a change. */
+  /** During an update it has the new metadata, which is how a server hears of a change. */
   async describe(stackName: string, name: string): Promise<ResourceDetail> {
     const live = this.#live;
     const { stack, definition } = live;
     await this.#check(stackName, name);
-    const whose = { stackName: stack.name, stackArn: String(stackArn(stack)), name };
+    const whose = {
+      stackName: stack.name,
+      stackReference: String(live.tree.plugins.naming.stackReference(stack)),
+      name,
+    };
     const instance = await live.instance(name);
     if (instance) {
       const { type, physicalId, action, status, reason, updatedAt, pending, inputs } = instance;
@@ -112,11 +116,8 @@ export class HelperCalls {
     };
   }
 
-  async signal(stackName: string, name: string, uniqueId: string, status: string): Promise<void> {
+  async signal(stackName: string, name: string, payload: Value): Promise<void> {
     await this.#check(stackName, name);
-    const payload = new Map(
-      Object.entries({ UniqueId: uniqueId, Status: status, Reason: `Signal from ${uniqueId}` }),
-    );
     if (!(await signalPolicy(this.#live, name, payload)))
       throw new Refusal('not-supported', `Resource "${name}" is not waiting for signals`);
   }
@@ -124,7 +125,7 @@ export class HelperCalls {
   async #check(stackName: string, name: string): Promise<void> {
     const live = this.#live;
     const { stack, definition } = live;
-    if (![stack.name, stack.id, stackArn(stack)].includes(stackName))
+    if (![stack.name, stack.id, live.tree.plugins.naming.stackReference(stack)].includes(stackName))
       throw new Refusal(
         'invalid',
         `This URL belongs to the stack "${stack.name}", not to ${JSON.stringify(stackName)}`,

@@ -1,38 +1,24 @@
 // From a request to a checked definition.
 import { checkSubmission, type Submission } from '../../check/submission.ts';
-import type { StackSpec, Source } from '../../check/tree.ts';
+import type { Source, StackSpec } from '../../check/tree.ts';
 import type { ValidationOptions } from '../../check/validate.ts';
-import { builtInFile } from '../../builtins/openstack-on-aws/environment.ts';
-import type { StackRecord } from '../../state/records.ts';
-import { TemplateError } from '../../values/diagnostics.ts';
-import { isUrl } from '../../template/files.ts';
-import type { StackIdentifier } from '../../template/format.ts';
-import { identical } from '../../values/values.ts';
-import { unreachableBase } from '../lookups/stack-url.ts';
-import { admit } from '../exports/links.ts';
-import { refusedWarnings, type Deployment } from './unfollowed.ts';
-import { gatherFiles, type Gathered } from './gather.ts';
-import type { Host } from '../runtime/host.ts';
-import type { StoredStack } from '../live/live-stack.ts';
 import { Refusal } from '../../protocol/refusal.ts';
 import type { CreateRequest, StackRequest, UpdateRequest } from '../../protocol/requests.ts';
+import type { CloudPlace, StackRecord } from '../../state/records.ts';
+import { isUrl } from '../../template/files.ts';
+import type { StackIdentifier } from '../../template/format.ts';
+import { TemplateError } from '../../values/diagnostics.ts';
+import { identical } from '../../values/values.ts';
+import { admit } from '../exports/links.ts';
+import type { StoredStack } from '../live/live-stack.ts';
+import type { Host } from '../runtime/host.ts';
+import { gatherFiles, type Gathered } from './gather.ts';
+import { refusedWarnings, type Deployment } from './unfollowed.ts';
 
-const STACK_NAME = /^[A-Za-z][\w.-]{0,254}$/;
 const LONGEST_TAG = 80;
 const MOST_TAGS = 100;
 /** An execution can run for a year. */
 const LONGEST_TIMEOUT_MINUTES = 364 * 24 * 60;
-
-export function isStackName(name: string): boolean {
-  return STACK_NAME.test(name);
-}
-
-export function checkStackName(name: string): void {
-  if (isStackName(name)) return;
-  const rule =
-    'it must start with a letter, hold only letters, digits, "_", "-" and ".", and have at most 255 characters';
-  throw new Refusal('invalid', `Invalid stack name ${JSON.stringify(name.slice(0, 300))}: ${rule}`);
-}
 
 export function checkSettings({ tags = [], timeoutMinutes = 0 }: StackRequest): void {
   const bad = tags.find((tag) => tag.length > LONGEST_TAG || tag.includes(','));
@@ -128,7 +114,7 @@ export async function updateFrom(
   };
 }
 
-export type Placement = Pick<StackRecord, 'simulated' | 'home'>;
+export type Placement = Pick<StackRecord, 'simulated' | 'places'>;
 
 /** Checks the whole tree, fetching what it names by URL. */
 export async function examine(
@@ -136,18 +122,22 @@ export async function examine(
   submission: Submission,
   identifier: StackIdentifier,
   options: ValidationOptions,
-  { simulated, home }: Placement = {},
+  { simulated, places }: Placement = {},
 ): Promise<Gathered> {
-  const { remoteFiles, cloud } = host.options;
-  const here = home ? host.setup.locate(home.region) : host.setup.location;
+  const { remoteFiles } = host.options;
+  const here = host.clouds.locate(places);
   const roleAccount = host.options.settings?.roleAccounts?.get(identifier.project);
   const location = {
     ...here,
     ...(simulated && { simulated }),
     ...(roleAccount && roleAccount !== here.account && { roleAccount }),
   };
-  const setup = { ...host.setup, location, refusesCloud: options.deploying && !simulated && !cloud };
-  if (!remoteFiles && !submission.environmentFiles?.some(builtInFile))
+  const setup = {
+    ...host.setup,
+    location,
+    connected: options.deploying && !simulated ? host.clouds.connected : undefined,
+  };
+  if (!remoteFiles && !submission.environmentFiles?.some((name) => setup.plugins.files.has(name)))
     return { submission, checked: checkSubmission(setup, submission, identifier, options) };
   const fetch = async (name: string) =>
     isUrl(name) ? remoteFiles?.fetch(name, identifier.project) : undefined;
@@ -159,7 +149,7 @@ export interface Accepted {
   readonly spec: StackSpec;
   readonly unvalidated: boolean;
   /** Where the stack's cloud resources are, or will be. */
-  readonly home: StackRecord['home'];
+  readonly places: readonly CloudPlace[];
 }
 
 /** Throws every mistake at once. */
@@ -170,6 +160,7 @@ export async function accept(
   placement: Placement,
 ): Promise<Accepted> {
   const { simulated } = placement;
+  const base = host.options.signalBase();
   const limit = host.clock.now() + (host.options.validationSeconds ?? Infinity) * 1000;
   const { submission, checked } = await examine(
     host,
@@ -177,18 +168,24 @@ export async function accept(
     identifier,
     {
       deploying: true,
-      unreachableBase: simulated ? undefined : unreachableBase(host, identifier.project),
+      unreachableBase: simulated || host.clouds.canReach(base, identifier.project) ? undefined : base,
       outOfTime: () => host.clock.now() > limit,
     },
     placement,
   );
   const errors = checked.diagnostics.filter(({ severity }) => severity === 'error');
-  if (!simulated) errors.push(...(await refusedWarnings(checked.diagnostics, submission, given.running)));
+  if (!simulated)
+    errors.push(
+      ...(await refusedWarnings(host.setup.plugins, checked.diagnostics, submission, given.running)),
+    );
   if (errors.length > 0 || !checked.spec) throw new TemplateError(errors);
   const spec = await admit(host, checked.spec, identifier);
-  const { region, account } = spec.location;
-  const home = placement.home ?? (checked.usesCloud && !simulated ? { region, account } : undefined);
-  return { submission, spec, unvalidated: !checked.complete, home };
+  const { places: known = [] } = placement;
+  const added = simulated
+    ? []
+    : [...checked.clouds].filter((name) => !known.some(({ cloud }) => cloud === name));
+  const places = [...known, ...added.map((cloud) => host.clouds.placeIn(spec.location, cloud))];
+  return { submission, spec, unvalidated: !checked.complete, places };
 }
 
 export function checkImmutables(before: StackSpec, after: StackSpec): void {

@@ -1,10 +1,9 @@
-import type { Cloud } from '../../builtins/aws/common/access.ts';
-import type { StorePorts } from '../../store/store-ports.ts';
 import type { RemoteFiles } from '../../protocol/requests.ts';
-import type { Settings } from './setup.ts';
 import type { Workflows } from '../../protocol/workflows.ts';
+import type { StorePorts } from '../../store/store-ports.ts';
+import type { Connections, Settings } from './setup.ts';
 
-export interface EngineOptions extends StorePorts {
+export interface CoreOptions extends StorePorts {
   readonly workflows: Workflows;
   readonly settings?: Settings;
   /** Where the API is reached, without `/v1`. Signal URLs start with it. */
@@ -15,8 +14,8 @@ export interface EngineOptions extends StorePorts {
   readonly leaseSeconds?: number;
   /** A tree that takes longer to check is accepted, and checked in full before any resource is touched. */
   readonly validationSeconds?: number;
-  /** Without it, types that need a cloud are refused, unless the stack is simulated. */
-  readonly cloud?: Cloud;
+  /** By name. A type that needs any other cloud is refused, unless the stack is simulated. */
+  readonly clouds?: Connections;
   /** Without it, every file must be sent with the request. */
   readonly remoteFiles?: RemoteFiles;
 }

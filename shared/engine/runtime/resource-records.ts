@@ -1,7 +1,7 @@
 // Reading and changing the item that holds a resource's instances, claims and latest events.
-import type { Inputs } from '../../check/inputs.ts';
-import type { Reading } from '../../store/items.ts';
+import type { Inputs } from '../../definition/inputs.ts';
 import type { Claim, Instance, ResourceRecord, StackEvent } from '../../state/records.ts';
+import type { Reading } from '../../store/items.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { EMPTY_MAP } from '../../values/values.ts';
 import type { Host } from './host.ts';

@@ -1,10 +1,10 @@
-import { guarded, type PluginRunner } from '../../definition/guarded-plugin.ts';
-import type { Plugin } from '../../definition/plugins.ts';
 import type { Setup } from '../../check/submission.ts';
+import type { CloudConnection, CloudPlugin } from '../../definition/cloud.ts';
+import { guarded, type PluginRunner } from '../../definition/guarded-plugin.ts';
+import { Plugins, type Naming, type Plugin } from '../../definition/plugins.ts';
+import type { CloudLocation } from '../../template/format.ts';
 import { mistake } from '../../values/diagnostics.ts';
-import type { Location } from '../../template/format.ts';
 import { DEFAULT_MAX_STACK_DEPTH } from '../../values/limits.ts';
-import { withBuiltIns } from '../../builtins/index.ts';
 
 /** What a user can set, on either host and for offline validation. */
 export interface Settings {
@@ -13,25 +13,58 @@ export interface Settings {
   readonly runPlugin?: PluginRunner;
   /** Levels of nested stacks below the top one. */
   readonly maxStackDepth?: number;
+  /** These four are of the default cloud. */
   readonly region?: string;
   readonly account?: string;
   /** By project: the account of the role that its resources are made as. */
   readonly roleAccounts?: ReadonlyMap<string, string>;
-  /** By region. One that is not listed has its name followed by a, b and c. */
+  /** By region. One that is not listed has those that the cloud's plugin gives. */
   readonly availabilityZones?: ReadonlyMap<string, readonly string[]>;
 }
 
-const DEFAULT_REGION = 'us-east-1';
-const NO_ACCOUNT = '000000000000';
+/** What every engine has, whatever its user adds. */
+export interface BuiltIns {
+  readonly plugin: Plugin;
+  readonly naming: Naming;
+}
 
-export function setupFrom(settings: Settings = {}): Setup {
-  const plugins = settings.plugins?.map((plugin) => guarded(plugin, settings.runPlugin));
-  const { maxStackDepth = DEFAULT_MAX_STACK_DEPTH, region = DEFAULT_REGION, account = NO_ACCOUNT } = settings;
-  const locate = (name: string): Location => {
-    if (!/^[A-Za-z][\w-]{0,63}$/.test(name))
-      throw mistake('bad-region', `${JSON.stringify(name)} is not the name of a region`);
-    const zones = settings.availabilityZones?.get(name) ?? ['a', 'b', 'c'].map((letter) => name + letter);
-    return { region: name, account, availabilityZones: zones };
+/** By cloud. */
+export type Connections = ReadonlyMap<string, CloudConnection>;
+
+export function locationIn(
+  cloud: CloudPlugin,
+  connection: CloudConnection | undefined,
+  where?: string,
+): CloudLocation {
+  const { account, region: usual } = connection ?? cloud.defaults;
+  const region = where ?? usual;
+  return { region, account, availabilityZones: connection?.zones?.(region) ?? cloud.zones?.(region) ?? [] };
+}
+
+export function setupWith(
+  builtIns: BuiltIns,
+  settings: Settings = {},
+  connections: Connections = new Map(),
+): Setup {
+  const own = settings.plugins?.map((plugin) => guarded(plugin, settings.runPlugin)) ?? [];
+  const plugins = new Plugins([builtIns.plugin, ...own], builtIns.naming);
+  const { defaultCloud } = plugins;
+  const connection = connections.get(defaultCloud.name);
+  const locate = (region: string): CloudLocation => {
+    if (!/^[A-Za-z][\w-]{0,63}$/.test(region))
+      throw mistake('bad-region', `${JSON.stringify(region)} is not the name of a region`);
+    const found = locationIn(defaultCloud, connection, region);
+    return {
+      region,
+      account: connection?.account ?? settings.account ?? found.account,
+      availabilityZones: settings.availabilityZones?.get(region) ?? found.availabilityZones,
+    };
   };
-  return { plugins: withBuiltIns(plugins), maxDepth: maxStackDepth, location: locate(region), locate };
+  const others = [...plugins.clouds].filter(([, cloud]) => cloud !== defaultCloud);
+  const clouds = new Map(others.map(([name, cloud]) => [name, locationIn(cloud, connections.get(name))]));
+  const location = {
+    ...locate(connection?.region ?? settings.region ?? defaultCloud.defaults.region),
+    ...(clouds.size > 0 && { clouds }),
+  };
+  return { plugins, maxDepth: settings.maxStackDepth ?? DEFAULT_MAX_STACK_DEPTH, location, locate };
 }

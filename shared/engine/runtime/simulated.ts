@@ -1,4 +1,4 @@
-// In a simulated stack, a type that needs a cloud only makes up what the cloud would have said.
+// In a simulated stack, a type only makes up what its actions would have found, unless they touch nothing outside.
 import type {
   ActionContext,
   AttributeSchema,

@@ -8,13 +8,15 @@ import {
 } from '../../definition/resource-plugin.ts';
 import type { Instance, Pending } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { withSequel } from '../../builtins/cloudformation/policies/stabilization.ts';
-import { flagOf, isRetryable } from '../runtime/error-kinds.ts';
-import { causeOf, toText, actWithinTime } from '../live/contexts.ts';
+import { flagOf } from '../../values/thrown.ts';
+import { identical } from '../../values/values.ts';
+import { actWithinTime, causeOf, toText } from '../live/contexts.ts';
 import { checkDrift } from './drift.ts';
 import { Failed, Paused } from './interruptions.ts';
 import { driveNested } from './nested.ts';
 import { actionContext, callPlugin, keepFindings, referenceOf } from './plugin-calls.ts';
+import { withStabilization } from './stabilizing.ts';
+import { succeed } from './successor.ts';
 import {
   aborted,
   changePending,
@@ -25,8 +27,6 @@ import {
   type Intent,
   type Work,
 } from './work.ts';
-import { identical } from '../../values/values.ts';
-import { succeed } from './successor.ts';
 
 const MOST_RETRIES = 12;
 const LONGEST_BACKOFF_SECONDS = 60;
@@ -37,7 +37,7 @@ export type Goal = 'the same' | 'another' | 'deletion';
 
 /** Not an action's own failure, which would say that the action is over. */
 function checkReach({ host, claimed }: Work, key: string): void {
-  const barrier = host.barrierTo(claimed.instance(key).place);
+  const barrier = host.clouds.barrierTo(claimed.instance(key).place);
   if (barrier) throw new Error(`It cannot be worked on: ${barrier}`);
 }
 
@@ -57,7 +57,7 @@ export async function carryOn(work: Work, key: string, goal: Goal = 'the same'):
   if (!pending) return;
   const own = work.live.pluginOf(instance);
   if (isNested(own)) return driveNested(work, key);
-  const plugin = withSequel(work, key, own);
+  const plugin = withStabilization(work, key, own);
   checkReach(work, key);
   let outcome: Outcome;
   try {
@@ -73,14 +73,14 @@ export async function carryOn(work: Work, key: string, goal: Goal = 'the same'):
       pending.verb === 'update' &&
       !plugin.cancel &&
       !(error instanceof Unavailable) &&
-      isRetryable(error)
+      work.host.clouds.kindOf(error) === 'retry'
     )
       throw failure(work, key, superseded(work, instance));
     throw afterError(work, key, pending, error);
   }
   claimed.changeClaim(() => ({ retries: 0 }));
   if (!outcome.done) throw await whenUnfinished(work, key, plugin, outcome, goal);
-  if (pending.verb === 'read' && outcome.drift) checkDrift(work, key, outcome.drift);
+  if (pending.verb === 'read' && plugin.read) checkDrift(work, key, outcome.drift);
   const physicalId = claimed.instance(key).physicalId ?? host.store.ids.uuid();
   claimed.changeInstance(key, (latest) => ({ ...latest, physicalId }));
   complete(work, key);
@@ -128,14 +128,15 @@ function afterError(work: Work, key: string, pending: Pending, error: unknown): 
   if (error instanceof Unavailable) return error;
   const failed = new Failed(causeOf(error, claimed.instance(key)));
   const { retries, recreations } = claimed.claim;
-  if (isRetryable(error)) {
+  const kind = work.host.clouds.kindOf(error);
+  if (kind === 'retry') {
     if (retries >= MOST_RETRIES || isInterrupted(work)) return failure(work, key, failed, 'unknown');
     claimed.changeClaim(() => ({ retries: retries + 1 }));
     return backoff(retries);
   }
   failure(work, key, failed);
-  const wantsReplacing = pending.verb === 'update' && flagOf(error, 'replace') === true;
-  if (flagOf(error, 'gone') === true)
+  const wantsReplacing = pending.verb === 'update' && kind === 'replace';
+  if (kind === 'gone')
     claimed.changeInstance(key, (instance) => ({ ...instance, unhealthy: true, gone: true }));
   else if (wantsReplacing) claimed.changeInstance(key, (instance) => declined(instance, pending));
   if (wantsReplacing && !operation.stop) return new Paused(0);

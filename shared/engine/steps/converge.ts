@@ -1,15 +1,18 @@
 // Brings one resource into line with the definition.
 import pMap from 'p-map';
+import type { Change } from '../../definition/extension.ts';
+import { areKnown } from '../../definition/inputs.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { unionOf } from '../../plan/cleanup.ts';
-import { isMadeByRestores, type Change, type OperationDemands } from '../../plan/decide.ts';
-import { areKnown } from '../../check/inputs.ts';
-import { PARALLEL_CALLS } from '../../store/definitions.ts';
+import { isMadeByRestores, type OperationDemands } from '../../plan/decide.ts';
+import { partsAdded, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
 import type { Instance } from '../../state/records.ts';
+import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { identical } from '../../values/values.ts';
 import { isRealUpdate, restrictionOn, survivorFor } from '../live/obstacles.ts';
 import { UNDECLARED_READ } from '../live/outputs.ts';
+import { restoreDemands } from '../live/seeds.ts';
 import { changeFor, checked, dependenciesIn, wantedOf } from '../live/wanted.ts';
 import {
   checkMayDestroyParts,
@@ -24,10 +27,8 @@ import { create, CREATED, type Resolved } from './create.ts';
 import { atHook } from './hooks.ts';
 import { INSPECTED, inspectIfInDoubt } from './inspect.ts';
 import { Failed } from './interruptions.ts';
-import { nextStage, seedEntryOf, nestingBefore, stageOrder } from './stages.ts';
+import { nestingBefore, nextStage, seedEntryOf, stageOrder } from './stages.ts';
 import { changeNesting, setStatus, type Work } from './work.ts';
-import { partsAdded, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
-import { restoreDemands } from '../live/seeds.ts';
 
 const [UPDATED, KEPT, RESTORED] = ['updated', 'kept', 'restored'];
 

@@ -1,16 +1,16 @@
 // Makes a new instance of a resource: afresh, as a replacement, or by taking over one that exists.
+import type { Inputs } from '../../definition/inputs.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
-import type { Requirement } from '../../plan/cleanup.ts';
-import type { Inputs } from '../../check/inputs.ts';
+import { isOnlyState } from '../../plan/decide.ts';
+import type { Requirement } from '../../state/records.ts';
 import { inTheWay } from '../live/obstacles.ts';
+import { restoreDemands } from '../live/seeds.ts';
 import type { Wanted } from '../live/wanted.ts';
 import { perform } from './actions.ts';
 import { atHook } from './hooks.ts';
 import { deleteInstance, policyOf } from './remove.ts';
 import { nextStage, seedEntryOf } from './stages.ts';
 import { addInstance, newSignalToken, type Work } from './work.ts';
-import { isOnlyState } from '../../plan/decide.ts';
-import { restoreDemands } from '../live/seeds.ts';
 
 export const CREATED = 'created';
 
@@ -26,10 +26,20 @@ export async function create(work: Work, resolved: Resolved): Promise<void> {
   const { plugin, inputs, requires, resource } = resolved;
   await atHook(work, 'pre-create');
   await makeRoom(work, resolved);
-  const { region, account, simulated } = live.definition.location;
-  const place = plugin.needsCloud && !simulated ? { region, account } : undefined;
+  const { location } = live.definition;
+  const { simulated } = location;
+  const cloud = simulated ? undefined : live.tree.plugins.cloudOf(plugin);
+  const place = cloud ? host.clouds.placeIn(location, cloud) : undefined;
   const signalToken = plugin.signal || 'serve' in plugin ? newSignalToken(host) : undefined;
-  const facts = { type: resource.type, implementation: plugin.type, inputs, requires, signalToken, place };
+  const facts = {
+    type: resource.type,
+    implementation: plugin.type,
+    inputs,
+    requires,
+    signalToken,
+    place,
+    simulated,
+  };
   if (inputs.externalId !== undefined) {
     const key = addInstance(work, { ...facts, physicalId: inputs.externalId });
     return perform(work, key, 'CHECK', { verb: 'read', milestone: CREATED });

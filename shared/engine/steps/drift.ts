@@ -1,3 +1,4 @@
+import type { Finished } from '../../definition/resource-plugin.ts';
 import { quote } from '../../values/text.ts';
 import { MASK, type Value } from '../../values/values.ts';
 import { shortened } from '../live/contexts.ts';
@@ -8,9 +9,13 @@ import { failure, type Work } from './work.ts';
  * Fails a check that found properties changed behind the stack's back. The next update starts from the
  * real values, so it sees a change like any other, and repairs it.
  */
-export function checkDrift(work: Work, key: string, drift: Readonly<Record<string, Value>>): void {
-  const { inputs } = work.claimed.instance(key);
-  const found = Object.entries(drift);
+export function checkDrift(work: Work, key: string, drift: Finished['drift']): void {
+  const instance = work.claimed.instance(key);
+  const { inputs } = instance;
+  const { extensions } = work.host.setup.plugins;
+  const found = Object.entries(
+    extensions.reduce((left, one) => one.drift?.(instance, left) ?? left, drift) ?? {},
+  );
   if (found.length === 0 || inputs.externalId !== undefined) return;
   const properties = new Map(inputs.properties);
   const lines = found.map(([name, real]) => {
@@ -20,6 +25,6 @@ export function checkDrift(work: Work, key: string, drift: Readonly<Record<strin
     else properties.set(name, real);
     return `${name} is ${shown(real)}, not ${shown(inputs.properties.get(name) ?? null)}`;
   });
-  work.claimed.changeInstance(key, (instance) => ({ ...instance, drifted: properties, intact: true }));
+  work.claimed.changeInstance(key, (latest) => ({ ...latest, drifted: properties, intact: true }));
   throw failure(work, key, new Failed(shortened(`Drifted: ${lines.join('; ')}`)));
 }

@@ -2,18 +2,17 @@
 import type { Datum } from '../../definition/node-data.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
 import type { Instance, StackRecord, Stage } from '../../state/records.ts';
-import { stackArn } from '../../template/format.ts';
-import { nameOf, nodeRefOf } from '../runtime/executions.ts';
-import { forecast, layoutOf } from '../planner/forecast.ts';
-import { StoredStack } from '../live/live-stack.ts';
-import { evaluateOutputs } from '../live/outputs.ts';
 import { beginOperation, converges, type Draft } from '../lifecycle/begin.ts';
 import { stopChild } from '../lifecycle/stop.ts';
-import { Failed, ClaimLost, Paused } from './interruptions.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { evaluateOutputs } from '../live/outputs.ts';
+import { forecast, layoutOf } from '../planner/forecast.ts';
+import { isApprovedRollback } from '../planner/gate.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
+import { nameOf, nodeRefOf } from '../runtime/executions.ts';
+import { ClaimLost, Failed, Paused } from './interruptions.ts';
 import { nextStage, stageOrder } from './stages.ts';
 import { aborted, changeNesting, changePending, complete, failure, type Work } from './work.ts';
-import { obsoleteIn } from '../planner/obsolete.ts';
-import { isApprovedRollback } from '../planner/gate.ts';
 
 /** The child's end wakes the step, so this only bounds the cost of a wake-up that is lost. */
 const CHILD_SECONDS = 300;
@@ -166,7 +165,9 @@ function keepOutputs(
   const attributes = plugin.collect?.(outputs, stack) ?? new Map<string, Datum>();
   const given = plugin.referenceId?.(attributes, stack);
   const referenceId =
-    given && !('value' in given && given.value === null) ? given : { value: String(stackArn(stack)) };
+    given && !('value' in given && given.value === null)
+      ? given
+      : { value: String(host.setup.plugins.naming.stackReference(stack)) };
   claimed.changeInstance(instance.key, (latest) => ({ ...latest, attributes, referenceId }));
 }
 

@@ -1,8 +1,8 @@
 // Follows up a signal, with no change of status: a group scales, and metadata and outputs catch up.
 import { facadeOf } from '../../check/child.ts';
-import type { Inputs } from '../../check/inputs.ts';
-import { amendDefinition } from '../../store/definitions.ts';
+import type { Inputs } from '../../definition/inputs.ts';
 import type { Instance, Stage } from '../../state/records.ts';
+import { amendDefinition } from '../../store/definitions.ts';
 import { EMPTY_MAP, identical, isMap } from '../../values/values.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { carryOn, perform } from './actions.ts';

@@ -1,4 +1,6 @@
 // Works out the next order to a nested stack.
+import { childSpec } from '../../check/child.ts';
+import type { Inputs } from '../../definition/inputs.ts';
 import { Properties } from '../../definition/properties.ts';
 import {
   isNested,
@@ -6,9 +8,6 @@ import {
   type ChildStack,
   type MemberDefinition,
 } from '../../definition/resource-plugin.ts';
-import { childSpec } from '../../check/child.ts';
-import type { Inputs } from '../../check/inputs.ts';
-import { storeDefinition } from '../../store/definitions.ts';
 import type {
   Instance,
   JsonText,
@@ -19,16 +18,17 @@ import type {
   SeedEntry,
   Stage,
 } from '../../state/records.ts';
+import { storeDefinition } from '../../store/definitions.ts';
 import { EMPTY_MAP, identical, UNKNOWN, type PartialValue } from '../../values/values.ts';
-import { pinLookups } from '../lookups/lookups.ts';
+import { shardsFor, shortDescription } from '../lifecycle/begin.ts';
 import { fromText, toText } from '../live/contexts.ts';
 import { membersOf, sparesOf } from '../live/members.ts';
-import { checked, inheritanceDigest, wantedOf } from '../live/wanted.ts';
-import { shardsFor, shortDescription } from '../lifecycle/begin.ts';
-import { seedOf } from '../operations/planning.ts';
-import { changeNesting, type Work } from './work.ts';
 import { seededMembers, UNLISTED } from '../live/seeds.ts';
+import { checked, inheritanceDigest, wantedOf } from '../live/wanted.ts';
+import { pinLookups } from '../lookups/lookups.ts';
+import { seedOf } from '../operations/planning.ts';
 import { undoesEpoch } from '../planner/gate.ts';
+import { changeNesting, type Work } from './work.ts';
 
 export interface Staging {
   readonly stage: Stage;

@@ -14,15 +14,15 @@ export interface PatternFlags {
 }
 
 /** Offsets count UTF-16 units. */
-export interface Span {
+export interface MatchSpan {
   readonly text: string;
   readonly start: number;
   readonly end: number;
 }
 
-export interface Match extends Span {
+export interface Match extends MatchSpan {
   /** Group 1 comes first. A group that took no part is `undefined`. */
-  readonly groups: readonly (Span | undefined)[];
+  readonly groups: readonly (MatchSpan | undefined)[];
 }
 
 /** Every method throws a `limit` mistake when it runs out of time. */
@@ -128,7 +128,7 @@ class NativePattern implements Pattern {
   }
 
   private describe(found: RegExpExecArray): Match {
-    const groups = Array.from({ length: this.groupCount }, (_, index): Span | undefined => {
+    const groups = Array.from({ length: this.groupCount }, (_, index): MatchSpan | undefined => {
       const span = found.indices?.groups?.[`g${index + 1}`];
       return span && { text: found.input.slice(...span), start: span[0], end: span[1] };
     });

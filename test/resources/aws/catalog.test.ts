@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { generate, GENERATED } from '../../../scripts/aws-schemas.js';
-import { Properties } from '../../../shared/definition/properties.ts';
-import { withBuiltIns } from '../../../shared/builtins/index.ts';
+import { setupFrom } from '../../../shared/assembly.ts';
 import { awsCatalog } from '../../../shared/builtins/aws/catalog.ts';
 import { generatedName } from '../../../shared/builtins/aws/common/names.ts';
+import { Properties } from '../../../shared/definition/properties.ts';
 import { fromJs, type ValueMap } from '../../../shared/values/values.ts';
 import { awsHost, cfn, example } from './stacks.ts';
 
@@ -14,7 +14,8 @@ const one = (Type: string, Properties: object, more: object = {}) =>
   cfn({ It: { Type, Properties, ...more } });
 const get = (resource: string, name: string) => ({ 'Fn::GetAtt': [resource, name] });
 const properties = (values: object) => new Properties(fromJs(values) as ValueMap);
-const typeOf = (type: string) => withBuiltIns().resources.get(type)!;
+const { plugins } = setupFrom();
+const typeOf = (type: string) => plugins.resources.get(type)!;
 const contextOf = (stackName: string, name: string) => ({
   name,
   token: 'token',

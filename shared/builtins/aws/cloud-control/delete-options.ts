@@ -1,6 +1,5 @@
 // Properties that say what a delete must keep. Cloud Control gives a delete handler none of them.
-import type { Properties } from '../../../definition/properties.ts';
-import { declared, type ActionContext } from '../../../definition/resource-plugin.ts';
+import { declared, type ActionContext, type Properties } from '../../../plugin.ts';
 import { elastiCache, rds } from '../common/clients.ts';
 
 export interface DeleteOption {

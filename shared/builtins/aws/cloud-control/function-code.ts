@@ -1,5 +1,5 @@
 // Every patch of a Lambda function must carry its code, which would overwrite code deployed in another way.
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import type { ActionContext } from '../../../plugin.ts';
 import { lambda } from '../common/clients.ts';
 import { ignoring } from '../common/errors.ts';
 import { ownershipTags } from '../common/ownership.ts';

@@ -1,7 +1,7 @@
 // The JSON Patch of an update. Cloud Control applies it to what it reads, which has defaults that the
 // template does not set and lacks the write-only properties, so a plain difference of templates will not do.
 import { isDeepStrictEqual } from 'node:util';
-import type { Json, JsonObject } from '../../../values/values.ts';
+import type { Json, JsonObject } from '../../../plugin.ts';
 import { fieldsOf } from '../common/compare.ts';
 import { isObject, valueAt } from '../common/documents.ts';
 import type { AwsSchema, Fields } from '../schemas/schema.ts';

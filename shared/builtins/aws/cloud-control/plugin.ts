@@ -1,14 +1,14 @@
 // Manages any AWS type through the Cloud Control API.
 import type { ProgressEvent } from '@aws-sdk/client-cloudcontrol';
-import type { ActionContext, Outcome, ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ActionContext, Outcome, ResourcePlugin } from '../../../plugin.ts';
 import { checkStillOurs } from '../common/claims.ts';
 import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { isObject } from '../common/documents.ts';
 import { gone, ignoring } from '../common/errors.ts';
 import { nameFor, nameProperty } from '../common/names.ts';
 import { isMadeBy } from '../common/ownership.ts';
-import { awsSchema } from '../schemas/schema.ts';
 import { withSnapshot } from '../common/snapshots.ts';
+import { awsSchema } from '../schemas/schema.ts';
 import { deleteOptionOf, type DeleteOption } from './delete-options.ts';
 import {
   advance,

@@ -1,7 +1,6 @@
 // One Cloud Control request, from sending it to its end.
 import type { ProgressEvent } from '@aws-sdk/client-cloudcontrol';
-import type { ActionContext, Findings, Unfinished } from '../../../definition/resource-plugin.ts';
-import type { Json, JsonObject } from '../../../values/values.ts';
+import type { ActionContext, Findings, Json, JsonObject, Unfinished } from '../../../plugin.ts';
 import { ignoring, isError } from '../common/errors.ts';
 import type { Edit } from './patch.ts';
 

@@ -1,8 +1,16 @@
 // One resource as Cloud Control sees it: its identifier, its model, and what the engine is told of them.
 import type { ProgressEvent } from '@aws-sdk/client-cloudcontrol';
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, Findings, Outcome } from '../../../definition/resource-plugin.ts';
-import { fromJs, toJs, type Json, type JsonObject, type Value } from '../../../values/values.ts';
+import {
+  fromJs,
+  toJs,
+  type ActionContext,
+  type Findings,
+  type Json,
+  type JsonObject,
+  type Outcome,
+  type Properties,
+  type Value,
+} from '../../../plugin.ts';
 import { isStillOurs } from '../common/claims.ts';
 import { differences, digestOf } from '../common/compare.ts';
 import type { DirectPlugin } from '../common/direct-plugin.ts';
@@ -11,8 +19,8 @@ import { ignoring, retryable } from '../common/errors.ts';
 import { arnFrom, refOf } from '../common/identity.ts';
 import { nameProperty } from '../common/names.ts';
 import { isOwnedBy, ownershipTags, type Tags } from '../common/ownership.ts';
-import type { AwsSchema } from '../schemas/schema.ts';
 import { tagDrift, tagList, tagsFromJson } from '../common/tags.ts';
+import type { AwsSchema } from '../schemas/schema.ts';
 import { codeDigest } from './function-code.ts';
 import { without } from './patch.ts';
 import { connect } from './requests.ts';

@@ -1,8 +1,6 @@
 // Patches a resource through Cloud Control: for an update, or to tag it when it is adopted.
 import { isDeepStrictEqual } from 'node:util';
-import type { Properties } from '../../../definition/properties.ts';
-import type { Outcome } from '../../../definition/resource-plugin.ts';
-import type { JsonObject } from '../../../values/values.ts';
+import type { JsonObject, Outcome, Properties } from '../../../plugin.ts';
 import { notOurs } from '../common/claims.ts';
 import { textOfScalar } from '../common/documents.ts';
 import { gone, isError } from '../common/errors.ts';

@@ -1,9 +1,7 @@
 // Cloud Control cannot read a write-only value, so to a type's handler one that is sent again looks new, and one
 // that is not looks unset. A setting must therefore be in every patch. A secret or an origin must not.
 import { isDeepStrictEqual } from 'node:util';
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { declared } from '../../../definition/resource-plugin.ts';
-import type { Json, JsonObject } from '../../../values/values.ts';
+import { declared, ifKnown, type Json, type JsonObject } from '../../../plugin.ts';
 import { fieldsOf, parsed } from '../common/compare.ts';
 import {
   isArray,
@@ -13,8 +11,8 @@ import {
   valueAt,
   type PropertyChange,
 } from '../common/documents.ts';
-import type { AwsSchema, Field } from '../schemas/schema.ts';
 import { INSTANCE_ORIGINS } from '../common/snapshot-services.ts';
+import type { AwsSchema, Field } from '../schemas/schema.ts';
 
 type Maybe = Json | undefined;
 

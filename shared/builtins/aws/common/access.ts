@@ -22,3 +22,9 @@ export interface AwsAccess {
 
 /** How a host reaches AWS for one project. It may throw, for a project with no deployment role. */
 export type Cloud = (project: string, region: string) => AwsClientConfig;
+
+declare module '../../../plugin.ts' {
+  interface Clouds {
+    readonly aws: AwsAccess;
+  }
+}

@@ -1,5 +1,5 @@
 // Whether a resource that is found by its name is still the stack's.
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { ResourceContext } from '../../../plugin.ts';
 import { isOwnedBy, isSystemTag, type Tags } from './ownership.ts';
 
 /**

@@ -12,8 +12,8 @@ import type { S3 } from '@aws-sdk/client-s3';
 import type { SNS } from '@aws-sdk/client-sns';
 import type { SQS } from '@aws-sdk/client-sqs';
 import type { SSM } from '@aws-sdk/client-ssm';
+import type { ResourceContext } from '../../../plugin.ts';
 import type { AwsClientConfig } from './access.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
 
 export async function cloudWatch({ aws }: ResourceContext): Promise<CloudWatch> {
   return aws.client((await import('@aws-sdk/client-cloudwatch')).CloudWatch);

@@ -1,10 +1,9 @@
 // Whether what AWS reports is what the template asked for. AWS reorders lists, adds defaults, turns
 // numbers into text and rewrites policies, and none of that is drift.
 import { createHash } from 'node:crypto';
-import { declared } from '../../../definition/resource-plugin.ts';
-import { fromJs, type Json, type JsonObject, type Value } from '../../../values/values.ts';
-import { isArray, isObject } from './documents.ts';
+import { declared, fromJs, type Json, type JsonObject, type Value } from '../../../plugin.ts';
 import type { AwsSchema, Fields, Shape } from '../schemas/schema.ts';
+import { isArray, isObject } from './documents.ts';
 
 type Maybe = Json | undefined;
 

@@ -1,5 +1,4 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ActionContext, Properties, ResourcePlugin } from '../../../plugin.ts';
 
 /**
  * Manages one AWS type through its own service's API. The type's schema supplies the rest. Its physical ID

@@ -1,7 +1,13 @@
 // Properties as the plain JSON that AWS's APIs take and give.
-import type { Properties } from '../../../definition/properties.ts';
-import { declared, type ChangeContext } from '../../../definition/resource-plugin.ts';
-import { identical, toJs, type Json, type JsonObject } from '../../../values/values.ts';
+import {
+  declared,
+  identical,
+  toJs,
+  type ChangeContext,
+  type Json,
+  type JsonObject,
+  type Properties,
+} from '../../../plugin.ts';
 
 export function isArray(json: Json | undefined): json is readonly Json[] {
   return Array.isArray(json);

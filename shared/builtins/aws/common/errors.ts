@@ -1,5 +1,5 @@
 // Reading the AWS SDK's errors, and making the ones that the engine acts on.
-import { messageOf } from '../../../values/diagnostics.ts';
+import { flagOf, messageOf } from '../../../plugin.ts';
 
 /** `names` are error codes, such as `NoSuchBucket`, or patterns for them. */
 export function isError(error: unknown, ...names: readonly (string | RegExp)[]): boolean {
@@ -42,4 +42,19 @@ export function nameTaken(kind: string, name: string): Error {
 
 export function gone(kind: string, name: string | undefined): Error {
   return Object.assign(new Error(`The ${kind} "${name}" does not exist`), { gone: true });
+}
+
+const THROTTLING =
+  /Throttl|TooManyRequests|RequestLimitExceeded|ProvisionedThroughputExceeded|SlowDown|^TimeoutError$|^RequestTimeout/;
+
+/** `NaN` if there was no reply. */
+export function httpStatusOf(error: unknown): number {
+  const status = flagOf(flagOf(error, '$metadata'), 'httpStatusCode');
+  return typeof status === 'number' ? status : NaN;
+}
+
+/** Throttling, and faults of AWS's own. */
+export function isTransient(error: unknown): boolean {
+  const [status, name] = [httpStatusOf(error), flagOf(error, 'name')];
+  return status >= 500 || status === 429 || (typeof name === 'string' && THROTTLING.test(name));
 }

@@ -1,12 +1,10 @@
 // What tells one AWS resource from another: its ARN, its `Ref`, and the changes that make it a new one.
 import { isDeepStrictEqual } from 'node:util';
-import type { Properties } from '../../../definition/properties.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import { toJs, type JsonObject, type Properties, type ResourceContext } from '../../../plugin.ts';
 import { partitionOf } from '../../cloudformation/format/partitions.ts';
-import { toJs, type JsonObject } from '../../../values/values.ts';
+import type { AwsSchema } from '../schemas/schema.ts';
 import { propertyAt, textOfScalar, valueAt } from './documents.ts';
 import { nameProperty } from './names.ts';
-import type { AwsSchema } from '../schemas/schema.ts';
 
 /** Fills an ARN's template. `part` gives the values other than the partition, region and account. */
 export function arnFrom(

@@ -1,6 +1,5 @@
 // An adopt of an abandoned stack's data is a handover. An import is not, so it takes no other stack's resource.
-import type { Outcome, ResourceContext } from '../../../definition/resource-plugin.ts';
-import type { JsonObject } from '../../../values/values.ts';
+import type { JsonObject, Outcome, ResourceContext } from '../../../plugin.ts';
 import { isObject } from './documents.ts';
 import { STACK_NAME_TAG, STACK_TAG, type Tags } from './ownership.ts';
 

@@ -1,6 +1,5 @@
 // The names of AWS resources: generated where the template gives none.
-import type { Properties } from '../../../definition/properties.ts';
-import { declared, type ActionContext } from '../../../definition/resource-plugin.ts';
+import { declared, type ActionContext, type Properties } from '../../../plugin.ts';
 import { hexDigest } from '../../common/types/digest.ts';
 
 interface NameRule {

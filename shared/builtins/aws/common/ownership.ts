@@ -1,5 +1,5 @@
 // The tags by which a cloud resource is known to be one stack's, and one action's.
-import type { ActionContext, ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { ActionContext, ResourceContext } from '../../../plugin.ts';
 
 export type Tags = Readonly<Record<string, string>>;
 

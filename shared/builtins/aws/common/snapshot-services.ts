@@ -1,6 +1,6 @@
 // How each kind of database is saved in a snapshot, and made from one. Cloud Control has no call for the first.
 import type { ReplicationGroup } from '@aws-sdk/client-elasticache';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import type { ActionContext } from '../../../plugin.ts';
 import { elastiCache, rds, redshift } from './clients.ts';
 
 export interface SnapshotService {

@@ -1,12 +1,12 @@
 // Snapshots of databases and volumes: for the deletion policy Snapshot, and for a stack's snapshot and restore.
-import type { Properties } from '../../../definition/properties.ts';
 import {
   declared,
   type ActionContext,
+  type JsonObject,
   type Outcome,
+  type Properties,
   type ResourcePlugin,
-} from '../../../definition/resource-plugin.ts';
-import type { JsonObject } from '../../../values/values.ts';
+} from '../../../plugin.ts';
 import { isObject } from './documents.ts';
 import { ignoring, isError } from './errors.ts';
 import { generatedName } from './names.ts';

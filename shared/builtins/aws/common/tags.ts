@@ -1,6 +1,5 @@
 // Tags between templates, the SDKs' lists and plain records.
-import type { Properties } from '../../../definition/properties.ts';
-import { fromJs, toJs, type Json, type Value } from '../../../values/values.ts';
+import { fromJs, toJs, type Json, type Properties, type Value } from '../../../plugin.ts';
 import { isArray, isObject } from './documents.ts';
 import { isSystemTag, type Tags } from './ownership.ts';
 

@@ -2,15 +2,17 @@
 // answers at the resource's signal URL.
 import {
   declared,
+  fromJs,
+  identical,
   type ActionContext,
+  type JsonObject,
   type Outcome,
   type ResourceContext,
   type ResourcePlugin,
+  type TypeCatalog,
   type Unfinished,
   type UpdateContext,
-} from '../../../definition/resource-plugin.ts';
-import type { TypeCatalog } from '../../../definition/type-catalog.ts';
-import { fromJs, identical, type JsonObject } from '../../../values/values.ts';
+} from '../../../plugin.ts';
 import { generatedName } from '../common/names.ts';
 import { responseFrom, send, SERVICE_TOKEN, type Request, type Response } from './protocol.ts';
 

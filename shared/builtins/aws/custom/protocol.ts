@@ -1,10 +1,17 @@
 // The documents that CloudFormation exchanges with a custom resource's provider.
 import * as v from 'valibot';
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
-import { stackArn } from '../../../template/format.ts';
-import { keyText } from '../../../values/text.ts';
-import { isList, isMap, toJs, type Json, type JsonObject, type Value } from '../../../values/values.ts';
+import {
+  isList,
+  isMap,
+  keyText,
+  toJs,
+  type ActionContext,
+  type Json,
+  type JsonObject,
+  type Properties,
+  type Value,
+} from '../../../plugin.ts';
+import { stackArn } from '../../common/naming.ts';
 
 export const SERVICE_TOKEN = /^arn:[\w-]+:(?<service>lambda|sns):[\w-]+:\d+:.+$/;
 

@@ -1,14 +1,21 @@
 // A policy that is a part of other resources. It takes no tags, so it is ours only if its place was empty.
 import { isDeepStrictEqual } from 'node:util';
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, Outcome } from '../../../definition/resource-plugin.ts';
-import { fromJs, toJs, type Json, type JsonObject, type Value } from '../../../values/values.ts';
+import {
+  fromJs,
+  toJs,
+  type ActionContext,
+  type Json,
+  type JsonObject,
+  type Outcome,
+  type Properties,
+  type Value,
+} from '../../../plugin.ts';
 import { canonical, digestOf, parsed } from '../common/compare.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { hasOnly, isObject } from '../common/documents.ts';
 import { ignoring } from '../common/errors.ts';
 import { generatedName } from '../common/names.ts';
 import { isOwnedBy, type Tags } from '../common/ownership.ts';
-import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { withNewPrincipals } from './policy-documents.ts';
 import { asText } from './text-attributes.ts';
 

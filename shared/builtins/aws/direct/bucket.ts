@@ -1,12 +1,12 @@
 import type { BucketLocationConstraint } from '@aws-sdk/client-s3';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import type { ActionContext } from '../../../plugin.ts';
 import { partitionOf } from '../../cloudformation/format/partitions.ts';
+import { s3 } from '../common/clients.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { ignoring, isError, nameTaken, retrying } from '../common/errors.ts';
 import { nameFor } from '../common/names.ts';
 import { tagList, tagsFromList } from '../common/tags.ts';
 import { BUCKET_SETTINGS, UNSET, type BucketDocument } from './bucket-settings.ts';
-import { s3 } from '../common/clients.ts';
-import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { namedPlugin, type Found } from './named.ts';
 
 const TYPE = 'AWS::S3::Bucket';

@@ -1,9 +1,8 @@
 // Route 53's records as templates write them, and the calls that find and change them.
 import type { ChangeAction, ResourceRecordSet, RRType } from '@aws-sdk/client-route-53';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
-import type { JsonObject } from '../../../values/values.ts';
-import { ignoring, retrying } from '../common/errors.ts';
+import type { ActionContext, JsonObject } from '../../../plugin.ts';
 import { route53 } from '../common/clients.ts';
+import { ignoring, retrying } from '../common/errors.ts';
 
 export interface DnsRecord extends JsonObject {
   readonly Name: string;

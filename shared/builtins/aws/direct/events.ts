@@ -4,11 +4,11 @@ import type {
   CreateConnectionRequest,
   Target,
 } from '@aws-sdk/client-eventbridge';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
-import { generatedName } from '../common/names.ts';
-import { tagList, tagsFromList } from '../common/tags.ts';
+import type { ActionContext } from '../../../plugin.ts';
 import { eventBridge } from '../common/clients.ts';
 import type { DirectPlugin } from '../common/direct-plugin.ts';
+import { generatedName } from '../common/names.ts';
+import { tagList, tagsFromList } from '../common/tags.ts';
 import { namedPlugin, type Found, type NamedService } from './named.ts';
 
 const MISSING = ['ResourceNotFoundException'];

@@ -1,8 +1,8 @@
 import type { InstanceProfile } from '@aws-sdk/client-iam';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
+import type { ActionContext } from '../../../plugin.ts';
+import { iam } from '../common/clients.ts';
 import { ignoring } from '../common/errors.ts';
 import { tagList, tagsFromList } from '../common/tags.ts';
-import { iam } from '../common/clients.ts';
 import { namedPlugin, type Found } from './named.ts';
 import { ENTITY_EXISTS, NO_ENTITY } from './role.ts';
 

@@ -1,18 +1,17 @@
 // The life of a resource that is made under a name and carries tags. None of these services takes a client
 // token, so a create that runs again knows its own work by the token in the tags.
 import { isDeepStrictEqual } from 'node:util';
-import type { ActionContext, Findings, Outcome, Unfinished } from '../../../definition/resource-plugin.ts';
-import type { Json, JsonObject } from '../../../values/values.ts';
+import type { ActionContext, Findings, Json, JsonObject, Outcome, Unfinished } from '../../../plugin.ts';
 import { checkStillOurs, isStillOurs, notOurs } from '../common/claims.ts';
 import { differences } from '../common/compare.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { documentOf, hasOnly } from '../common/documents.ts';
 import { gone, ignoring, isError, nameTaken, retryable } from '../common/errors.ts';
 import { checkUnclaimed } from '../common/importing.ts';
 import { nameFor, nameProperty } from '../common/names.ts';
 import { isMadeBy, newLabel, ownershipTags, type Tags } from '../common/ownership.ts';
-import { awsSchema } from '../schemas/schema.ts';
 import { tagChanges, tagDrift, tagsOf, userTags, type TagChanges } from '../common/tags.ts';
-import type { DirectPlugin } from '../common/direct-plugin.ts';
+import { awsSchema } from '../schemas/schema.ts';
 
 export interface Found {
   /** What `Ref` gives. */

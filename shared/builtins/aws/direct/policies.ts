@@ -1,9 +1,9 @@
-import type { Json } from '../../../values/values.ts';
+import type { Json } from '../../../plugin.ts';
+import { iam, s3, sns, sqs } from '../common/clients.ts';
 import { parsed } from '../common/compare.ts';
 import { valueAt } from '../common/documents.ts';
 import { tagsFromList } from '../common/tags.ts';
 import { policyPlugin } from './attached-policies.ts';
-import { iam, s3, sns, sqs } from '../common/clients.ts';
 import { iamDocument } from './policy-documents.ts';
 import { NO_QUEUE } from './queue.ts';
 import { NO_ENTITY } from './role.ts';

@@ -1,5 +1,4 @@
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
-import type { Json } from '../../../values/values.ts';
+import type { ActionContext, Json } from '../../../plugin.ts';
 import { parsed } from '../common/compare.ts';
 import { retryable } from '../common/errors.ts';
 

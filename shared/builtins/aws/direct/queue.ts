@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../../values/values.ts';
-import { retrying } from '../common/errors.ts';
+import type { JsonObject } from '../../../plugin.ts';
 import { sqs } from '../common/clients.ts';
+import { retrying } from '../common/errors.ts';
 import { namedPlugin, type Found } from './named.ts';
 import { attributeModel, changedAttributes, type Defaults } from './text-attributes.ts';
 

@@ -1,13 +1,18 @@
 // A record takes no tags, so it is ours only if its slot was empty and it still says what was written there.
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, Outcome } from '../../../definition/resource-plugin.ts';
-import { fromJs, type JsonObject, type Value } from '../../../values/values.ts';
+import {
+  fromJs,
+  type ActionContext,
+  type JsonObject,
+  type Outcome,
+  type Properties,
+  type Value,
+} from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import { canonical, digestOf } from '../common/compare.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { documentOf, isArray } from '../common/documents.ts';
 import { gone } from '../common/errors.ts';
 import { generatedName } from '../common/names.ts';
-import type { DirectPlugin } from '../common/direct-plugin.ts';
 import {
   areInSync,
   dnsName,

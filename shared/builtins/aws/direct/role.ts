@@ -1,9 +1,9 @@
 import type { IAM, Role } from '@aws-sdk/client-iam';
-import type { Json } from '../../../values/values.ts';
+import type { Json } from '../../../plugin.ts';
+import { iam } from '../common/clients.ts';
 import { ignoring } from '../common/errors.ts';
 import { everyPage } from '../common/pages.ts';
 import { tagList, tagsFromList } from '../common/tags.ts';
-import { iam } from '../common/clients.ts';
 import { namedPlugin, type Change, type Found } from './named.ts';
 import { iamDocument, withNewPrincipals } from './policy-documents.ts';
 import { asText } from './text-attributes.ts';

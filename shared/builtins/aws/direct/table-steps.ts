@@ -1,6 +1,6 @@
 // DynamoDB takes one change to a table at a time. This picks the next, from the table as it is.
 import type * as Db from '@aws-sdk/client-dynamodb';
-import type { Json } from '../../../values/values.ts';
+import type { Json } from '../../../plugin.ts';
 import { canonical } from '../common/compare.ts';
 import type { Change } from './named.ts';
 

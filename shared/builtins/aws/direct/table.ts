@@ -1,13 +1,11 @@
 import type { DynamoDB, TableDescription } from '@aws-sdk/client-dynamodb';
-import type { Properties } from '../../../definition/properties.ts';
-import type { ChangeContext } from '../../../definition/resource-plugin.ts';
-import { identical, toJs } from '../../../values/values.ts';
+import { identical, toJs, type ChangeContext, type Properties } from '../../../plugin.ts';
+import { dynamodb } from '../common/clients.ts';
+import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { ignoring } from '../common/errors.ts';
 import type { Tags } from '../common/ownership.ts';
 import { everyPage } from '../common/pages.ts';
 import { tagList, tagsFromList } from '../common/tags.ts';
-import { dynamodb } from '../common/clients.ts';
-import type { DirectPlugin } from '../common/direct-plugin.ts';
 import { namedPlugin, type Change, type Found } from './named.ts';
 import { modelOf, nextStep, same, type TableDocument } from './table-steps.ts';
 

@@ -1,5 +1,5 @@
 // SQS and SNS keep their settings as a flat map of text.
-import type { Json, JsonObject } from '../../../values/values.ts';
+import type { Json, JsonObject } from '../../../plugin.ts';
 import { parsed } from '../common/compare.ts';
 import type { Change } from './named.ts';
 

@@ -1,10 +1,9 @@
 import type { Subscription } from '@aws-sdk/client-sns';
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
-import type { JsonObject } from '../../../values/values.ts';
+import type { ActionContext, JsonObject } from '../../../plugin.ts';
+import { sns } from '../common/clients.ts';
 import { ignoring } from '../common/errors.ts';
 import { everyPage } from '../common/pages.ts';
 import { tagList, tagsFromList } from '../common/tags.ts';
-import { sns } from '../common/clients.ts';
 import { namedPlugin, type Change, type Found } from './named.ts';
 import { attributeModel, changedAttributes, type Defaults } from './text-attributes.ts';
 

@@ -1,17 +1,20 @@
 // Reads Parameter Store and Secrets Manager.
+import {
+  isMap,
+  isTemplateError,
+  jsonText,
+  parseJson,
+  type Answer,
+  type CloudLookup,
+  type CloudPlugin,
+  type Lookup,
+  type Value,
+} from '../../../plugin.ts';
 import type { AwsAccess } from '../common/access.ts';
-import { isError } from '../common/errors.ts';
-import { secretAddress, type Answer, type Lookup } from '../../cloudformation/format/lookups.ts';
-import { isTemplateError, messageOf } from '../../../values/diagnostics.ts';
-import { parseJson } from '../../../syntax/json.ts';
-import { jsonText } from '../../../values/text.ts';
-import { isMap, type Value } from '../../../values/values.ts';
-import { isRetryable } from '../../../engine/runtime/error-kinds.ts';
-import type { Host } from '../../../engine/runtime/host.ts';
+import { ignoring } from '../common/errors.ts';
+import { secretAddress } from './services.ts';
 
 const CALL_SECONDS = 10;
-/** The SDK makes three attempts in each. */
-const MOST_ROUNDS = 3;
 
 async function readParameter(
   aws: AwsAccess,
@@ -49,18 +52,24 @@ async function readSecret(aws: AwsAccess, { name }: Lookup, abortSignal: AbortSi
   return { value: typeof member === 'string' ? member : jsonText(member), secret: true };
 }
 
-export async function readFromCloud(host: Host, project: string, lookup: Lookup): Promise<Answer> {
-  const read = lookup.kind === 'secretsmanager' ? readSecret : readParameter;
-  const region = /^arn:[\w-]+:[\w-]+:([a-z\d-]+):/.exec(lookup.name)?.[1] ?? lookup.region;
-  for (let round = 1; ; round++) {
-    try {
-      return await read(host.aws(project, region), lookup, AbortSignal.timeout(CALL_SECONDS * 1000));
-    } catch (error) {
-      if (isError(error, /^Parameter(?:Version)?NotFound$/, 'ResourceNotFoundException'))
-        return { problem: `does not exist in ${region}`, missing: true };
-      if (round === MOST_ROUNDS || !isRetryable(error))
-        return { problem: 'cannot be read', cause: messageOf(error) };
-      await host.sleep(round * 1000);
-    }
-  }
+function service(noun: string, read: typeof readParameter): CloudLookup<AwsAccess> {
+  return {
+    noun,
+    async read(lookup, access) {
+      const region = /^arn:[\w-]+:[\w-]+:([a-z\d-]+):/.exec(lookup.name)?.[1] ?? lookup.region;
+      const call = read(access(region), lookup, AbortSignal.timeout(CALL_SECONDS * 1000));
+      const answer = await ignoring(call, /^Parameter(?:Version)?NotFound$/, 'ResourceNotFoundException');
+      return answer ?? { problem: `does not exist in ${region}`, missing: true };
+    },
+  };
 }
+
+const parameterStore = service('The Parameter Store entry', readParameter);
+
+export const awsLookups: CloudPlugin<AwsAccess>['lookups'] = {
+  // A template's parameter whose type says that Parameter Store holds its value.
+  parameter: { ...parameterStore, isPinned: true },
+  ssm: parameterStore,
+  'ssm-secure': { ...parameterStore, isSecret: true },
+  secretsmanager: { ...service('The Secrets Manager secret', readSecret), isSecret: true },
+};

@@ -1,7 +1,7 @@
 // What a simulated stack gets for a value that only AWS has. Its type, or else its name, says what it looks like.
 import { createHash } from 'node:crypto';
-import { isSecure, secretAddress, type Found, type Lookup } from '../../cloudformation/format/lookups.ts';
-import type { Location } from '../../../template/format.ts';
+import type { Found, Location, Lookup } from '../../../plugin.ts';
+import { isSecure, secretAddress } from './services.ts';
 
 const ITEMS_IN_A_LIST = 3;
 

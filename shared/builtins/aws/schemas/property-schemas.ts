@@ -1,17 +1,21 @@
 // AWS's shapes as the engine's schemas, with the conversions that CloudFormation makes.
-import { convertProperties } from '../../../definition/convert-properties.ts';
-import type {
-  AttributeSchema,
-  PropertySchema,
-  PropertySchemas,
-  PropertyType,
-} from '../../../definition/resource-plugin.ts';
-import { isTemplateError } from '../../../values/diagnostics.ts';
-import { parseJson, parseWrittenJson } from '../../../syntax/json.ts';
-import { toNumber } from '../../../values/conversions.ts';
-import { asWritten } from '../../../values/spelling.ts';
-import { jsonText, keyText } from '../../../values/text.ts';
-import { isList, isMap, type Value } from '../../../values/values.ts';
+import {
+  asWritten,
+  convertProperties,
+  isList,
+  isMap,
+  isTemplateError,
+  jsonText,
+  keyText,
+  parseJson,
+  parseWrittenJson,
+  toNumber,
+  type AttributeSchema,
+  type PropertySchema,
+  type PropertySchemas,
+  type PropertyType,
+  type Value,
+} from '../../../plugin.ts';
 import type { AwsSchema, Field, Fields, Shape } from './schema.ts';
 
 type Convert = (value: Value, spelling?: Value, isStrict?: boolean) => Value;

@@ -1,5 +1,5 @@
 // The UpdatePolicy keys that CloudFormation defines.
-import type { PropertySchema, PropertySchemas } from '../../../definition/resource-plugin.ts';
+import type { PropertySchema, PropertySchemas } from '../../../plugin.ts';
 
 const flag: PropertySchema = { type: 'boolean' };
 const count: PropertySchema = { type: 'integer' };

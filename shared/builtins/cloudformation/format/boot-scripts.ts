@@ -1,7 +1,12 @@
 // Finds the calls of CloudFormation's helper scripts that would go to AWS, which knows nothing of the stack.
-import type { Diagnostics, Position } from '../../../values/diagnostics.ts';
-import { normalizeText } from '../../../syntax/document.ts';
-import { partsOf, writtenText, type Expression } from '../../../template/expression.ts';
+import {
+  normalizeText,
+  partsOf,
+  writtenText,
+  type Diagnostics,
+  type Expression,
+  type Position,
+} from '../../../plugin.ts';
 import { CFN_URL, RESOLVE } from './names.ts';
 
 /** A stretch of a script, and the part of the template that it comes from. */

@@ -1,15 +1,17 @@
 // What can be told of calls from where they stand, which a function's own plugin cannot see.
-import { didYouMean, type Diagnostics, type Position } from '../../../values/diagnostics.ts';
 import {
+  didYouMean,
   literal,
   partsOf,
+  quote,
+  UNKNOWN,
   writtenText,
   type CallExpression,
+  type Diagnostics,
   type Expression,
   type MapExpression,
-} from '../../../template/expression.ts';
-import { quote } from '../../../values/text.ts';
-import { UNKNOWN } from '../../../values/values.ts';
+  type Position,
+} from '../../../plugin.ts';
 import { CONDITION_FUNCTIONS, FOR_EACH, FUNCTIONS, RESOLVE, RULE_FUNCTIONS } from './names.ts';
 import { hasDynamicReference, splitAttribute, substitutionPieces, variablesOf } from './strings.ts';
 

@@ -1,12 +1,15 @@
 // Resources, outputs and rules.
-import { literal, type Expression } from '../../../template/expression.ts';
-import { nodeText, type MapEntry, type SyntaxNode } from '../../../syntax/syntax.ts';
 import {
-  STAND_IN_TYPE,
+  literal,
+  nodeText,
+  type Expression,
+  type MapEntry,
   type OutputDefinition,
   type ResourceDefinition,
   type Rule,
-} from '../../../template/template.ts';
+  type SyntaxNode,
+} from '../../../plugin.ts';
+import { STAND_IN_TYPE } from '../../common/naming.ts';
 import type { CfnReader, Keys } from './reader.ts';
 
 const RESOURCE_KEYS: Keys = {

@@ -1,22 +1,28 @@
 // Fn::ForEach makes keys, so it is expanded before the template has a structure to evaluate functions in.
-import { didYouMean, mistake, type Position } from '../../../values/diagnostics.ts';
-import type { CompileContext } from '../../../template/format.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { asWritten, type Spelled } from '../../../values/spelling.ts';
-import { nodeText, type MapEntry, type MapNode, type SyntaxNode } from '../../../syntax/syntax.ts';
-import type { ParameterSchema } from '../../../template/template.ts';
-import { quote } from '../../../values/text.ts';
 import {
+  asWritten,
+  didYouMean,
   follow,
   isKnown,
   isList,
   kindOf,
+  LIMITS,
+  mistake,
+  nodeText,
+  quote,
+  scalarText,
   UNKNOWN,
+  type CompileContext,
+  type MapEntry,
+  type MapNode,
+  type ParameterSchema,
   type PartialValue,
+  type Position,
+  type Spelled,
+  type SyntaxNode,
   type ValueMap,
-} from '../../../values/values.ts';
+} from '../../../plugin.ts';
 import { FOR_EACH, isStoredInSsm } from './names.ts';
-import { scalarText } from './strings.ts';
 
 /** The current item of each loop around a node, by identifier. */
 type Bindings = ReadonlyMap<string, string>;

@@ -1,10 +1,18 @@
-import { mistake } from '../../../values/diagnostics.ts';
-import { stackArn, type CompileContext, type TemplateFormat } from '../../../template/format.ts';
-import { spellingFrom } from '../../../values/spelling.ts';
-import { nodeValue, spelledValue, type MapEntry, type MapNode } from '../../../syntax/syntax.ts';
-import type { DeletionPolicy, Template } from '../../../template/template.ts';
-import { quote } from '../../../values/text.ts';
-import type { PartialValue } from '../../../values/values.ts';
+import {
+  mistake,
+  nodeValue,
+  quote,
+  spelledValue,
+  spellingFrom,
+  type CompileContext,
+  type DeletionPolicy,
+  type MapEntry,
+  type MapNode,
+  type PartialValue,
+  type Template,
+  type TemplateFormat,
+} from '../../../plugin.ts';
+import { stackArn } from '../../common/naming.ts';
 import { readOutput, readResource, readRule } from './definitions.ts';
 import { LoopExpander } from './for-each.ts';
 import { withoutMacros } from './macros.ts';
@@ -99,6 +107,7 @@ export const heatCfnFormat: TemplateFormat = formatOf(HEAT, ['Delete', 'Retain',
 /** CloudFormation, as Heat reads it and as AWS has since extended it. */
 export const cfnFormat: TemplateFormat = {
   ...formatOf(AWS, ['Delete', 'Retain', 'Snapshot', 'RetainExceptOnCreate']),
+  scalarsAreText: true,
   recognizes: (root) => root.entries.has('Resources'),
   expandTags: expandShortTags,
   pseudoParameters(stack, location) {

@@ -1,8 +1,12 @@
 // Macros run code in an AWS account. Only the language extensions are built in.
-import { didYouMean } from '../../../values/diagnostics.ts';
-import type { ShapeReader } from '../../../syntax/shape.ts';
-import { nodeText, type MapNode, type SyntaxNode } from '../../../syntax/syntax.ts';
-import { quote } from '../../../values/text.ts';
+import {
+  didYouMean,
+  nodeText,
+  quote,
+  type MapNode,
+  type ShapeReader,
+  type SyntaxNode,
+} from '../../../plugin.ts';
 
 const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
 const EXPAND_IT = 'Expand the template first, and use the result';

@@ -1,5 +1,5 @@
 // Names that the CloudFormation formats and their functions share.
-import type { ParameterSchema } from '../../../template/template.ts';
+import type { ParameterSchema } from '../../../plugin.ts';
 
 /** `AWSTemplateFormatVersion`: what Heat reads, and today's CloudFormation. */
 export const CFN = 'cfn';

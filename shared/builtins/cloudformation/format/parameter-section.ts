@@ -1,12 +1,21 @@
-import { checkConstraintDeclaration } from '../../../template/constraints.ts';
-import { didYouMean } from '../../../values/diagnostics.ts';
-import { toBoolean, toNumber } from '../../../values/conversions.ts';
-import { writtenFor } from '../../../template/parameters.ts';
-import type { Fields } from '../../../syntax/shape.ts';
-import { nodeValue, spelledValue, type MapEntry, type SyntaxNode } from '../../../syntax/syntax.ts';
-import type { Constraint, ParameterSchema, ParameterType } from '../../../template/template.ts';
-import { quote } from '../../../values/text.ts';
-import { isList, type Value } from '../../../values/values.ts';
+import {
+  checkConstraintDeclaration,
+  didYouMean,
+  isList,
+  nodeValue,
+  quote,
+  spelledValue,
+  toBoolean,
+  toNumber,
+  writtenFor,
+  type Constraint,
+  type Fields,
+  type MapEntry,
+  type ParameterSchema,
+  type ParameterType,
+  type SyntaxNode,
+  type Value,
+} from '../../../plugin.ts';
 import type { CfnReader, Keys } from './reader.ts';
 
 const KEYS: Keys = {
@@ -166,7 +175,7 @@ export function readParameter(reader: CfnReader, name: string, { at, node }: Map
     ...typed,
     default: typed ? fallback && readSetting(reader, fallback, typed.type) : reader.prose(fields, 'Default'),
     spelling: fallback && spelledValue(fallback).spelling,
-    dialect: reader.diagnostics.isLegacy ? undefined : reader.isAws ? 'aws' : 'heat',
+    dialect: reader.diagnostics.isLegacy ? undefined : reader.isAws ? 'text' : 'typed',
     label: reader.prose(fields, 'Label'),
     description: reader.prose(fields, 'Description'),
     hidden: readNoEcho(reader, fields, name),

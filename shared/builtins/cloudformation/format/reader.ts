@@ -1,10 +1,14 @@
-import type { Position } from '../../../values/diagnostics.ts';
-import type { Expression } from '../../../template/expression.ts';
-import type { CompileContext } from '../../../template/format.ts';
-import { ShapeReader, type Fields } from '../../../syntax/shape.ts';
-import { textsWritten } from '../../../values/spelling.ts';
-import { spelledValue, type SyntaxNode } from '../../../syntax/syntax.ts';
-import { pythonText } from '../../../values/text.ts';
+import {
+  pythonText,
+  ShapeReader,
+  spelledValue,
+  textsWritten,
+  type CompileContext,
+  type Expression,
+  type Fields,
+  type Position,
+  type SyntaxNode,
+} from '../../../plugin.ts';
 import { CallChecker, refuseUnknownCalls, type Setting } from './calls.ts';
 
 /** The keys that a map has in both formats, and those that it has only in the AWS one. */

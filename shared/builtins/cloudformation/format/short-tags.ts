@@ -1,5 +1,4 @@
-import { didYouMean, type Diagnostics } from '../../../values/diagnostics.ts';
-import type { MapNode, SyntaxNode } from '../../../syntax/syntax.ts';
+import { didYouMean, type Diagnostics, type MapNode, type SyntaxNode } from '../../../plugin.ts';
 import { FUNCTIONS } from './names.ts';
 
 const SHORT_TAGS = new Map(FUNCTIONS.map((name) => [`!${name.replace('Fn::', '')}`, name]));

@@ -1,11 +1,5 @@
 // What CloudFormation reads into text.
-import { keyText } from '../../../values/text.ts';
-import { isList, isMap, UNKNOWN, type PartialValue } from '../../../values/values.ts';
-
-/** To CloudFormation every scalar is text: `true`, `80`. Anything else gives `undefined`. */
-export function scalarText(value: PartialValue): string | undefined {
-  return value === null || value === UNKNOWN || isList(value) || isMap(value) ? undefined : keyText(value);
-}
+import { isList, isMap, type PartialValue } from '../../../plugin.ts';
 
 export function hasDynamicReference(value: PartialValue): boolean {
   if (typeof value === 'string') return value.includes('{{resolve:');

@@ -1,6 +1,5 @@
 // The functions of rules that only an AWS account could answer. They stay unknown, with a warning.
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { notKnownYet } from '../../../definition/interruptions.ts';
+import { notKnownYet, type FunctionCall, type FunctionPlugin } from '../../../plugin.ts';
 import { asText, peek, writtenList } from '../../common/functions/arguments.ts';
 import { AWS_ONLY } from './dialects.ts';
 

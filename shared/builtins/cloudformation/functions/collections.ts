@@ -1,10 +1,20 @@
-import { OMIT, type FunctionCall, type FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { didYouMean, isTemplateError } from '../../../values/diagnostics.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { truncated } from '../../../values/conversions.ts';
-import { HOT } from '../../hot/format/versions.ts';
-import { parseJson, parseWrittenJson } from '../../../syntax/json.ts';
-import { EMPTY_MAP, isList, isMap, UNKNOWN, type PartialValue, type Value } from '../../../values/values.ts';
+import {
+  didYouMean,
+  EMPTY_MAP,
+  isList,
+  isMap,
+  isTemplateError,
+  OMIT,
+  parseJson,
+  parseWrittenJson,
+  truncated,
+  UNKNOWN,
+  type Expression,
+  type FunctionCall,
+  type FunctionPlugin,
+  type PartialValue,
+  type Value,
+} from '../../../plugin.ts';
 import {
   asList,
   asText,
@@ -16,6 +26,7 @@ import {
   wrongKind,
 } from '../../common/functions/arguments.ts';
 import { facadeReader } from '../../common/functions/facade.ts';
+import { HOT } from '../../hot/format/versions.ts';
 import { alsoInHot, asFormatText, AWS_ONLY, BOTH_FORMATS, isAws } from './dialects.ts';
 import { withItems } from './items.ts';
 import { resolved } from './lookups.ts';

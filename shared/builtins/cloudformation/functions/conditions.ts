@@ -1,9 +1,17 @@
 // The functions of conditions and rules, which only the AWS format has.
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { scalarText } from '../format/strings.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { textsWritten } from '../../../values/spelling.ts';
-import { equal, isList, isNumber, kindOf, type PartialValue, type Value } from '../../../values/values.ts';
+import {
+  equal,
+  isList,
+  isNumber,
+  kindOf,
+  scalarText,
+  textsWritten,
+  type Expression,
+  type FunctionCall,
+  type FunctionPlugin,
+  type PartialValue,
+  type Value,
+} from '../../../plugin.ts';
 import {
   asList,
   asText,

@@ -1,10 +1,8 @@
 // Which formats have a function, and where the AWS format departs from Heat.
-import type { Availability, FunctionCall } from '../../../definition/function-plugin.ts';
-import { CFN, HEAT_CFN } from '../format/names.ts';
-import { scalarText } from '../format/strings.ts';
-import { HOT } from '../../hot/format/versions.ts';
-import type { PartialValue } from '../../../values/values.ts';
+import { scalarText, type Availability, type FunctionCall, type PartialValue } from '../../../plugin.ts';
 import { asText } from '../../common/functions/arguments.ts';
+import { HOT } from '../../hot/format/versions.ts';
+import { CFN, HEAT_CFN } from '../format/names.ts';
 
 export const AWS_ONLY: readonly Availability[] = [{ format: CFN }];
 export const BOTH_FORMATS: readonly Availability[] = [...AWS_ONLY, { format: HEAT_CFN }];

@@ -1,4 +1,4 @@
-import type { FunctionPlugin } from '../../../definition/function-plugin.ts';
+import type { FunctionPlugin } from '../../../plugin.ts';
 import { accountRuleFunctions } from './account-rules.ts';
 import { collectionFunctions } from './collections.ts';
 import { conditionFunctions } from './conditions.ts';

@@ -1,6 +1,4 @@
-import type { FunctionCall } from '../../../definition/function-plugin.ts';
-import type { Expression } from '../../../template/expression.ts';
-import type { PartialValue, Value } from '../../../values/values.ts';
+import type { Expression, FunctionCall, PartialValue, Value } from '../../../plugin.ts';
 import { valueOf, writtenList, type Behaviour } from '../../common/functions/arguments.ts';
 
 /** A function whose argument is written as a list with one item for each of `names`. */

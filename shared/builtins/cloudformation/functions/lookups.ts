@@ -1,14 +1,23 @@
 // Imports, dynamic references and parameters that Parameter Store holds. The engine answers them; with no
 // engine they are not known yet.
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { ifKnown, notKnownYet } from '../../../definition/interruptions.ts';
-import { noteSecret } from '../../../definition/secrecy.ts';
-import { LOOKUP_NOUNS, secretAddress, SERVICES, type Answer, type Lookup } from '../format/lookups.ts';
+import {
+  didYouMean,
+  ifKnown,
+  isList,
+  isMap,
+  mistake,
+  notKnownYet,
+  UNKNOWN,
+  type Answer,
+  type FunctionCall,
+  type FunctionPlugin,
+  type Lookup,
+  type Value,
+} from '../../../plugin.ts';
+import { secretAddress, SERVICES } from '../../aws/lookups/services.ts';
+import { asText, mapAll, peek } from '../../common/functions/arguments.ts';
 import { RESOLVE } from '../format/names.ts';
 import { hasDynamicReference } from '../format/strings.ts';
-import { didYouMean, mistake } from '../../../values/diagnostics.ts';
-import { isList, isMap, UNKNOWN, type Value } from '../../../values/values.ts';
-import { asText, mapAll, peek } from '../../common/functions/arguments.ts';
 import { AWS_ONLY, isAws } from './dialects.ts';
 
 type Question = Omit<Lookup, 'region'>;
@@ -23,10 +32,9 @@ export function lookedUp(call: FunctionCall, question: Question): string {
   if (!answer) throw notKnownYet();
   if ('problem' in answer) {
     const cause = answer.cause && !call.secret ? `: ${answer.cause}` : '';
-    const message = `${LOOKUP_NOUNS[question.kind]} ${call.quote(question.name)} ${answer.problem}${cause}`;
+    const message = `${answer.noun} ${call.quote(question.name)} ${answer.problem}${cause}`;
     throw mistake('lookup-failed', message, call.at, answer.hint);
   }
-  if (answer.secret) noteSecret();
   return answer.value;
 }
 
@@ -106,6 +114,7 @@ const dynamicReference: FunctionPlugin = {
 
 const importValue: FunctionPlugin = {
   names: ['Fn::ImportValue'],
+  looksUp: true,
   description: 'A value that another stack of the project exports, in the same region.',
   formats: AWS_ONLY,
   conditionFormats: [],

@@ -1,9 +1,7 @@
 import ipaddr from 'ipaddr.js';
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { isIpAddress } from '../../hot/constraints/network.ts';
-import { toInteger } from '../../../values/conversions.ts';
-import type { PartialValue } from '../../../values/values.ts';
+import { toInteger, type FunctionCall, type FunctionPlugin, type PartialValue } from '../../../plugin.ts';
 import { asText, known, readAll } from '../../common/functions/arguments.ts';
+import { isIpAddress } from '../../hot/constraints/network.ts';
 import { alsoInHot, AWS_ONLY, isAws } from './dialects.ts';
 import { withItems } from './items.ts';
 

@@ -1,16 +1,21 @@
 // Ref, Fn::GetAtt and Fn::Sub: the functions that read parameters and resources by name.
 import {
+  asWritten,
+  didYouMean,
+  ifKnown,
+  mistake,
   OMIT,
+  TemplateError,
+  UNKNOWN,
+  writtenText,
   type Dependency,
+  type Expression,
   type FunctionCall,
   type FunctionPlugin,
   type Omitted,
-} from '../../../definition/function-plugin.ts';
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { writtenText, type Expression } from '../../../template/expression.ts';
-import { didYouMean, mistake, TemplateError } from '../../../values/diagnostics.ts';
-import { asWritten } from '../../../values/spelling.ts';
-import { UNKNOWN, type PartialValue, type Value } from '../../../values/values.ts';
+  type PartialValue,
+  type Value,
+} from '../../../plugin.ts';
 import { asText, mapAll, peek, textsOf, writtenList } from '../../common/functions/arguments.ts';
 import {
   attributeDependencies,
@@ -63,7 +68,7 @@ function referenced(call: FunctionCall, name: string): Value | Omitted {
   if (call.stack.hasParameter(name)) return parameterValue(call, name);
   if (!isParameter(call, name)) return call.stack.resource(name).referenceId();
   const { id } = call.stack.identifier;
-  return name === CFN_URL ? lookedUp(call, { kind: 'cfn-url', name: id === UNKNOWN ? '' : id }) : OMIT;
+  return name === CFN_URL ? lookedUp(call, { kind: 'stack-url', name: id === UNKNOWN ? '' : id }) : OMIT;
 }
 
 /** Reads a parameter, so that the engine hears of whatever must be looked up for it. */

@@ -1,9 +1,14 @@
 import { Buffer } from 'node:buffer';
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { checkResultSize } from '../../../values/size.ts';
-import { jsonText } from '../../../values/text.ts';
-import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+import {
+  checkResultSize,
+  isList,
+  isMap,
+  jsonText,
+  LIMITS,
+  type FunctionCall,
+  type FunctionPlugin,
+  type PartialValue,
+} from '../../../plugin.ts';
 import {
   asList,
   asMap,

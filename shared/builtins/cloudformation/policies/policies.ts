@@ -1,12 +1,17 @@
 // CreationPolicy and UpdatePolicy: what they ask for.
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { Properties } from '../../../definition/properties.ts';
-import type { PropertySchema, PropertySchemas } from '../../../definition/resource-plugin.ts';
+import {
+  ifKnown,
+  isKnown,
+  isMap,
+  Properties,
+  type Change,
+  type EvaluatedResource,
+  type PartialInputs,
+  type PropertySchema,
+  type PropertySchemas,
+} from '../../../plugin.ts';
 import { durationSeconds, LAUNCH_PROPERTIES, SCALING_GROUP, SIGNALLED_TYPES } from '../format/policies.ts';
-import { isKnown, isMap } from '../../../values/values.ts';
-import type { Change } from '../../../plan/decide.ts';
-import type { PartialInputs } from '../../../check/inputs.ts';
-import { creationRefusal, deletionRefusal, updateRefusal, type Governed } from './refusals.ts';
+import { creationRefusal, deletionRefusal, updateRefusal } from './refusals.ts';
 
 export const ROLLING = 'AutoScalingRollingUpdate';
 export const REPLACING = 'AutoScalingReplacingUpdate';
@@ -86,7 +91,7 @@ export function rollingOf(type: string, { updatePolicy }: PartialInputs): Rollin
 }
 
 /** Makes a replacement of an update that would give new instances to a group that says `WillReplace`. */
-function withReplacingUpdate({ plugin, inputs }: Governed, change: Change): Change {
+function withReplacingUpdate({ plugin, inputs }: EvaluatedResource, change: Change): Change {
   if (plugin.type !== SCALING_GROUP || change.kind !== 'update') return change;
   const willReplace = ifKnown(
     () => new Properties(inputs.updatePolicy).section(REPLACING).boolean('WillReplace') ?? false,
@@ -101,7 +106,7 @@ function withReplacingUpdate({ plugin, inputs }: Governed, change: Change): Chan
 }
 
 /** The change as the resource's policies make it, or its refusal if they cannot be followed. */
-export function underUpdatePolicy(subject: Governed, decided: Change): Change {
+export function underUpdatePolicy(subject: EvaluatedResource, decided: Change): Change {
   const change = withReplacingUpdate(subject, decided);
   if (change.kind === 'none' || change.kind === 'refuse' || subject.inputs.externalId !== undefined)
     return change;

@@ -1,9 +1,13 @@
 // The parts of a CreationPolicy or an UpdatePolicy that are not followed, or cannot be.
+import {
+  isMap,
+  positionIn,
+  type Diagnostics,
+  type PartialInputs,
+  type PartialValue,
+  type Subject,
+} from '../../../plugin.ts';
 import { durationSeconds, SCALING_GROUP, SIGNALLED_TYPES } from '../format/policies.ts';
-import type { Diagnostics } from '../../../values/diagnostics.ts';
-import { positionIn } from '../../../template/expression.ts';
-import { isMap, type PartialValue } from '../../../values/values.ts';
-import type { PartialInputs, Subject } from '../../../check/inputs.ts';
 import { ROLLING } from './policies.ts';
 import { cannotRoll, isAwsCloudType, unfollowedCreation, unfollowedPolicies } from './refusals.ts';
 

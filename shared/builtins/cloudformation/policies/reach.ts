@@ -1,25 +1,10 @@
 // Finds the cloud resources that must call back, which they cannot do to a host that is only on loopback.
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { isNested, type ResourceType } from '../../../definition/resource-plugin.ts';
-import { pollsForDeployments } from '../../openstack-on-aws/nova/server.ts';
+import { Diagnostics, ifKnown, isMap, isNested, type CheckedResource } from '../../../plugin.ts';
 import { HANDLES } from '../../common/waiting/signals.ts';
-import type { Diagnostic } from '../../../values/diagnostics.ts';
-import type { ResourceDefinition } from '../../../template/template.ts';
-import { isMap } from '../../../values/values.ts';
-import type { PartialInputs } from '../../../check/inputs.ts';
+import { pollsForDeployments } from '../../openstack-on-aws/nova/server.ts';
 import { quorumOf, rollingOf } from './policies.ts';
 
-export interface Caller {
-  readonly resource: ResourceDefinition;
-  readonly plugin: ResourceType;
-  readonly inputs: PartialInputs;
-  /** The resources whose values it reads. */
-  readonly reads: readonly string[];
-  /** It is a cloud resource, or a nested stack with one. */
-  readonly inCloud: boolean;
-}
-
-function awaitsSignals({ plugin, inputs }: Caller): boolean {
+function awaitsSignals({ plugin, inputs }: CheckedResource): boolean {
   const { type } = plugin;
   return (
     ifKnown(() => quorumOf(type, inputs)) !== undefined ||
@@ -29,18 +14,15 @@ function awaitsSignals({ plugin, inputs }: Caller): boolean {
   );
 }
 
-/** `givenUrl` names the resources that read the stack's own URL. */
-export function unreachable(
-  callers: readonly Caller[],
-  givenUrl: readonly string[],
-  base: string,
-): Diagnostic[] {
+export function checkReach(callers: readonly CheckedResource[], found: Diagnostics, base: string): void {
   const handles = callers.filter(
     ({ plugin, inputs }) =>
       HANDLES.includes(plugin.type) &&
       !(isMap(inputs.properties) && inputs.properties.get('signal_transport') === 'NO_SIGNAL'),
   );
-  const holders = new Set([...givenUrl, ...handles.map(({ resource }) => resource.name)]);
+  const holders = new Set(
+    [...callers.filter((one) => one.readsStackUrl), ...handles].map(({ resource }) => resource.name),
+  );
   // A value or a config passes a URL on. A wait condition does not.
   const carriers = callers.filter(
     ({ plugin, inCloud }) => !inCloud && !plugin.type.endsWith('WaitCondition'),
@@ -50,17 +32,14 @@ export function unreachable(
     for (const { resource, reads } of carriers)
       if (reads.some((name) => holders.has(name))) holders.add(resource.name);
   }
-  return callers
-    .filter(
-      (caller) =>
-        caller.inCloud &&
-        (awaitsSignals(caller) || [caller.resource.name, ...caller.reads].some((name) => holders.has(name))),
-    )
-    .map(({ resource }) => ({
-      severity: 'error',
-      code: 'unreachable',
-      message: `Resource "${resource.name}" would have to signal ${base}, which cannot be reached from the cloud`,
-      at: resource.at,
-      hint: 'Deploy Calor on AWS and pass --endpoint, or pass --simulate to rehearse the stack',
-    }));
+  for (const caller of callers) {
+    const { resource, inCloud, reads } = caller;
+    if (inCloud && (awaitsSignals(caller) || [resource.name, ...reads].some((name) => holders.has(name))))
+      found.error(
+        'unreachable',
+        `Resource "${resource.name}" would have to signal ${base}, which cannot be reached from the cloud`,
+        resource.at,
+        'Deploy Calor on AWS and pass --endpoint, or pass --simulate to rehearse the stack',
+      );
+  }
 }

@@ -1,15 +1,18 @@
 // The creates and updates that cannot be made as a resource's policies ask.
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { Properties } from '../../../definition/properties.ts';
-import { declared, isNested } from '../../../definition/resource-plugin.ts';
+import {
+  declared,
+  ifKnown,
+  isMap,
+  isNested,
+  Properties,
+  type EvaluatedResource,
+  type PartialInputs,
+  type Subject,
+} from '../../../plugin.ts';
 import { isRetired } from '../../aws/catalog.ts';
 import { deleteOptionOf } from '../../aws/cloud-control/delete-options.ts';
 import { isMemcached } from '../../aws/common/snapshots.ts';
 import { LAUNCH_PROPERTIES, SCALING_GROUP, SIGNALLED_TYPES } from '../format/policies.ts';
-import { isMap } from '../../../values/values.ts';
-import type { PartialInputs, Subject } from '../../../check/inputs.ts';
-
-export type Governed = Subject & { readonly inputs: PartialInputs };
 
 /** The keys of UpdatePolicy that are not followed, each with the properties whose change it governs. */
 const UNFOLLOWED: Readonly<Record<string, readonly string[] | 'any'>> = {
@@ -45,7 +48,10 @@ export function cannotRoll({ properties, updatePolicy }: PartialInputs): boolean
 }
 
 /** `changed` includes the properties that only may change: by the time that is known, others have. */
-export function updateRefusal({ plugin, inputs }: Governed, changed: readonly string[]): string | undefined {
+export function updateRefusal(
+  { plugin, inputs }: EvaluatedResource,
+  changed: readonly string[],
+): string | undefined {
   if (!isAwsCloudType(plugin)) return undefined;
   for (const [key, governed] of unfollowedPolicies(inputs)) {
     const name = changed.find((one) => governed === 'any' || governed.includes(one));
@@ -66,7 +72,7 @@ export function unfollowedCreation(plugin: Subject['plugin'], { creationPolicy }
 }
 
 /** A simulated stack makes any type, and takes every CreationPolicy as met. */
-export function creationRefusal({ stack, plugin, inputs }: Governed): string | undefined {
+export function creationRefusal({ stack, plugin, inputs }: EvaluatedResource): string | undefined {
   if (stack.location.simulated) return undefined;
   if (plugin.needsCloud && isRetired(plugin.type))
     return `AWS has retired the type ${plugin.type}, so it can only be simulated`;
@@ -78,7 +84,7 @@ export function creationRefusal({ stack, plugin, inputs }: Governed): string | u
 }
 
 /** Asked long before the delete, which could otherwise only fail halfway. */
-export function deletionRefusal({ plugin, inputs }: Governed): string | undefined {
+export function deletionRefusal({ plugin, inputs }: EvaluatedResource): string | undefined {
   if (!isAwsCloudType(plugin)) return undefined;
   const properties = new Properties(inputs.properties);
   const policies = [inputs.deletionPolicy, inputs.updateReplacePolicy ?? inputs.deletionPolicy];

@@ -1,12 +1,11 @@
 // AutoScalingRollingUpdate: terminates a group's old instances a batch at a time, and lets the group replace
 // them. Whatever a call does was recorded by the call before, and doing it again changes nothing.
 import type { AutoScalingGroup, Instance } from '@aws-sdk/client-auto-scaling';
-import type { ActionContext, Outcome } from '../../../definition/resource-plugin.ts';
-import type { Rolling } from './policies.ts';
+import { errorKind, messageOf, type ActionContext, type Outcome } from '../../../plugin.ts';
+import { awsCloud } from '../../aws/cloud.ts';
 import { gone, isError, retryable } from '../../aws/common/errors.ts';
 import type { Signal } from '../../common/waiting/signals.ts';
-import { messageOf } from '../../../values/diagnostics.ts';
-import { isRetryable } from '../../../engine/runtime/error-kinds.ts';
+import type { Rolling } from './policies.ts';
 
 const POLL_SECONDS = 10;
 /** As in CloudFormation, an instance that is not in service by then has failed. */
@@ -94,10 +93,6 @@ export class RollingUpdate {
     private readonly resumes: boolean,
   ) {}
 
-  get awaitsSignals(): boolean {
-    return this.policy.awaitsSignals;
-  }
-
   async advance(context: ActionContext, signals: readonly Signal[]): Promise<Outcome> {
     try {
       const progress = context.progress as Progress | null;
@@ -107,7 +102,7 @@ export class RollingUpdate {
     } catch (error) {
       if (isError(error, /^ScalingActivityInProgress/, /^ResourceContention/))
         throw retryable(messageOf(error));
-      if (!isRetryable(error)) await this.cancel(context);
+      if (errorKind(error, [awsCloud]) !== 'retry') await this.cancel(context);
       throw error;
     }
   }
@@ -184,10 +179,11 @@ export class RollingUpdate {
     const deadline = since + this.policy.pauseSeconds * 1000;
     const statusOf = (id: string) =>
       signals.find((signal) => signal.id === id && signal.at <= deadline)?.status;
-    const isPending = fresh.some((id) => !this.awaitsSignals || statusOf(id) === undefined) && now < deadline;
+    const isPending =
+      fresh.some((id) => !this.policy.awaitsSignals || statusOf(id) === undefined) && now < deadline;
     const hasFailed = (id: string): boolean =>
       isPending ? statusOf(id) === 'FAILURE' : statusOf(id) !== 'SUCCESS';
-    const failed = [...progress.failed, ...(this.awaitsSignals ? fresh.filter(hasFailed) : [])];
+    const failed = [...progress.failed, ...(this.policy.awaitsSignals ? fresh.filter(hasFailed) : [])];
     if (failed.length > old.length - this.policy.needed(old.length))
       throw new Error(`The rolling update stopped: no SUCCESS signal came from ${failed.join(', ')}`);
     if (isPending) return wait((deadline - now) / 1000, { since }, deadline);

@@ -1,5 +1,4 @@
-import { ifKnown } from '../../../definition/interruptions.ts';
-import type { NestedPlugin } from '../../../definition/resource-plugin.ts';
+import { ifKnown, type NestedPlugin } from '../../../plugin.ts';
 
 const OUTPUT = 'Outputs.';
 

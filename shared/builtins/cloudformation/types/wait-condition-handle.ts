@@ -1,4 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 import { CFN, CFN_HANDLE, recordSignal, signalBody, signalMetadata } from '../../common/waiting/signals.ts';
 
 export const cfnWaitConditionHandle: ResourcePlugin = {

@@ -1,6 +1,6 @@
-import type { ResourceContext, ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { WAIT_CONDITION } from '../format/policies.ts';
+import type { ResourceContext, ResourcePlugin } from '../../../plugin.ts';
 import { waitConditionType } from '../../common/waiting/condition.ts';
+import { WAIT_CONDITION } from '../format/policies.ts';
 
 const withHandle = waitConditionType({
   type: WAIT_CONDITION,

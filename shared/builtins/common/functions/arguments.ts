@@ -1,19 +1,23 @@
 // Reading a call's argument: its shape as written, and the kinds of its values.
-import type { FunctionCall, ValueFunction } from '../../../definition/function-plugin.ts';
-import { ifKnown, notKnownYet } from '../../../definition/interruptions.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { didYouMean, isTemplateError, mistake } from '../../../values/diagnostics.ts';
-import { textsWritten } from '../../../values/spelling.ts';
 import {
+  didYouMean,
+  ifKnown,
   isKnown,
   isList,
   isMap,
+  isTemplateError,
   kindOf,
+  mistake,
+  notKnownYet,
+  textsWritten,
   UNKNOWN,
+  type Expression,
+  type FunctionCall,
   type PartialMap,
   type PartialValue,
   type Value,
-} from '../../../values/values.ts';
+  type ValueFunction,
+} from '../../../plugin.ts';
 
 /** What a function does, to which a format adds its names and versions. */
 export type Behaviour = Pick<ValueFunction, 'validate' | 'result'>;

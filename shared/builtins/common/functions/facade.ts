@@ -1,8 +1,11 @@
-import type { FunctionCall } from '../../../definition/function-plugin.ts';
-import { didYouMean } from '../../../values/diagnostics.ts';
-import { writtenText } from '../../../template/expression.ts';
-import type { ResourceDefinition } from '../../../template/template.ts';
-import { EMPTY_MAP, type Value } from '../../../values/values.ts';
+import {
+  didYouMean,
+  EMPTY_MAP,
+  writtenText,
+  type FunctionCall,
+  type ResourceDefinition,
+  type Value,
+} from '../../../plugin.ts';
 import type { Behaviour } from './arguments.ts';
 
 type FacadePart = 'metadata' | 'updatePolicy' | 'deletionPolicy';

@@ -1,10 +1,18 @@
 // The behaviour of the condition functions, to which each format adds its names and versions.
-import { OMIT, type FunctionCall, type MacroFunction } from '../../../definition/function-plugin.ts';
-import { ifKnown, notKnownYet } from '../../../definition/interruptions.ts';
-import { literal, type Expression } from '../../../template/expression.ts';
-import { equal, type Value } from '../../../values/values.ts';
+import {
+  asWritten,
+  equal,
+  ifKnown,
+  literal,
+  notKnownYet,
+  OMIT,
+  type Expression,
+  type FunctionCall,
+  type MacroFunction,
+  type Spelled,
+  type Value,
+} from '../../../plugin.ts';
 import { known, mapAll, writtenList, type Behaviour } from './arguments.ts';
-import { asWritten, type Spelled } from '../../../values/spelling.ts';
 
 const pair = (call: FunctionCall): readonly Expression[] => writtenList(call, '[value, value]', 2);
 

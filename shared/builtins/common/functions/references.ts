@@ -1,6 +1,12 @@
-import type { Dependency, FunctionCall } from '../../../definition/function-plugin.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { isKnown, UNKNOWN, type PartialValue, type Value } from '../../../values/values.ts';
+import {
+  isKnown,
+  UNKNOWN,
+  type Dependency,
+  type Expression,
+  type FunctionCall,
+  type PartialValue,
+  type Value,
+} from '../../../plugin.ts';
 import { asText, known, peek } from './arguments.ts';
 
 /** What `[resource, attribute, ...path]` reads, as far as that is known. */

@@ -1,10 +1,18 @@
 // Building text: joining, and replacing placeholders.
-import type { FunctionCall } from '../../../definition/function-plugin.ts';
-import { mistake } from '../../../values/diagnostics.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { checkResultSize } from '../../../values/size.ts';
-import { compareText, pythonJson, pythonText, textLength } from '../../../values/text.ts';
-import { isList, isMap, type PartialValue, type Value } from '../../../values/values.ts';
+import {
+  checkResultSize,
+  compareText,
+  isList,
+  isMap,
+  LIMITS,
+  mistake,
+  pythonJson,
+  pythonText,
+  textLength,
+  type FunctionCall,
+  type PartialValue,
+  type Value,
+} from '../../../plugin.ts';
 import { known, wrongKind } from './arguments.ts';
 
 /** Refuses a call that would search this many characters for placeholders, counting each pass. */

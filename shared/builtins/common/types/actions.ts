@@ -1,5 +1,4 @@
-import type { ActionContext, Unfinished } from '../../../definition/resource-plugin.ts';
-import { fromJs, type JsonObject, type Value } from '../../../values/values.ts';
+import { fromJs, type ActionContext, type JsonObject, type Unfinished, type Value } from '../../../plugin.ts';
 
 /** `stack-resource-suffix`, the same on every call for one action. */
 export function physicalName({ stack, name, token }: ActionContext): string {

@@ -1,8 +1,12 @@
 // Reading a sibling's definition before it exists.
-import type { StackDefinition } from '../../../definition/stack-definition.ts';
-import { Diagnostics } from '../../../values/diagnostics.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { isMap, UNKNOWN, type PartialValue } from '../../../values/values.ts';
+import {
+  Diagnostics,
+  isMap,
+  UNKNOWN,
+  type Expression,
+  type PartialValue,
+  type StackDefinition,
+} from '../../../plugin.ts';
 
 function expressionOf(stack: StackDefinition, resource: string, property: string): Expression | undefined {
   const { properties } = stack.resourceDefinition(resource);

@@ -1,4 +1,4 @@
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { ResourceContext } from '../../../plugin.ts';
 
 type Source = Pick<ResourceContext, 'random'>;
 

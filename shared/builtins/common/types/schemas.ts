@@ -1,4 +1,4 @@
-import type { Constraint } from '../../../template/template.ts';
+import type { Constraint } from '../../../plugin.ts';
 
 export function atLeast(min: bigint): Constraint[] {
   return [{ kind: 'range', min }];

@@ -1,12 +1,12 @@
-import type {
-  ActionContext,
-  Outcome,
-  ResourceContext,
-  ResourcePlugin,
-  Sibling,
-} from '../../../definition/resource-plugin.ts';
-import { parseJson } from '../../../syntax/json.ts';
-import { pythonJson } from '../../../values/text.ts';
+import {
+  parseJson,
+  pythonJson,
+  type ActionContext,
+  type Outcome,
+  type ResourceContext,
+  type ResourcePlugin,
+  type Sibling,
+} from '../../../plugin.ts';
 import { waitUntil } from '../types/actions.ts';
 import { atLeast, between } from '../types/schemas.ts';
 import { HANDLES, reasonOf, signalsIn, type Signal } from './signals.ts';

@@ -1,8 +1,20 @@
 // The signals that a wait condition handle has received.
-import type { ResourceContext, SignalOutcome } from '../../../definition/resource-plugin.ts';
-import { parseJson } from '../../../syntax/json.ts';
-import { clipped, jsonText, keyText, pythonText, quote } from '../../../values/text.ts';
-import { isList, isMap, kindOf, type Json, type Value, type ValueMap } from '../../../values/values.ts';
+import {
+  clipped,
+  isList,
+  isMap,
+  jsonText,
+  keyText,
+  kindOf,
+  parseJson,
+  pythonText,
+  quote,
+  type Json,
+  type ResourceContext,
+  type SignalOutcome,
+  type Value,
+  type ValueMap,
+} from '../../../plugin.ts';
 import { stored } from '../types/actions.ts';
 
 export const NATIVE_HANDLE = 'OS::Heat::WaitConditionHandle';

@@ -6,9 +6,7 @@ import {
   realMapTag,
   type ScalarTagDefinition,
 } from 'js-yaml';
-import { compareText, floatText } from '../../../values/text.ts';
-import type { Value } from '../../../values/values.ts';
-import { plainScalar } from '../../../values/yaml-scalars.ts';
+import { compareText, floatText, plainScalar, type Value } from '../../../plugin.ts';
 
 /** YAML 1.1 reads a number as a float only if it has a point. */
 function yamlFloat(value: number): string {

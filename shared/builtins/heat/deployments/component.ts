@@ -1,5 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { quote } from '../../../values/text.ts';
+import { quote, type ResourcePlugin } from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import { configType, DEPLOYMENT_PROPERTIES } from './config-type.ts';
 import { ACTIONS } from './deployment.ts';

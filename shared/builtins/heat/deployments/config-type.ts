@@ -5,8 +5,8 @@ import type {
   PropertySchema,
   PropertySchemas,
   ResourcePlugin,
-} from '../../../definition/resource-plugin.ts';
-import type { Value } from '../../../values/values.ts';
+  Value,
+} from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import { removeConfig, storeConfig, UNGROUPED } from './stored-config.ts';
 

@@ -1,12 +1,13 @@
-import { ifKnown } from '../../../definition/interruptions.ts';
-import type {
-  Outcome,
-  PropertySchemas,
-  ResourcePlugin,
-  UpdateContext,
-  ValidationContext,
-} from '../../../definition/resource-plugin.ts';
-import { follow, identical } from '../../../values/values.ts';
+import {
+  follow,
+  identical,
+  ifKnown,
+  type Outcome,
+  type PropertySchemas,
+  type ResourcePlugin,
+  type UpdateContext,
+  type ValidationContext,
+} from '../../../plugin.ts';
 import { referredResource, writtenProperty } from '../../common/types/definitions.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import { signalBody } from '../../common/waiting/signals.ts';

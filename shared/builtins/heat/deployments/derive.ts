@@ -1,14 +1,14 @@
 // The config that one run of a deployment gives its server: the source, with values for its inputs.
-import type { ActionContext } from '../../../definition/resource-plugin.ts';
 import {
   EMPTY_MAP,
   Exact,
   fromJs,
   isList,
   isMap,
+  type ActionContext,
   type Value,
   type ValueMap,
-} from '../../../values/values.ts';
+} from '../../../plugin.ts';
 import { nameOf, type Config } from './records.ts';
 import { UNGROUPED } from './stored-config.ts';
 

@@ -1,10 +1,10 @@
-import type {
-  ChildContext,
-  MemberDefinition,
-  NestedPlugin,
-  PropertySchemas,
-} from '../../../definition/resource-plugin.ts';
-import { isMap } from '../../../values/values.ts';
+import {
+  isMap,
+  type ChildContext,
+  type MemberDefinition,
+  type NestedPlugin,
+  type PropertySchemas,
+} from '../../../plugin.ts';
 import { anotherBatch, BATCH_POLICY } from '../groups/batches.ts';
 import { attributeByName, groupReference, hasDefinition } from '../groups/members.ts';
 import {

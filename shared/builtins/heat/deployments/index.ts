@@ -1,4 +1,4 @@
-import type { ResourceType } from '../../../definition/resource-plugin.ts';
+import type { ResourceType } from '../../../plugin.ts';
 import { softwareComponent } from './component.ts';
 import { softwareDeployment, structuredDeployment } from './deployment.ts';
 import { deploymentGroups } from './group.ts';

@@ -1,7 +1,13 @@
 // Software configs and deployments as a project keeps them, whether a stack or a client of the API made them.
-import type { Collection, Collections } from '../../../definition/collection.ts';
-import { compareText } from '../../../values/text.ts';
-import { fromJs, Exact, type Value, type ValueMap } from '../../../values/values.ts';
+import {
+  compareText,
+  Exact,
+  fromJs,
+  type Collection,
+  type Collections,
+  type Value,
+  type ValueMap,
+} from '../../../plugin.ts';
 
 export interface Config {
   readonly id: string;

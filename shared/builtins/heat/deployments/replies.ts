@@ -1,7 +1,5 @@
 // What a server says when it has applied a config.
-import type { Collections } from '../../../definition/collection.ts';
-import { pythonText } from '../../../values/text.ts';
-import { isList, isMap, type Value, type ValueMap } from '../../../values/values.ts';
+import { isList, isMap, pythonText, type Collections, type Value, type ValueMap } from '../../../plugin.ts';
 import { configsOf, deploymentsOf, nameOf, type Config, type Deployment } from './records.ts';
 
 export const STATUS_CODE = 'deploy_status_code';

@@ -1,7 +1,13 @@
 // One run of a deployment: put a config where its server polls, and wait for the reply.
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, Outcome } from '../../../definition/resource-plugin.ts';
-import { EMPTY_MAP, follow, isList, type Value } from '../../../values/values.ts';
+import {
+  EMPTY_MAP,
+  follow,
+  isList,
+  type ActionContext,
+  type Outcome,
+  type Properties,
+  type Value,
+} from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import { derivedConfig } from './derive.ts';
 import {

@@ -1,9 +1,15 @@
 // Keeps a configuration resource where any stack of the project can find it by its ID.
-import type { ActionContext, ResourceContext } from '../../../definition/resource-plugin.ts';
-import { pythonJson } from '../../../values/text.ts';
-import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../../values/values.ts';
+import {
+  EMPTY_MAP,
+  isMap,
+  isUuid,
+  pythonJson,
+  type ActionContext,
+  type ResourceContext,
+  type Value,
+  type ValueMap,
+} from '../../../plugin.ts';
 import { physicalName } from '../../common/types/actions.ts';
-import { isUuid } from '../../../values/uuid.ts';
 import { configsOf } from './records.ts';
 
 export const UNGROUPED = 'Heat::Ungrouped';

@@ -1,5 +1,4 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type { ChildStack, PropertySchemas } from '../../../definition/resource-plugin.ts';
+import type { ChildStack, Properties, PropertySchemas } from '../../../plugin.ts';
 import { atLeast } from '../../common/types/schemas.ts';
 
 export const BATCH_POLICY: PropertySchemas = {

@@ -1,6 +1,12 @@
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { partsOf, writtenText, type Expression } from '../../../template/expression.ts';
-import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+import {
+  isList,
+  isMap,
+  partsOf,
+  writtenText,
+  type Expression,
+  type PartialValue,
+  type ValidationContext,
+} from '../../../plugin.ts';
 
 export const INDEX = '%index%';
 

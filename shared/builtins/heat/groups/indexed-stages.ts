@@ -1,7 +1,11 @@
 // The members of a group whose members are named by their index, batch by batch.
-import type { Properties } from '../../../definition/properties.ts';
-import type { ChildContext, ChildStack, MemberDefinition } from '../../../definition/resource-plugin.ts';
-import { isMap } from '../../../values/values.ts';
+import {
+  isMap,
+  type ChildContext,
+  type ChildStack,
+  type MemberDefinition,
+  type Properties,
+} from '../../../plugin.ts';
 import { anotherBatch, nextBatch, type Batch } from './batches.ts';
 import { INDEX, withIndex } from './index-variable.ts';
 import { hasDefinition, memberFrom } from './members.ts';

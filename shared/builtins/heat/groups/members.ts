@@ -1,16 +1,20 @@
 // What the three kinds of group share: their members' definitions and attributes.
 import pMap from 'p-map';
-import type { Properties } from '../../../definition/properties.ts';
-import type {
-  AttributeSchema,
-  ChildView,
-  Member,
-  MemberDefinition,
-  NestedPlugin,
-  ValidationContext,
-} from '../../../definition/resource-plugin.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { EMPTY_MAP, follow, identical, type Value, type ValueMap } from '../../../values/values.ts';
+import {
+  EMPTY_MAP,
+  follow,
+  identical,
+  LIMITS,
+  type AttributeSchema,
+  type ChildView,
+  type Member,
+  type MemberDefinition,
+  type NestedPlugin,
+  type Properties,
+  type ValidationContext,
+  type Value,
+  type ValueMap,
+} from '../../../plugin.ts';
 
 const CONCURRENT_READS = 16;
 

@@ -1,7 +1,5 @@
 // What a scaling policy and its group agree on.
-import type { Properties } from '../../../definition/properties.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import type { Json } from '../../../values/values.ts';
+import { LIMITS, type Json, type Properties } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 
 export const SCALING_GROUP = 'OS::Heat::AutoScalingGroup';

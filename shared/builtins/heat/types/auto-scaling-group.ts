@@ -1,16 +1,18 @@
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { Properties } from '../../../definition/properties.ts';
-import type {
-  ChildContext,
-  ChildStack,
-  ChildView,
-  Member,
-  MemberDefinition,
-  NestedPlugin,
-  PropertySchema,
-  ValidationContext,
-} from '../../../definition/resource-plugin.ts';
-import { EMPTY_MAP, isMap, type Value } from '../../../values/values.ts';
+import {
+  EMPTY_MAP,
+  ifKnown,
+  isMap,
+  Properties,
+  type ChildContext,
+  type ChildStack,
+  type ChildView,
+  type Member,
+  type MemberDefinition,
+  type NestedPlugin,
+  type PropertySchema,
+  type ValidationContext,
+  type Value,
+} from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import { randomCharacters } from '../../common/types/random.ts';
 import { atLeast } from '../../common/types/schemas.ts';
@@ -170,6 +172,8 @@ function limit(description: string): PropertySchema {
 
 export const autoScalingGroup: NestedPlugin = {
   type: SCALING_GROUP,
+  memberProperties: ['resource', 'properties'],
+  toleratesUnknownAttributes: true,
   description: 'Resources made from one definition, whose number scaling policies can change.',
   properties: {
     resource: {

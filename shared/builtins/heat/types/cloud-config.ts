@@ -1,6 +1,6 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { configType } from '../deployments/config-type.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 import { yamlText } from '../config/yaml-text.ts';
+import { configType } from '../deployments/config-type.ts';
 
 export const cloudConfig: ResourcePlugin = configType(
   {

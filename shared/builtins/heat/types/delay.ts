@@ -1,10 +1,4 @@
-import type {
-  ActionContext,
-  Outcome,
-  PropertySchema,
-  ResourcePlugin,
-} from '../../../definition/resource-plugin.ts';
-import type { Value } from '../../../values/values.ts';
+import type { ActionContext, Outcome, PropertySchema, ResourcePlugin, Value } from '../../../plugin.ts';
 import { waitUntil } from '../../common/types/actions.ts';
 import { randomFraction } from '../../common/types/random.ts';
 import { atLeast, oneOf } from '../../common/types/schemas.ts';

@@ -1,9 +1,12 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { checkResultSize } from '../../../values/size.ts';
+import {
+  checkResultSize,
+  type ActionContext,
+  type Properties,
+  type ResourcePlugin,
+} from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
-import { configType, GROUP } from '../deployments/config-type.ts';
 import { isToken, multipart, splitMultipart, textPart } from '../config/mime.ts';
+import { configType, GROUP } from '../deployments/config-type.ts';
 import { textOrConfig } from '../deployments/stored-config.ts';
 
 async function contentOf(context: ActionContext, part: Properties, index: number): Promise<string> {

@@ -1,4 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 
 export const none: ResourcePlugin = {
   type: 'OS::Heat::None',

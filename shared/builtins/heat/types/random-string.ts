@@ -1,12 +1,12 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type {
-  ActionContext,
-  Finished,
-  PropertySchema,
-  ResourceContext,
-  ResourcePlugin,
-} from '../../../definition/resource-plugin.ts';
-import { fromJs } from '../../../values/values.ts';
+import {
+  fromJs,
+  type ActionContext,
+  type Finished,
+  type Properties,
+  type PropertySchema,
+  type ResourceContext,
+  type ResourcePlugin,
+} from '../../../plugin.ts';
 import { physicalName, stored } from '../../common/types/actions.ts';
 import { randomCharacters, randomIndex } from '../../common/types/random.ts';
 import { between, oneOf } from '../../common/types/schemas.ts';

@@ -1,10 +1,9 @@
-import type { MemberDefinition, NestedPlugin } from '../../../definition/resource-plugin.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { pythonText } from '../../../values/text.ts';
+import { LIMITS, pythonText, type MemberDefinition, type NestedPlugin } from '../../../plugin.ts';
 import { attributeByName, BY_NAME, groupAttribute, groupReference, REFS } from '../groups/members.ts';
 
 export const resourceChain: NestedPlugin = {
   type: 'OS::Heat::ResourceChain',
+  memberProperties: ['resource_properties'],
   description: 'One resource of each listed type, all with the same properties, made one after another.',
   properties: {
     resources: {

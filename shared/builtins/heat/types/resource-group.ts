@@ -1,7 +1,13 @@
-import { ifKnown } from '../../../definition/interruptions.ts';
-import type { ChildContext, ChildStack, NestedPlugin } from '../../../definition/resource-plugin.ts';
-import { compareText, pythonText } from '../../../values/text.ts';
-import { follow, type Json } from '../../../values/values.ts';
+import {
+  compareText,
+  follow,
+  ifKnown,
+  pythonText,
+  type ChildContext,
+  type ChildStack,
+  type Json,
+  type NestedPlugin,
+} from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import { atLeast, oneOf } from '../../common/types/schemas.ts';
 import { BATCH_POLICY, ROLLING_POLICY } from '../groups/batches.ts';
@@ -53,6 +59,7 @@ function sample(context: ChildContext): ChildStack {
 
 export const resourceGroup: NestedPlugin = {
   type: 'OS::Heat::ResourceGroup',
+  memberProperties: ['resource_def', 'properties'],
   description:
     'A number of resources made from one definition and named 0, 1, 2 and so on. ' +
     "Any attribute of the members is an attribute of the group, which lists each member's value.",

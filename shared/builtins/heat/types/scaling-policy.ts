@@ -1,6 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { quote } from '../../../values/text.ts';
-import { isMap, type Value } from '../../../values/values.ts';
+import { isMap, quote, type ResourcePlugin, type Value } from '../../../plugin.ts';
 import { atLeast, oneOf } from '../../common/types/schemas.ts';
 import { adjust, ADJUSTMENT_TYPES, coolingDown, PERCENT, SCALING_GROUP } from '../groups/scaling.ts';
 

@@ -1,7 +1,4 @@
-import type { Datum } from '../../../definition/node-data.ts';
-import type { NestedPlugin } from '../../../definition/resource-plugin.ts';
-import { ifKnown } from '../../../definition/interruptions.ts';
-import { EMPTY_MAP } from '../../../values/values.ts';
+import { EMPTY_MAP, ifKnown, type Datum, type NestedPlugin } from '../../../plugin.ts';
 
 /** An output that failed is null, so that it does not spoil the rest. */
 function asOneMap(outputs: ReadonlyMap<string, Datum>): Datum {

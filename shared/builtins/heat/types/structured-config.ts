@@ -1,4 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 import { configType, DEPLOYMENT_PROPERTIES } from '../deployments/config-type.ts';
 
 export const structuredConfig: ResourcePlugin = configType(

@@ -4,8 +4,8 @@ import type {
   Outcome,
   PropertySchema,
   ResourcePlugin,
-} from '../../../definition/resource-plugin.ts';
-import type { Value } from '../../../values/values.ts';
+  Value,
+} from '../../../plugin.ts';
 import { physicalName, stored, waitUntil } from '../../common/types/actions.ts';
 
 const ENDLESS_POLL_SECONDS = 60;

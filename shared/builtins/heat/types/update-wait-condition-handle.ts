@@ -1,4 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 import { cfnWaitConditionHandle } from '../../cloudformation/types/wait-condition-handle.ts';
 import { UPDATE_HANDLE } from '../../common/waiting/signals.ts';
 

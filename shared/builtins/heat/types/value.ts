@@ -1,12 +1,16 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type { ActionContext, Finished, ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { messageOf } from '../../../values/diagnostics.ts';
-import { convertParameter } from '../../../template/parameters.ts';
-import type { ParameterType } from '../../../template/template.ts';
-import type { Value } from '../../../values/values.ts';
+import {
+  convertParameter,
+  messageOf,
+  parseWrittenJson,
+  type ActionContext,
+  type Finished,
+  type ParameterType,
+  type Properties,
+  type ResourcePlugin,
+  type Value,
+} from '../../../plugin.ts';
 import { physicalName } from '../../common/types/actions.ts';
 import { oneOf } from '../../common/types/schemas.ts';
-import { parseWrittenJson } from '../../../syntax/json.ts';
 
 const TYPES: readonly ParameterType[] = ['string', 'number', 'comma_delimited_list', 'json', 'boolean'];
 

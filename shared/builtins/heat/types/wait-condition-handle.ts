@@ -1,6 +1,4 @@
-import type { AttributeSchema, ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { pythonJson } from '../../../values/text.ts';
-import { fromJs } from '../../../values/values.ts';
+import { fromJs, pythonJson, type AttributeSchema, type ResourcePlugin } from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import {
   NATIVE,

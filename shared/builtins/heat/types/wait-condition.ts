@@ -1,4 +1,4 @@
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 import { waitConditionType } from '../../common/waiting/condition.ts';
 
 export const waitCondition: ResourcePlugin = waitConditionType({

@@ -1,4 +1,4 @@
-import type { ConstraintPlugin } from '../../../template/template.ts';
+import type { ConstraintPlugin } from '../../../plugin.ts';
 import { CLOUD_CONSTRAINT_NAMES } from './cloud.ts';
 import {
   dnsDomainFault,

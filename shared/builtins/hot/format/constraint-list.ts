@@ -1,9 +1,14 @@
-import { checkConstraintDeclaration } from '../../../template/constraints.ts';
-import { writtenFor } from '../../../template/parameters.ts';
-import type { Fields } from '../../../syntax/shape.ts';
-import { nodeValue, spelledValue, type SyntaxNode } from '../../../syntax/syntax.ts';
-import type { Constraint, ParameterType } from '../../../template/template.ts';
-import { toNumber } from '../../../values/conversions.ts';
+import {
+  checkConstraintDeclaration,
+  nodeValue,
+  spelledValue,
+  toNumber,
+  writtenFor,
+  type Constraint,
+  type Fields,
+  type ParameterType,
+  type SyntaxNode,
+} from '../../../plugin.ts';
 import type { HotReader, VersionedKeys } from './reader.ts';
 import { HOT } from './versions.ts';
 

@@ -1,17 +1,24 @@
-import { didYouMean, mistake } from '../../../values/diagnostics.ts';
-import { literal, type Expression } from '../../../template/expression.ts';
-import type { CompileContext, Place, TemplateFormat } from '../../../template/format.ts';
-import { kindOfNode } from '../../../syntax/shape.ts';
-import { nodeValue, type MapEntry, type MapNode, type SyntaxNode } from '../../../syntax/syntax.ts';
 import {
-  STAND_IN_TYPE,
+  didYouMean,
+  isFalsy,
+  kindOfNode,
+  literal,
+  mistake,
+  nodeValue,
+  quote,
+  type CompileContext,
   type DeletionPolicy,
+  type Expression,
+  type MapEntry,
+  type MapNode,
   type OutputDefinition,
+  type Place,
   type ResourceDefinition,
+  type SyntaxNode,
   type Template,
-} from '../../../template/template.ts';
-import { quote } from '../../../values/text.ts';
-import { isFalsy } from '../../../values/conversions.ts';
+  type TemplateFormat,
+} from '../../../plugin.ts';
+import { STAND_IN_TYPE } from '../../common/naming.ts';
 import { PSEUDO_PARAMETERS, readParameter, readParameterGroups } from './parameter-section.ts';
 import { HotReader, type VersionedKeys } from './reader.ts';
 import { HOT, HOT_VERSIONS } from './versions.ts';

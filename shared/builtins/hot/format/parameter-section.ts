@@ -1,11 +1,18 @@
-import { didYouMean } from '../../../values/diagnostics.ts';
-import { writtenFor } from '../../../template/parameters.ts';
-import type { Fields } from '../../../syntax/shape.ts';
-import { nodeValue, spelledValue, type MapEntry, type SyntaxNode } from '../../../syntax/syntax.ts';
-import type { ParameterSchema, ParameterType } from '../../../template/template.ts';
-import type { Value } from '../../../values/values.ts';
+import {
+  didYouMean,
+  isFalsy,
+  nodeValue,
+  spelledValue,
+  toBoolean,
+  writtenFor,
+  type Fields,
+  type MapEntry,
+  type ParameterSchema,
+  type ParameterType,
+  type SyntaxNode,
+  type Value,
+} from '../../../plugin.ts';
 import { readConstraints } from './constraint-list.ts';
-import { isFalsy, toBoolean } from '../../../values/conversions.ts';
 import type { HotReader, VersionedKeys } from './reader.ts';
 import { HOT } from './versions.ts';
 
@@ -57,7 +64,7 @@ export function readParameter(reader: HotReader, name: string, { at, node }: Map
     type: type ?? 'string',
     default: given && writtenFor(type, given),
     spelling: given?.spelling,
-    dialect: reader.diagnostics.isLegacy ? undefined : 'heat',
+    dialect: reader.diagnostics.isLegacy ? undefined : 'typed',
     label: reader.prose(fields?.optional('label')),
     description: reader.prose(fields?.optional('description')),
     hidden: readFlag(reader, fields, 'hidden'),

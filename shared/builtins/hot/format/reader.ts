@@ -1,10 +1,18 @@
-import { didYouMean, type Position } from '../../../values/diagnostics.ts';
-import { partsOf, type Expression } from '../../../template/expression.ts';
-import type { CompileContext, Place } from '../../../template/format.ts';
-import { ShapeReader, type FieldOptions, type Fields } from '../../../syntax/shape.ts';
-import { textsWritten } from '../../../values/spelling.ts';
-import { spelledValue, type SyntaxNode } from '../../../syntax/syntax.ts';
-import { pythonText } from '../../../values/text.ts';
+import {
+  didYouMean,
+  partsOf,
+  pythonText,
+  ShapeReader,
+  spelledValue,
+  textsWritten,
+  type CompileContext,
+  type Expression,
+  type FieldOptions,
+  type Fields,
+  type Place,
+  type Position,
+  type SyntaxNode,
+} from '../../../plugin.ts';
 import { HOT } from './versions.ts';
 
 /** The keys of a map, each with the first version that has it. */

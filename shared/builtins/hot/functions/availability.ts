@@ -1,4 +1,4 @@
-import type { Availability, FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
+import type { Availability, FunctionCall, FunctionPlugin } from '../../../plugin.ts';
 
 type Places = Pick<FunctionPlugin, 'formats' | 'conditionFormats'>;
 

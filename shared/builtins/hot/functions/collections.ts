@@ -1,17 +1,19 @@
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { didYouMean } from '../../../values/diagnostics.ts';
-import { isFalsy } from '../../../values/conversions.ts';
-import { HOT } from '../format/versions.ts';
-import { checkResultSize } from '../../../values/size.ts';
-import { compareText, keyText } from '../../../values/text.ts';
 import {
+  checkResultSize,
+  compareText,
+  didYouMean,
   EMPTY_MAP,
+  isFalsy,
   isList,
   isMap,
+  keyText,
+  partOf,
+  type FunctionCall,
+  type FunctionPlugin,
   type PartialMap,
   type PartialValue,
   type Value,
-} from '../../../values/values.ts';
+} from '../../../plugin.ts';
 import {
   asList,
   asMap,
@@ -23,9 +25,9 @@ import {
   writtenList,
   wrongKind,
 } from '../../common/functions/arguments.ts';
-import { since } from './availability.ts';
-import { partOf } from '../../../values/spelling.ts';
 import { isSameAs } from '../../common/functions/logic.ts';
+import { HOT } from '../format/versions.ts';
+import { since } from './availability.ts';
 
 /** The same text for values that are `equal`, so that a set can find them. */
 function fingerprint(value: Value): string {

@@ -1,18 +1,19 @@
 // The functions that read something outside their argument.
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { toInteger } from '../../../values/conversions.ts';
-import { HOT } from '../format/versions.ts';
-import { asWritten, partOf } from '../../../values/spelling.ts';
-import { keyText } from '../../../values/text.ts';
 import {
+  asWritten,
   follow,
   isList,
   isMap,
+  keyText,
+  partOf,
+  toInteger,
   UNKNOWN,
+  type FunctionCall,
+  type FunctionPlugin,
   type PartialValue,
   type Scalar,
   type Value,
-} from '../../../values/values.ts';
+} from '../../../plugin.ts';
 import {
   asText,
   discreetly,
@@ -28,6 +29,7 @@ import {
   checkReferredName,
   readAttribute,
 } from '../../common/functions/references.ts';
+import { HOT } from '../format/versions.ts';
 import { isAtLeast, since } from './availability.ts';
 
 /** Unlike `get_attr`, `get_param` takes an index that is spelled as text. */

@@ -1,11 +1,17 @@
 import { Buffer } from 'node:buffer';
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { truncated } from '../../../values/conversions.ts';
-import { HOT } from '../format/versions.ts';
-import { pythonText } from '../../../values/text.ts';
-import { isMap, UNKNOWN, type PartialMap, type PartialValue } from '../../../values/values.ts';
+import {
+  isMap,
+  pythonText,
+  truncated,
+  UNKNOWN,
+  type FunctionCall,
+  type FunctionPlugin,
+  type PartialMap,
+  type PartialValue,
+} from '../../../plugin.ts';
 import { asMap, asText, known, mapAll, textsOf, writtenMap } from '../../common/functions/arguments.ts';
 import { spelled } from '../../common/functions/text.ts';
+import { HOT } from '../format/versions.ts';
 import { since } from './availability.ts';
 
 const PARTS = ['scheme', 'username', 'password', 'host', 'port', 'path', 'query', 'fragment'];

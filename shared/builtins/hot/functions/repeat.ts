@@ -1,8 +1,14 @@
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { HOT } from '../format/versions.ts';
-import { checkResultSize, checkValueSize } from '../../../values/size.ts';
-import { isList, isMap, type PartialValue, type Value } from '../../../values/values.ts';
+import {
+  checkResultSize,
+  checkValueSize,
+  isList,
+  isMap,
+  type Expression,
+  type FunctionCall,
+  type FunctionPlugin,
+  type PartialValue,
+  type Value,
+} from '../../../plugin.ts';
 import {
   asList,
   asMap,
@@ -14,6 +20,7 @@ import {
   writtenMap,
 } from '../../common/functions/arguments.ts';
 import { checkSearchSize, joinText } from '../../common/functions/text.ts';
+import { HOT } from '../format/versions.ts';
 import { isAtLeast, since } from './availability.ts';
 
 /** What visiting one item costs, in characters searched. */

@@ -1,13 +1,22 @@
 import { createHash } from 'node:crypto';
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import { didYouMean } from '../../../values/diagnostics.ts';
-import { writtenText, type Expression } from '../../../template/expression.ts';
-import { isFalsy, truncated } from '../../../values/conversions.ts';
-import { HOT } from '../format/versions.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { checkResultSize, checkValueSize } from '../../../values/size.ts';
-import { pythonJson } from '../../../values/text.ts';
-import { isKnown, isList, isMap, isNumber, type PartialValue } from '../../../values/values.ts';
+import {
+  checkResultSize,
+  checkValueSize,
+  didYouMean,
+  isFalsy,
+  isKnown,
+  isList,
+  isMap,
+  isNumber,
+  LIMITS,
+  pythonJson,
+  truncated,
+  writtenText,
+  type Expression,
+  type FunctionCall,
+  type FunctionPlugin,
+  type PartialValue,
+} from '../../../plugin.ts';
 import {
   asList,
   asMap,
@@ -23,6 +32,7 @@ import {
   type Behaviour,
 } from '../../common/functions/arguments.ts';
 import { joinText, replacementText, replacePlaceholders } from '../../common/functions/text.ts';
+import { HOT } from '../format/versions.ts';
 import { isAtLeast, since } from './availability.ts';
 
 function joinParts(call: FunctionCall): readonly Expression[] {

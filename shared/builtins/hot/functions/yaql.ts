@@ -1,9 +1,7 @@
-import type { FunctionCall, FunctionPlugin } from '../../../definition/function-plugin.ts';
-import type { Expression } from '../../../template/expression.ts';
-import { HOT } from '../format/versions.ts';
-import { EMPTY_MAP } from '../../../values/values.ts';
+import { EMPTY_MAP, type Expression, type FunctionCall, type FunctionPlugin } from '../../../plugin.ts';
 import { asText, discreetly, valueOf, writtenMap } from '../../common/functions/arguments.ts';
 import { checkYaql, evaluateYaql } from '../../yaql/index.ts';
+import { HOT } from '../format/versions.ts';
 import { since } from './availability.ts';
 
 function readParts(call: FunctionCall): ReadonlyMap<string, Expression> {

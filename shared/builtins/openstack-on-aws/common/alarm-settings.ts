@@ -1,7 +1,5 @@
 // An Aodh alarm on CPU use, in CloudWatch's terms.
-import type { Properties } from '../../../definition/properties.ts';
-import { parseJson } from '../../../syntax/json.ts';
-import { isList, isMap, type Value } from '../../../values/values.ts';
+import { isList, isMap, parseJson, type Properties, type Value } from '../../../plugin.ts';
 import { computed } from './computed.ts';
 import { attributes, IN_PLACE } from './schema.ts';
 

@@ -1,7 +1,13 @@
 // The checks that OpenStack's types share: what AWS lacks, and names that the table lacks.
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import type { StackDefinition } from '../../../definition/stack-definition.ts';
-import { identical, isList, isMap, UNKNOWN, type PartialValue } from '../../../values/values.ts';
+import {
+  identical,
+  isList,
+  isMap,
+  UNKNOWN,
+  type PartialValue,
+  type StackDefinition,
+  type ValidationContext,
+} from '../../../plugin.ts';
 import { writtenProperty } from '../../common/types/definitions.ts';
 import type { Property, Schemas } from './schema.ts';
 import {

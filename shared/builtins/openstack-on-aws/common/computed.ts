@@ -1,5 +1,5 @@
 // Small types for the provider templates: what a template cannot work out for itself.
-import type { ActionContext, Finished, ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ActionContext, Finished, ResourcePlugin } from '../../../plugin.ts';
 import { attributesFrom } from '../../common/types/actions.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import { mapped, zoneOf } from './lookup.ts';

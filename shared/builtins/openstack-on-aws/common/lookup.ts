@@ -1,7 +1,5 @@
 // From a name in a template to an ID, once the stack is running.
-import type { Collection } from '../../../definition/collection.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
-import { isMap } from '../../../values/values.ts';
+import { isMap, type Collection, type ResourceContext } from '../../../plugin.ts';
 import { idFrom } from '../../aws/direct/ec2/made-up.ts';
 import {
   entryFault,

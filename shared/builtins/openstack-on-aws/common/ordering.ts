@@ -1,6 +1,5 @@
 // The order that Heat keeps among these types although nothing refers to anything.
-import type { StackDefinition } from '../../../definition/stack-definition.ts';
-import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+import { isList, isMap, type PartialValue, type StackDefinition } from '../../../plugin.ts';
 import { referredResources, writtenProperty } from '../../common/types/definitions.ts';
 import { makersOf } from './checks.ts';
 import { needsNoEntry, type Kind } from './table.ts';

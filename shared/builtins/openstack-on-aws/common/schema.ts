@@ -1,7 +1,11 @@
 // Property schemas that also say how a property fares on AWS.
-import { convertToType } from '../../../definition/convert-properties.ts';
-import type { AttributeSchema, PropertySchema, PropertyType } from '../../../definition/resource-plugin.ts';
-import type { Value } from '../../../values/values.ts';
+import {
+  convertToType,
+  type AttributeSchema,
+  type PropertySchema,
+  type PropertyType,
+  type Value,
+} from '../../../plugin.ts';
 import type { Kind } from './table.ts';
 
 interface Gap {

@@ -1,5 +1,5 @@
 // The table in the environment that says what an OpenStack cloud's names are on AWS.
-import { isKnown, isMap, type PartialValue, type Value } from '../../../values/values.ts';
+import { isKnown, isMap, type PartialValue, type Value } from '../../../plugin.ts';
 
 export type Defaults = ReadonlyMap<string, { readonly value: PartialValue }>;
 

@@ -1,20 +1,25 @@
 // What the OpenStack plugins share: an ID that is stored before anything is made, and actions that run from the
 // top on every call.
-import type { Collection } from '../../../definition/collection.ts';
-import { ifKnown } from '../../../definition/interruptions.ts';
-import type { Properties } from '../../../definition/properties.ts';
-import type {
-  ActionContext,
-  Finished,
-  Outcome,
-  ResourceContext,
-  ResourcePlugin,
-  ValidationContext,
-} from '../../../definition/resource-plugin.ts';
-import { encode } from '../../../values/codec.ts';
-import { identical, isList, isMap, toJs, type PartialValue, type Value } from '../../../values/values.ts';
-import { action, NotYet, type Job } from '../../aws/direct/ec2/job.ts';
+import {
+  encode,
+  identical,
+  ifKnown,
+  isList,
+  isMap,
+  toJs,
+  type ActionContext,
+  type Collection,
+  type Finished,
+  type Outcome,
+  type PartialValue,
+  type Properties,
+  type ResourceContext,
+  type ResourcePlugin,
+  type ValidationContext,
+  type Value,
+} from '../../../plugin.ts';
 import { ownershipTags, type Tags } from '../../aws/common/ownership.ts';
+import { action, NotYet, type Job } from '../../aws/direct/ec2/job.ts';
 import { attributesFrom, stored } from '../../common/types/actions.ts';
 import { checkMembers } from './checks.ts';
 import { REVISION, type Schemas } from './schema.ts';

@@ -1,6 +1,5 @@
 // The addresses that a template asks for by name, which a port that comes first must leave free.
-import type { StackDefinition } from '../../../definition/stack-definition.ts';
-import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+import { isList, isMap, type PartialValue, type StackDefinition } from '../../../plugin.ts';
 import { referredResources, writtenProperty } from '../../common/types/definitions.ts';
 
 /** The property that holds them, and the key in its items if it is a list. */

@@ -1,6 +1,5 @@
 // A Neutron security group belongs to no network, so it has a copy in each VPC where it is used.
-import type { Collection } from '../../../definition/collection.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { Collection, ResourceContext } from '../../../plugin.ts';
 import type { Named } from '../common/lookup.ts';
 import { recordsOf, type Task } from '../common/task.ts';
 import { relayed, type Relay, type Rule } from './rules.ts';

@@ -1,4 +1,4 @@
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { ResourceContext } from '../../../plugin.ts';
 import { physicalName } from '../../common/types/actions.ts';
 import { gatewayOf, numberOf } from '../common/ranges.ts';
 import {

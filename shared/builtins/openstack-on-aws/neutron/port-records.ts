@@ -1,7 +1,6 @@
 // A port, whether it is a resource or a server made it.
 import type { NetworkInterface } from '@aws-sdk/client-ec2';
-import type { Collection } from '../../../definition/collection.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { Collection, ResourceContext } from '../../../plugin.ts';
 import { where } from '../../aws/direct/ec2/job.ts';
 import { recordsOf, type Task } from '../common/task.ts';
 import type { Site } from './sites.ts';

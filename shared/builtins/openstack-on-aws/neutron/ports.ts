@@ -1,5 +1,4 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import type { Properties, ValidationContext } from '../../../plugin.ts';
 import { gone } from '../../aws/common/errors.ts';
 import { physicalName } from '../../common/types/actions.ts';
 import { oneOf } from '../../common/types/schemas.ts';

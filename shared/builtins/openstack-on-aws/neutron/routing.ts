@@ -1,6 +1,5 @@
 // What the project's routers mean for one subnet.
-import type { Collection } from '../../../definition/collection.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { Collection, ResourceContext } from '../../../plugin.ts';
 import { recordsOf } from '../common/task.ts';
 
 export interface Router {

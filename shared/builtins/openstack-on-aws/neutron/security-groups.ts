@@ -1,8 +1,11 @@
-import { ifKnown } from '../../../definition/interruptions.ts';
-import type { Properties } from '../../../definition/properties.ts';
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import type { StackDefinition } from '../../../definition/stack-definition.ts';
-import { Diagnostics, messageOf } from '../../../values/diagnostics.ts';
+import {
+  Diagnostics,
+  ifKnown,
+  messageOf,
+  type Properties,
+  type StackDefinition,
+  type ValidationContext,
+} from '../../../plugin.ts';
 import { where } from '../../aws/direct/ec2/job.ts';
 import { between, oneOf } from '../../common/types/schemas.ts';
 import { resolved } from '../common/lookup.ts';

@@ -1,12 +1,8 @@
 // Where a port goes: a subnet that Calor made, or one from the table.
-import type { Collection } from '../../../definition/collection.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { Collection, ResourceContext } from '../../../plugin.ts';
 import { given, NotYet, where } from '../../aws/direct/ec2/job.ts';
 import { idFrom } from '../../aws/direct/ec2/made-up.ts';
 import { resolved, zoneOf, type Named } from '../common/lookup.ts';
-import { EXTERNAL, externalFault } from '../common/table.ts';
-import { recorded, recordsOf, type Task } from '../common/task.ts';
-import { fixedAddressesIn } from './fixed-addresses.ts';
 import {
   addressOf,
   firstFree,
@@ -16,6 +12,9 @@ import {
   usableRange,
   type Range,
 } from '../common/ranges.ts';
+import { EXTERNAL, externalFault } from '../common/table.ts';
+import { recorded, recordsOf, type Task } from '../common/task.ts';
+import { fixedAddressesIn } from './fixed-addresses.ts';
 
 interface Network extends Named {
   readonly portSecurity: boolean;

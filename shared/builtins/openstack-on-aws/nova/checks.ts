@@ -1,9 +1,8 @@
 // What Nova allows of a server, and EC2 would lose or refuse.
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { isMap } from '../../../values/values.ts';
+import { isMap, type ValidationContext } from '../../../plugin.ts';
 import { isSet, nameFault } from '../common/checks.ts';
-import { checkAddressPairs } from '../neutron/ports.ts';
 import { defaultNetwork } from '../common/table.ts';
+import { checkAddressPairs } from '../neutron/ports.ts';
 import { isBootDisk } from './schema.ts';
 import { checkScripts } from './scripts.ts';
 

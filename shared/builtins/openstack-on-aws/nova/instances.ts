@@ -1,11 +1,11 @@
 // A server's EC2 instance.
 import type { _InstanceType, BlockDeviceMapping, Instance } from '@aws-sdk/client-ec2';
-import { follow, toJs } from '../../../values/values.ts';
-import { given, NotYet, SETTLING_SECONDS, where } from '../../aws/direct/ec2/job.ts';
-import { changeTags } from '../../aws/direct/ec2/tags.ts';
+import { follow, toJs } from '../../../plugin.ts';
 import { gone } from '../../aws/common/errors.ts';
 import type { Tags } from '../../aws/common/ownership.ts';
 import { tagChanges, tagList, tagsFromList } from '../../aws/common/tags.ts';
+import { given, NotYet, SETTLING_SECONDS, where } from '../../aws/direct/ec2/job.ts';
+import { changeTags } from '../../aws/direct/ec2/tags.ts';
 import { stored } from '../../common/types/actions.ts';
 import { mapped } from '../common/lookup.ts';
 import { entryOf } from '../common/table.ts';

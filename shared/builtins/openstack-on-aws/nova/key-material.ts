@@ -1,6 +1,6 @@
 // The key of a key pair that is given none.
 import { generateKeyPairSync } from 'node:crypto';
-import type { ResourcePlugin } from '../../../definition/resource-plugin.ts';
+import type { ResourcePlugin } from '../../../plugin.ts';
 
 /** A field of OpenSSH's wire format. A number with its top bit set would read as negative. */
 function field(bytes: Buffer): Buffer {

@@ -8,7 +8,7 @@ import { hexDigest } from '../../common/types/digest.ts';
 import { mapped } from '../common/lookup.ts';
 import { defaultNetwork } from '../common/table.ts';
 import type { Task } from '../common/task.ts';
-import { associate, dissociate } from '../neutron/floating.ts';
+import { associate, dissociate } from '../floating/association.ts';
 import {
   applyPort,
   factsOf,

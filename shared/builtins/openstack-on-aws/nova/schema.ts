@@ -1,7 +1,6 @@
 // A server's properties.
-import type { Json } from '../../../values/values.ts';
+import type { Json } from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
-import { FIXED_IP, GROUPS, NETWORK, PORT_SETTINGS, SUBNET, type PortSettings } from '../neutron/ports.ts';
 import {
   flag,
   IN_PLACE,
@@ -14,6 +13,7 @@ import {
   text,
   type Schemas,
 } from '../common/schema.ts';
+import { FIXED_IP, GROUPS, NETWORK, PORT_SETTINGS, SUBNET, type PortSettings } from '../neutron/ports.ts';
 
 export interface NetworkChoice extends Partial<
   Record<'network' | 'uuid' | 'subnet' | 'port' | 'fixed_ip' | 'floating_ip', string>

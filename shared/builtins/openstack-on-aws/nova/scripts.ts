@@ -1,9 +1,14 @@
 // Scripts that count on what only an OpenStack guest has. One that misses its volume writes to the root disk.
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import type { StackDefinition } from '../../../definition/stack-definition.ts';
-import { Diagnostics } from '../../../values/diagnostics.ts';
-import { partsOf, type Expression } from '../../../template/expression.ts';
-import { isList, isMap, type PartialValue } from '../../../values/values.ts';
+import {
+  Diagnostics,
+  isList,
+  isMap,
+  partsOf,
+  type Expression,
+  type PartialValue,
+  type StackDefinition,
+  type ValidationContext,
+} from '../../../plugin.ts';
 import { referredResources } from '../../common/types/definitions.ts';
 import { consentFault, refuseWithout } from '../common/checks.ts';
 

@@ -1,13 +1,13 @@
-import { isMap, type PartialValue } from '../../../values/values.ts';
+import { isMap, type PartialValue } from '../../../plugin.ts';
 import { given, NotYet } from '../../aws/direct/ec2/job.ts';
 import { idFrom } from '../../aws/direct/ec2/made-up.ts';
 import { markServerGone } from '../../heat/deployments/records.ts';
 import { mapped, zoneOf } from '../common/lookup.ts';
-import { dissociate } from '../neutron/floating.ts';
-import { removePort } from '../neutron/interfaces.ts';
 import { afterSubnets } from '../common/ordering.ts';
 import { attributes } from '../common/schema.ts';
 import { mappedType, report, reportFaults, taskAction, type MappedType } from '../common/task.ts';
+import { dissociate } from '../floating/association.ts';
+import { removePort } from '../neutron/interfaces.ts';
 import { CHECKS } from './checks.ts';
 import { releaseDevices } from './devices.ts';
 import {

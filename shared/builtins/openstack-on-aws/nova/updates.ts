@@ -1,7 +1,5 @@
 // What a change of properties does to a server, as plans and steps ask it.
-import type { Properties } from '../../../definition/properties.ts';
-import type { ChangeContext, ResourcePlugin } from '../../../definition/resource-plugin.ts';
-import { identical } from '../../../values/values.ts';
+import { identical, type ChangeContext, type Properties, type ResourcePlugin } from '../../../plugin.ts';
 import { keeping } from '../common/task.ts';
 import { PLACE, PROPERTIES } from './schema.ts';
 

@@ -1,9 +1,14 @@
 // What a server is given at boot, and the documents that it can fetch later.
 import { gzipSync } from 'fflate';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
-import { jsonText } from '../../../values/text.ts';
-import { EMPTY_MAP, fromJs, type Value, type ValueMap } from '../../../values/values.ts';
-import { isLoopback } from '../../common/types/loopback.ts';
+import {
+  EMPTY_MAP,
+  fromJs,
+  isLoopback,
+  jsonText,
+  type ResourceContext,
+  type Value,
+  type ValueMap,
+} from '../../../plugin.ts';
 import { multipart, splitMultipart, textPart } from '../../heat/config/mime.ts';
 import { yamlText } from '../../heat/config/yaml-text.ts';
 import { deployedConfigs } from '../../heat/deployments/records.ts';

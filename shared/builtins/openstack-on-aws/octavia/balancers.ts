@@ -1,6 +1,5 @@
 // A load balancer and all its parts are one record, since AWS divides them up in another way.
-import type { Collection } from '../../../definition/collection.ts';
-import type { ResourceContext } from '../../../definition/resource-plugin.ts';
+import type { Collection, ResourceContext } from '../../../plugin.ts';
 import { recordsOf, settle, type Task } from '../common/task.ts';
 import { build } from './elb.ts';
 import { checkRoomFor, type Balancer, type Part } from './layout.ts';

@@ -1,7 +1,6 @@
 // What Octavia allows of listeners and pools, and a Network Load Balancer would lose or refuse.
 import ipaddr from 'ipaddr.js';
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { isList, UNKNOWN } from '../../../values/values.ts';
+import { isList, UNKNOWN, type ValidationContext } from '../../../plugin.ts';
 import { referredResource, writtenProperty } from '../../common/types/definitions.ts';
 import { isIpv4Cidr } from '../common/ranges.ts';
 

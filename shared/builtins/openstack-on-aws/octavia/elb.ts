@@ -4,16 +4,16 @@ import type {
   LoadBalancer,
   TargetGroup,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { compareText } from '../../../values/text.ts';
-import { given, NotYet } from '../../aws/direct/ec2/job.ts';
+import { compareText } from '../../../plugin.ts';
 import { ignoring, retrying } from '../../aws/common/errors.ts';
 import { everyPage } from '../../aws/common/pages.ts';
 import { tagList } from '../../aws/common/tags.ts';
+import { given, NotYet } from '../../aws/direct/ec2/job.ts';
+import { holds } from '../common/ranges.ts';
+import { tagsFor, type Task } from '../common/task.ts';
 import { useGroup } from '../neutron/group-copies.ts';
 import { groupsOf, putGroup } from '../neutron/group-records.ts';
 import { settleAround } from '../neutron/group-rules.ts';
-import { holds } from '../common/ranges.ts';
-import { tagsFor, type Task } from '../common/task.ts';
 import {
   allocationsOf,
   nameOf,

@@ -1,5 +1,4 @@
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
-import { messageOf } from '../../../values/diagnostics.ts';
+import { messageOf, type ValidationContext } from '../../../plugin.ts';
 import { REPEAT_SOURCE, STATE_CHANGE } from '../common/alarm-repeater.ts';
 import {
   ACTION_LISTS,

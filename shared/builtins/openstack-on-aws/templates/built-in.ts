@@ -1,4 +1,4 @@
-import type { TypeSchema } from '../../../definition/resource-plugin.ts';
+import type { TypeSchema } from '../../../plugin.ts';
 import type { MappedKind } from '../common/task.ts';
 
 /** A provider template that ships with Calor, and what is checked of the resources that use it. */

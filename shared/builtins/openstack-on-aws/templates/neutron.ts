@@ -1,11 +1,10 @@
-import type { Properties } from '../../../definition/properties.ts';
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import type { Properties, ValidationContext } from '../../../plugin.ts';
 import { checkMadeByCalor, checkOneOf } from '../common/checks.ts';
-import { isServersAddress } from '../neutron/fixed-addresses.ts';
-import { gatewayOf, isIpv4Cidr, prefixLength, NARROWEST, vpcCidr, WIDEST } from '../common/ranges.ts';
-import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import { afterNetwork, afterRouters } from '../common/ordering.ts';
+import { gatewayOf, isIpv4Cidr, NARROWEST, prefixLength, vpcCidr, WIDEST } from '../common/ranges.ts';
 import { NO_DNS, noEffect, OTHER_PROJECT, refused, text, VALUE_SPECS } from '../common/schema.ts';
+import { isServersAddress } from '../neutron/fixed-addresses.ts';
+import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import type { BuiltInTemplate } from './built-in.ts';
 
 const MOST_NAME_SERVERS = 4;

@@ -1,4 +1,4 @@
-import type { ValidationContext } from '../../../definition/resource-plugin.ts';
+import type { ValidationContext } from '../../../plugin.ts';
 import { checkOneOf } from '../common/checks.ts';
 import { noEffect, refused, text } from '../common/schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';

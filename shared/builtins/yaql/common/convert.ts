@@ -1,6 +1,5 @@
 // Items from template values, back to them, and as text.
-import { keyText, pythonLiteral } from '../../../values/text.ts';
-import { isList as isValueList, isMap, type Value } from '../../../values/values.ts';
+import { isList as isValueList, isMap, keyText, pythonLiteral, type Value } from '../../../plugin.ts';
 import { fail } from './failure.ts';
 import { Dict, each, isCollection, isList, ItemSet, kindOfItem, Opaque, toList, type Item } from './items.ts';
 import { checkCount, checkTextLength, deeper, joinText, spend, spendOn } from './meter.ts';

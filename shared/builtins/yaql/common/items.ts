@@ -1,5 +1,5 @@
 // What an expression computes with: template values, and the kinds that exist only inside YAQL.
-import { equal, type Scalar } from '../../../values/values.ts';
+import { equal, type Scalar } from '../../../plugin.ts';
 import { checkCount, deeper, joinText, spend, spendOn } from './meter.ts';
 
 export type Item = Scalar | readonly Item[] | Dict | ItemSet | Sequence | Opaque;

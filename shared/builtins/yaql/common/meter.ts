@@ -1,7 +1,5 @@
 // The limits of one evaluation. Evaluation is synchronous, so one meter serves whichever is running.
-import { mistake, type TemplateError } from '../../../values/diagnostics.ts';
-import { LIMITS } from '../../../values/limits.ts';
-import { TimeLimit } from '../../../values/patterns/time-limit.ts';
+import { LIMITS, mistake, TimeLimit, type TemplateError } from '../../../plugin.ts';
 
 let stepsLeft = Infinity;
 let patternTime = new TimeLimit();

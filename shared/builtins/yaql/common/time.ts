@@ -1,5 +1,5 @@
 // Dates and spans of time, counted in microseconds as Python's are.
-import { isNumber } from '../../../values/values.ts';
+import { isNumber } from '../../../plugin.ts';
 import { fail } from './failure.ts';
 import { Opaque, type Item } from './items.ts';
 import { spend } from './meter.ts';

@@ -1,5 +1,5 @@
 // Dates and spans of time. Nothing here reads the clock, the time zone or the locale.
-import { quote } from '../../../values/text.ts';
+import { quote } from '../../../plugin.ts';
 import { fail } from '../common/failure.ts';
 import { checkTextLength, spend } from '../common/meter.ts';
 import {

@@ -1,6 +1,5 @@
 // What follows the colon in a field of `format`: Python's format specification.
-import { exponentText, floatText, quote } from '../../../values/text.ts';
-import { isNumber } from '../../../values/values.ts';
+import { exponentText, floatText, isNumber, quote } from '../../../plugin.ts';
 import { fail } from '../common/failure.ts';
 import { kindOfItem, type Item } from '../common/items.ts';
 import { checkDigits, reserveText, spend } from '../common/meter.ts';

@@ -1,5 +1,5 @@
 // `format`, which follows Python's `str.format`.
-import { quote } from '../../../values/text.ts';
+import { quote } from '../../../plugin.ts';
 import { literalText, plainText } from '../common/convert.ts';
 import { fail } from '../common/failure.ts';
 import { Dict, isList, type Item } from '../common/items.ts';

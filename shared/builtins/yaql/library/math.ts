@@ -1,5 +1,4 @@
-import { quote } from '../../../values/text.ts';
-import { isNumber } from '../../../values/values.ts';
+import { isNumber, quote } from '../../../plugin.ts';
 import { fail } from '../common/failure.ts';
 import { kindOfItem, type Item } from '../common/items.ts';
 import { checkDigits, checkedInteger, spend, spendOn } from '../common/meter.ts';
@@ -19,10 +18,10 @@ import {
   func,
   INTEGER,
   NUMBER,
+  only,
   optional,
   orNull,
   type Overload,
-  only,
 } from '../common/signature.ts';
 import { notNegative } from './lists.ts';
 

@@ -1,6 +1,5 @@
 // The operators that evaluate both their sides.
-import { compareText } from '../../../values/text.ts';
-import { isNumber } from '../../../values/values.ts';
+import { compareText, isNumber } from '../../../plugin.ts';
 import { fail } from '../common/failure.ts';
 import {
   areEqual,
@@ -14,11 +13,11 @@ import {
   kindOfItem,
   type Item,
 } from '../common/items.ts';
-import { occursIn, Regex } from './regex.ts';
-import { difference, isSubset, union } from './sets.ts';
 import { checkCount, reserveText, spend, spendOn, spendOnSearch } from '../common/meter.ts';
 import { arithmetic } from '../common/numbers.ts';
 import { compareTimes, timeArithmetic, Timespan } from '../common/time.ts';
+import { occursIn, Regex } from './regex.ts';
+import { difference, isSubset, union } from './sets.ts';
 
 const ITEMS_COPIED_IN_A_STEP = 4;
 

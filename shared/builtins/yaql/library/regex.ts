@@ -1,25 +1,25 @@
-import { isTemplateError } from '../../../values/diagnostics.ts';
 import {
   compilePattern,
+  CONTROL_ESCAPES,
+  isTemplateError,
+  quote,
   type Match,
   type Pattern,
   type PatternFlags,
-  type Span,
-} from '../../../values/patterns/pattern.ts';
-import { CONTROL_ESCAPES } from '../../../values/patterns/reader.ts';
-import { quote } from '../../../values/text.ts';
+  type MatchSpan,
+} from '../../../plugin.ts';
 import { inBrackets, literalText } from '../common/convert.ts';
 import { fail } from '../common/failure.ts';
 import { collect, Dict, kindOfItem, Opaque, Sequence, type Item } from '../common/items.ts';
 import { checkTextLength, joinText, spend, spendOn, timeForPatterns } from '../common/meter.ts';
 import type { Lambda } from '../common/scope.ts';
 import {
-  OFF,
   COUNT,
   func,
   instance,
   LAMBDA,
   method,
+  OFF,
   optional,
   TEXT,
   type Overload,
@@ -79,7 +79,7 @@ function select({ pattern }: Regex, text: string, match: Match, selector: Lambda
     spend(before.length / 500);
     return BigInt(offset === undefined ? -1 : lengthOf(before));
   };
-  const describe = (span: Span | undefined): Dict =>
+  const describe = (span: MatchSpan | undefined): Dict =>
     new Dict([
       ['value', span?.text ?? null],
       ['start', position(span?.start)],

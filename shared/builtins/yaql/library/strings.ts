@@ -1,6 +1,5 @@
 // Text. Positions and lengths count characters, not UTF-16 units.
-import { WHITE_SPACE } from '../../../values/patterns/characters.ts';
-import { textLength } from '../../../values/text.ts';
+import { textLength, WHITE_SPACE } from '../../../plugin.ts';
 import { inBrackets, itemText } from '../common/convert.ts';
 import { fail } from '../common/failure.ts';
 import { collect, each, type Collection } from '../common/items.ts';

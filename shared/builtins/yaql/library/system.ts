@@ -1,6 +1,5 @@
 // Variables, defined functions, assertions and tests of kind.
-import { quote } from '../../../values/text.ts';
-import { isNumber } from '../../../values/values.ts';
+import { isNumber, quote } from '../../../plugin.ts';
 import { fail } from '../common/failure.ts';
 import { Dict, isCollection, isList, isTrue, ItemSet, toList, type Item } from '../common/items.ts';
 import {

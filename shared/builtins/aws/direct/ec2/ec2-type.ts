@@ -1,7 +1,7 @@
 // What every EC2 type declares, whether it is a resource with tags or a link between two.
-import type { ActionContext, Findings } from '../../../../definition/resource-plugin.ts';
-import { hasOnly } from '../../common/documents.ts';
+import type { ActionContext, Findings } from '../../../../plugin.ts';
 import type { DirectPlugin } from '../../common/direct-plugin.ts';
+import { hasOnly } from '../../common/documents.ts';
 import { plain } from './job.ts';
 
 /** A property, or a member of one: `NetworkInterfaces/SubnetId`. */

@@ -1,9 +1,8 @@
 // Instances: launching, stopping and starting them.
 import type { Instance } from '@aws-sdk/client-ec2';
-import type { ActionContext, Findings } from '../../../../definition/resource-plugin.ts';
-import { fromJs } from '../../../../values/values.ts';
-import { isError } from '../../common/errors.ts';
+import { fromJs, type ActionContext, type Findings } from '../../../../plugin.ts';
 import type { DirectPlugin } from '../../common/direct-plugin.ts';
+import { isError } from '../../common/errors.ts';
 import { RUNNING_SETTINGS, STOPPED_SETTINGS } from './instance-settings.ts';
 import { hasInstanceStore } from './instance-store.ts';
 import { primaryAddressOf } from './interfaces.ts';

@@ -1,9 +1,14 @@
 // One call of an action on EC2: its client, what it has learned so far, and how it waits.
 import type { EC2, Filter } from '@aws-sdk/client-ec2';
-import type { Properties } from '../../../../definition/properties.ts';
-import type { ActionContext, Findings, Finished, Outcome } from '../../../../definition/resource-plugin.ts';
-import { messageOf } from '../../../../values/diagnostics.ts';
-import type { Json } from '../../../../values/values.ts';
+import {
+  messageOf,
+  type ActionContext,
+  type Findings,
+  type Finished,
+  type Json,
+  type Outcome,
+  type Properties,
+} from '../../../../plugin.ts';
 import { stored } from '../../../common/types/actions.ts';
 import { documentOf } from '../../common/documents.ts';
 

@@ -1,7 +1,7 @@
 // IDs and addresses for a simulated stack. A made-up subnet or interface spells its addresses in its ID, so
 // that whatever is put there can tell them, even from another stack.
 import ipaddr from 'ipaddr.js';
-import type { ActionContext, Findings } from '../../../../definition/resource-plugin.ts';
+import type { ActionContext, Findings } from '../../../../plugin.ts';
 import { hexDigest } from '../../../common/types/digest.ts';
 
 /** EC2's own long IDs start with 0. */

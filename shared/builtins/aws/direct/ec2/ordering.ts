@@ -1,7 +1,6 @@
 // The ordering that no reference shows: a VPC has no way out, and no public addresses, until its gateway is
 // attached, and the gateway cannot be detached while it has them.
-import type { StackDefinition } from '../../../../definition/stack-definition.ts';
-import { Diagnostics } from '../../../../values/diagnostics.ts';
+import { Diagnostics, type StackDefinition } from '../../../../plugin.ts';
 
 const ATTACHMENT = 'AWS::EC2::VPCGatewayAttachment';
 const NEEDS_GATEWAY = /^AWS::EC2::(?:Route|EIP|EIPAssociation|NatGateway|Instance)$/;

@@ -1,14 +1,13 @@
 // The life of an EC2 resource that has an ID and tags.
 import type { EC2, Filter, ResourceType, Tag, TagSpecification } from '@aws-sdk/client-ec2';
-import type { ResourceContext } from '../../../../definition/resource-plugin.ts';
-import { fromJs } from '../../../../values/values.ts';
+import { fromJs, type ResourceContext } from '../../../../plugin.ts';
 import { stored } from '../../../common/types/actions.ts';
 import { checkStillOurs, isStillOurs, notOurs } from '../../common/claims.ts';
+import type { DirectPlugin } from '../../common/direct-plugin.ts';
 import { gone } from '../../common/errors.ts';
 import { checkUnclaimed } from '../../common/importing.ts';
 import { isMadeBy, newLabel, ownershipTags, TOKEN_TAG } from '../../common/ownership.ts';
 import { tagList, tagsFromList } from '../../common/tags.ts';
-import type { DirectPlugin } from '../../common/direct-plugin.ts';
 import { declarations, type Ec2Type } from './ec2-type.ts';
 import { action, given, NotYet, plain, SETTLING_SECONDS, where, type Job } from './job.ts';
 import { driftOf, writeChanged, writeMissing, type Settings } from './settings.ts';

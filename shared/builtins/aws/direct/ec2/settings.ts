@@ -1,5 +1,5 @@
 // Properties that can change in place: how each is read, compared and written.
-import { fromJs, identical, type Value } from '../../../../values/values.ts';
+import { fromJs, identical, type Value } from '../../../../plugin.ts';
 import type { Job } from './job.ts';
 
 export interface Setting<Item, P, V> {

@@ -1,10 +1,10 @@
 // Volumes, their snapshots, and their attachment to instances.
 import type { Volume, VolumeType } from '@aws-sdk/client-ec2';
-import type { ChangeContext } from '../../../../definition/resource-plugin.ts';
+import type { ChangeContext } from '../../../../plugin.ts';
+import type { DirectPlugin } from '../../common/direct-plugin.ts';
 import { ignoring } from '../../common/errors.ts';
 import { TOKEN_TAG } from '../../common/ownership.ts';
 import { NOTHING_SAVED, withSnapshot } from '../../common/snapshots.ts';
-import type { DirectPlugin } from '../../common/direct-plugin.ts';
 import { action, given, NotYet, where, type Job } from './job.ts';
 import { attachment, linkPlugin, uniqueBy } from './link.ts';
 import { onlyId } from './made-up.ts';

@@ -4,9 +4,9 @@ import { GetObjectCommand, PutObjectCommand, type S3Client } from '@aws-sdk/clie
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { readObject } from '../../shared/adapters/s3-files.ts';
 import { LIMITS } from '../../shared/values/limits.ts';
-import { badRequest } from './errors.ts';
-import { BODY_HEADER } from './protocol.ts';
-import { projectRoute, type Route } from '../heat/common/route.ts';
+import { badRequest } from '../http/errors.ts';
+import { BODY_HEADER } from '../http/protocol.ts';
+import { projectRoute, type Route } from './common/route.ts';
 
 const SIGNED = { expiresIn: 300 };
 

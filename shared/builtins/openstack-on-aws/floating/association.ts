@@ -7,8 +7,8 @@ import { balancersOf, setPart } from '../octavia/balancers.ts';
 import { afterRouters } from '../common/ordering.ts';
 import { attributes, REQUIRED, text } from '../common/schema.ts';
 import { mappedType, recorded, recordsOf, report, type Task } from '../common/task.ts';
-import { settlePort } from './interfaces.ts';
-import { portsOf, portWithId } from './port-records.ts';
+import { settlePort } from '../neutron/interfaces.ts';
+import { portsOf, portWithId } from '../neutron/port-records.ts';
 
 interface Association {
   /** The resource that asks for it. */

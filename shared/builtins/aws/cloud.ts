@@ -1,0 +1,82 @@
+// AWS as a cloud: its credentials, zones, errors and lookups.
+import {
+  isLoopback,
+  messageOf,
+  type CloudConnection,
+  type CloudLocation,
+  type CloudPlugin,
+  type Json,
+} from '../../plugin.ts';
+import type { AwsAccess, AwsClientConfig, Cloud } from './common/access.ts';
+import { isTransient } from './common/errors.ts';
+import { awsLookups } from './lookups/cloud-values.ts';
+import { madeUp } from './lookups/made-up.ts';
+
+const IDENTITY_SECONDS = 20;
+
+export interface AwsConnection extends CloudConnection<AwsAccess> {
+  readonly clientConfig: Cloud;
+}
+
+/** The SDK reads AWS_ENDPOINT_URL itself, but would put a bucket's name in front of that host. */
+export function clientConfigIn(region: string): AwsClientConfig {
+  const { AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_S3 } = process.env;
+  return { region, forcePathStyle: Boolean(AWS_ENDPOINT_URL_S3 || AWS_ENDPOINT_URL) };
+}
+
+/** The configured one, else the AWS environment's or profile's. STS's client alone falls back to us-east-1. */
+export async function awsRegion(configured: string | undefined): Promise<string> {
+  const { STSClient } = await import('@aws-sdk/client-sts');
+  return configured ?? new STSClient().config.region();
+}
+
+export function awsConnection(
+  clientConfig: Cloud,
+  place: Pick<CloudLocation, 'region' | 'account'>,
+): AwsConnection {
+  const clients = new WeakMap<object, Map<string, unknown>>();
+  return {
+    ...place,
+    clientConfig,
+    access: (project, region) => ({
+      region,
+      client<Client>(kind: new (config: AwsClientConfig) => Client): Client {
+        const made = clients.get(kind) ?? new Map<string, unknown>();
+        const key = `${project} ${region}`;
+        if (!made.has(key)) clients.set(kind, made.set(key, new kind(clientConfig(project, region))));
+        return made.get(key) as Client;
+      },
+    }),
+    // The SDK reads this variable itself, so a client's configuration need not name it.
+    isLocal: (project) =>
+      isLoopback(clientConfig(project, place.region).endpoint ?? process.env.AWS_ENDPOINT_URL),
+  };
+}
+
+/** With the user's own credentials, which are tried at once. */
+export async function connectToAws(options: { readonly region?: Json }): Promise<AwsConnection> {
+  const { GetCallerIdentityCommand, STSClient } = await import('@aws-sdk/client-sts');
+  const region = await awsRegion(typeof options.region === 'string' ? options.region : undefined);
+  const sts = new STSClient({ region });
+  const abortSignal = AbortSignal.timeout(IDENTITY_SECONDS * 1000);
+  const { Account: account = '' } = await sts
+    .send(new GetCallerIdentityCommand(), { abortSignal })
+    .catch((cause: unknown) => {
+      throw new Error(`AWS did not say whose credentials these are: ${messageOf(cause)}`, { cause });
+    });
+  // Shared, so that a profile's MFA prompt or SSO exchange happens once.
+  const { credentials } = sts.config;
+  return awsConnection((_project, where) => ({ ...clientConfigIn(where), credentials }), { region, account });
+}
+
+export const awsCloud: CloudPlugin<AwsAccess> = {
+  name: 'aws',
+  defaults: { region: 'us-east-1', account: '000000000000' },
+  zones: (region) => ['a', 'b', 'c'].map((letter) => region + letter),
+  connect: connectToAws,
+  offline: (region, refuse) => ({ region, client: refuse }),
+  classify: (error) => (isTransient(error) ? 'retry' : undefined),
+  lookups: awsLookups,
+  changesLookups: (type) => /^AWS::(?:SSM|SecretsManager)::|^Custom::|::CustomResource$/.test(type),
+  makeUp: madeUp,
+};

@@ -1,0 +1,24 @@
+import { expressionsOf, type Extension } from '../../../plugin.ts';
+import { warnOfBootScripts } from '../format/boot-scripts.ts';
+import { CFN } from '../format/names.ts';
+import { CREATION_POLICY, underUpdatePolicy } from './policies.ts';
+import { checkCreationPolicy, checkUpdatePolicy } from './policy-checks.ts';
+import { checkReach } from './reach.ts';
+import { groupDrift, stabilization } from './stabilization.ts';
+
+/** CreationPolicy and UpdatePolicy, and the helper scripts that they wait for. */
+export const policies: Extension = {
+  creationPolicy: CREATION_POLICY,
+  refusedWarnings: ['boot-script', 'unchecked-rule'],
+  validate(subject, found, source) {
+    const { stack, resource, inputs } = subject;
+    checkCreationPolicy(subject, inputs, found);
+    checkUpdatePolicy(subject, inputs, found);
+    if (stack.template.format === CFN && source.includes('cfn-'))
+      for (const expression of expressionsOf(resource)) warnOfBootScripts(expression, source, found);
+  },
+  validateReach: checkReach,
+  decide: underUpdatePolicy,
+  stabilization,
+  drift: groupDrift,
+};

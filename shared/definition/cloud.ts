@@ -1,0 +1,51 @@
+// A cloud, as a plugin brings it. The engine knows only its name.
+import type { CloudLocation, Location } from '../template/format.ts';
+import type { JsonObject } from '../values/values.ts';
+import type { Answer, Found, Lookup } from './lookups.ts';
+
+/** What each cloud gives to a resource's context, by its name. A cloud's plugin adds its own, by interface merging. */
+export interface Clouds {}
+
+/** `retry`: the call may have worked, or may work if it is made again. */
+export type ErrorKind = 'retry' | 'gone' | 'replace';
+
+/** A cloud that a host has credentials for. */
+export interface CloudConnection<Access = unknown> extends Pick<CloudLocation, 'region' | 'account'> {
+  /** Of a region. Without it, or an answer, the plugin's `zones` are taken. */
+  zones?(region: string): readonly string[] | undefined;
+  /** What a resource of that Calor project gets, in that region. It is asked for often. */
+  access(project: string, region: string): Access;
+  /** It runs on this machine, so its servers can signal a host that listens only on loopback. */
+  isLocal?(project: string): boolean;
+}
+
+/** One kind of value that a cloud holds for templates. */
+export interface CloudLookup<Access = unknown> {
+  /** For messages, as in "The secret". */
+  readonly noun: string;
+  /** It is read once for each definition, and not afresh by each step. */
+  readonly isPinned?: boolean;
+  /** It may not be used in an output or in metadata. */
+  readonly isSecret?: boolean;
+  read(lookup: Lookup, access: (region: string) => Access): Promise<Answer>;
+}
+
+export interface CloudPlugin<Access = unknown> {
+  /** What `--cloud` and a type's `needsCloud` call it, and the member of a context that has its access. */
+  readonly name: string;
+  /** Where a stack is taken to be when there is no connection. */
+  readonly defaults: Pick<CloudLocation, 'region' | 'account'>;
+  zones?(region: string): readonly string[];
+  /** Finds credentials, and whose they are. `options` are this cloud's in the configuration. */
+  connect(options: JsonObject): CloudConnection<Access> | Promise<CloudConnection<Access>>;
+  /** The access of a resource that may not reach the cloud. Without it, any use of the access calls `refuse`. */
+  offline?(region: string, refuse: () => never): Access;
+  /** What an error from its API means. It is asked of every error, so it gives nothing for one that is not its own. */
+  classify?(error: unknown): ErrorKind | undefined;
+  /** By kind. */
+  readonly lookups?: Readonly<Record<string, CloudLookup<Access>>>;
+  /** Whether a resource of this type may change what a lookup reads. */
+  changesLookups?(type: string): boolean;
+  /** What a simulated stack gets for a lookup. The default cloud makes up missing exports too. */
+  makeUp?(lookup: Lookup, location: Location): Found;
+}

@@ -1,0 +1,90 @@
+import type { Setup } from '../../check/submission.ts';
+import { cloudHint } from '../../check/types.ts';
+import type { CloudPlugin, Clouds, ErrorKind } from '../../definition/cloud.ts';
+import { errorKind } from '../../definition/error-kinds.ts';
+import type { CloudPlace, Instance } from '../../state/records.ts';
+import type { Location } from '../../template/format.ts';
+import { isLoopback } from '../../values/loopback.ts';
+import { locationIn, type Connections } from './setup.ts';
+
+/** The clouds of a host's plugins, whether or not it is connected to them. */
+export class HostClouds {
+  readonly connected: ReadonlySet<string>;
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly connections: Connections,
+  ) {
+    this.connected = new Set(connections.keys());
+  }
+
+  /** Where a stack that is at `location` has its resources of one cloud. */
+  placeIn(location: Location, cloud: string): CloudPlace {
+    const { region, account } =
+      location.clouds?.get(cloud) ?? this.setup.location.clouds?.get(cloud) ?? location;
+    return { cloud, region, account };
+  }
+
+  /** Where a stack is deployed. It stays in the regions that it has `places` in, whatever the host is set to. */
+  locate(places: readonly CloudPlace[] = []): Location {
+    const { plugins, location } = this.setup;
+    let here = location;
+    for (const { cloud: name, region } of places) {
+      const cloud = plugins.clouds.get(name);
+      if (cloud === plugins.defaultCloud) here = { ...here, ...this.setup.locate(region) };
+      else if (cloud)
+        here = {
+          ...here,
+          clouds: new Map(here.clouds).set(name, locationIn(cloud, this.connections.get(name), region)),
+        };
+    }
+    return here;
+  }
+
+  /** Why what lies there cannot be worked on. In another account it would seem to be gone. */
+  barrierTo(place: CloudPlace | undefined): string | undefined {
+    if (!place) return undefined;
+    const account = this.connections.get(place.cloud)?.account;
+    if (account === undefined)
+      return `it is in a cloud, and this host was not asked to use one. Pass --cloud ${place.cloud}`;
+    return account === place.account
+      ? undefined
+      : `it is in the account ${place.account}, and these credentials are of ${account}`;
+  }
+
+  /** One cloud's member of a context. */
+  access(cloud: CloudPlugin, project: string, region: string, isSimulated = false): unknown {
+    const connection = isSimulated ? undefined : this.connections.get(cloud.name);
+    if (connection) return connection.access(project, region);
+    const refuse = (): never => {
+      throw new Error(
+        isSimulated
+          ? `A simulated stack cannot reach the cloud "${cloud.name}"`
+          : `This host was not asked to use a cloud. ${cloudHint(cloud.name)}`,
+      );
+    };
+    return cloud.offline?.(region, refuse) ?? new Proxy({}, { get: refuse });
+  }
+
+  /** Each cloud's member of the context of a resource. */
+  forResource(
+    project: string,
+    location: Location,
+    { place, simulated }: Pick<Instance, 'place' | 'simulated'>,
+  ): Clouds {
+    const members = [...this.setup.plugins.clouds].map(([name, cloud]) => {
+      const { region } = place?.cloud === name ? place : this.placeIn(location, name);
+      return [name, this.access(cloud, project, region, simulated)];
+    });
+    return Object.fromEntries(members) as Clouds;
+  }
+
+  kindOf(error: unknown): ErrorKind | undefined {
+    return errorKind(error, this.setup.plugins.clouds.values());
+  }
+
+  /** Whether servers of every connected cloud can call this URL. */
+  canReach(url: string, project: string): boolean {
+    return !isLoopback(url) || [...this.connections.values()].every((one) => one.isLocal?.(project));
+  }
+}
