@@ -15,11 +15,15 @@ export type { Project } from './engine/api/project.ts';
 export type { Stack } from './engine/api/stack.ts';
 export { Refusal } from './protocol/refusal.ts';
 export type { RefusalKind } from './protocol/refusal.ts';
+export type { Failure, FailureCode, StackFailure } from './state/failure.ts';
 export { Unavailable } from './store/unavailable.ts';
 export type {
   CreateRequest,
   EventOptions,
+  PlanOptions,
   RemoteFiles,
+  ResourceOptions,
+  Showing,
   StackRequest,
   TemplateRequest,
   UpdateRequest,
@@ -32,6 +36,7 @@ export type {
   Difference,
   OutputChange,
   PlanView,
+  SavedPlanView,
   ValueChange,
   EventView,
   OutputView,

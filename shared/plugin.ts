@@ -169,3 +169,17 @@ export { plainScalar } from './values/yaml-scalars.ts';
 export type * from './definition/cloud.ts';
 export { type Found } from './definition/lookups.ts';
 export { type MatchSpan } from './values/patterns/pattern.ts';
+export {
+  type Marked,
+  type Marks,
+  type Secrecy,
+  type Step,
+  marksAt,
+  marksFrom,
+  marksOf,
+  secrecyOf,
+  select,
+  show,
+  showMembers,
+} from './values/marks.ts';
+export { scrub, textsOf } from './values/secrets.ts';

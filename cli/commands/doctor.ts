@@ -7,7 +7,7 @@ import { print } from '../common/terminal.ts';
 async function doctor(session: Session): Promise<void> {
   const { endpoint, json } = session.options;
   if (!endpoint) throw new Error('"calor doctor" needs --endpoint, with the URL of a deployment');
-  const { Doctor } = await import('../doctor.ts');
+  const { Doctor } = await import('../doctor/checks.ts');
   const checks = new Doctor(session).checks();
   const results = [];
   for (const [title, check] of checks) {

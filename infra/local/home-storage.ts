@@ -1,8 +1,8 @@
 // Opens a home's database, files and key. They are of use only together, so none is made anew beside the others.
 import { existsSync } from 'node:fs';
+import type { StackRecord } from '../../shared/state/stack.ts';
 import { unversioned } from '../../shared/store/format.ts';
 import type { Keys, Objects } from '../../shared/store/ports.ts';
-import type { StackRecord } from '../../shared/state/records.ts';
 import { decode } from '../../shared/values/codec.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
 import { isDiskFull } from './disk-full.ts';

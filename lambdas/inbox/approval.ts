@@ -1,7 +1,7 @@
 // Nobody is there to ask about an upload, so one that would destroy something is held until a manifest approves it.
 import { createHash } from 'node:crypto';
 import type { ChangeView, PlanView } from '../../shared/protocol/views.ts';
-import type { UploadResult } from '../../shared/state/records.ts';
+import type { UploadResult } from '../../shared/state/upload.ts';
 import { clipped } from '../../shared/values/text.ts';
 
 /** A result is kept in one item. */

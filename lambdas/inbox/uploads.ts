@@ -3,7 +3,7 @@ import type { Engine } from '../../shared/assembly.ts';
 import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
 import { checkStackName } from '../../shared/engine/lifecycle/stack-names.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
-import type { Upload, UploadResult } from '../../shared/state/records.ts';
+import type { Upload, UploadResult } from '../../shared/state/upload.ts';
 import { UNKNOWN } from '../../shared/values/values.ts';
 import { usersMistake } from '../http/errors.ts';
 import { heldResult } from './approval.ts';

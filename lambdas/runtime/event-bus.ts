@@ -3,8 +3,8 @@ import {
   type EventBridgeClient,
   type PutEventsRequestEntry,
 } from '@aws-sdk/client-eventbridge';
+import type { StackEvent } from '../../shared/state/history.ts';
 import type { Clock } from '../../shared/store/ports.ts';
-import type { StackEvent } from '../../shared/state/records.ts';
 import type { EventSink, StackPlace } from '../../shared/store/store-ports.ts';
 import { EVENT_SOURCE, EVENT_TYPES } from './environment.ts';
 

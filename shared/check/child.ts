@@ -6,12 +6,14 @@ import { overlay } from '../environment/merge.ts';
 import { readEnvironment } from '../environment/read.ts';
 import { inheritedEnvironment } from '../environment/registry.ts';
 import { valueNode } from '../syntax/syntax.ts';
-import { literal, positionIn, type Expression } from '../template/expression.ts';
+import { literal, positionIn, type Expression, type LiteralExpression } from '../template/expression.ts';
 import { resolveFile } from '../template/files.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import { mistake, type Diagnostics } from '../values/diagnostics.ts';
+import { Diagnostics, mistake, TemplateError, type Position } from '../values/diagnostics.ts';
+import { eitherMarks, marksAt, marksFrom, marksOf, secrecyOf, type Marks } from '../values/marks.ts';
 import { partOf, type Spelling } from '../values/spelling.ts';
 import type { PartialValue } from '../values/values.ts';
+import { memberMarks, parameterMarks, secretSourcesOf, withoutDescriptions } from './child-secrets.ts';
 import { memberSpelling, spellingWithin } from './text-places.ts';
 import { compile, compileFile, sourceOf, specOf, type Compiled, type StackSpec, type Tree } from './tree.ts';
 import type { Implementation } from './types.ts';
@@ -53,7 +55,20 @@ export function childSpec(
         : { ...stack.location, ...tree.locate(child.region) },
     parent: facadeOf(parent),
   };
-  return specOf(tree.plugins, compiled, parts, { diagnostics, needsValues: true });
+  const secretSources = secretSourcesOf(parent, child);
+  if (!secretSources) return specOf(tree.plugins, compiled, parts, { diagnostics, needsValues: true });
+  const own = new Diagnostics();
+  const spec = own.attempt(() =>
+    specOf(tree.plugins, compiled, parts, { diagnostics: own, needsValues: true }),
+  );
+  const found = own.list.map((one) => ({
+    ...one,
+    hint: undefined,
+    message: 'The message is hidden, since this template was made from a secret',
+  }));
+  if (!spec) throw new TemplateError(found);
+  diagnostics.add(found);
+  return { ...spec, template: withoutDescriptions(spec.template), secretSources };
 }
 
 function childTemplate(
@@ -89,17 +104,20 @@ function environmentFor(
   child: ChildStack,
   diagnostics: Diagnostics,
 ): Environment {
-  const { stack, resource, inputs, file } = parent;
+  const { stack, resource, inputs } = parent;
+  const marks = child.parameters && parameterMarks(inputs, child.parameters);
   const parameters = new Map<string, Setting>();
   const spelling =
     child.parameters &&
     spellingWithin({ value: inputs.properties, spelling: inputs.spelling }, child.parameters);
   for (const [name, value] of child.parameters ?? []) {
     const at = resource.properties ? positionIn(resource.properties, [name]) : resource.at;
-    // Only a provider's properties are known to be its parameters one for one.
-    const secret =
-      file === undefined ? inputs.secretProperties.length > 0 : inputs.secretProperties.includes(name);
-    parameters.set(name, { value, at, secret, spelling: partOf(spelling, name) });
+    parameters.set(name, {
+      value,
+      at,
+      ...secrecyOf(marksAt(marks, name), inputs.sources),
+      spelling: partOf(spelling, name),
+    });
   }
   let environment = childEnvironment(parent);
   if (child.environment !== undefined) {
@@ -116,43 +134,63 @@ function environmentFor(
   return { ...environment, parameters: new Map([...environment.parameters, ...parameters]) };
 }
 
+function marked(
+  value: PartialValue,
+  at: Position,
+  marks: Marks | undefined,
+  sources?: readonly string[],
+): LiteralExpression {
+  return { ...literal(value, at), ...(marks && secrecyOf(marks, sources)) };
+}
+
 /** The parent as its child sees it: evaluated, since its functions mean nothing in the child's scope. */
 export function facadeOf({ resource, inputs }: Pick<Parent, 'resource' | 'inputs'>): ResourceDefinition {
   const { name, type, at } = resource;
+  const part = (key: 'metadata' | 'updatePolicy'): Expression =>
+    marked(inputs[key], at, marksAt(inputs.marks, key), inputs.sources);
   return {
     name,
     type,
     at,
     dependsOn: [],
-    metadata: literal(inputs.metadata, at, inputs.secretFacade),
-    updatePolicy: literal(inputs.updatePolicy, at, inputs.secretFacade),
+    metadata: part('metadata'),
+    updatePolicy: part('updatePolicy'),
     deletionPolicy: inputs.deletionPolicy && literal(inputs.deletionPolicy, at),
   };
 }
 
-/** A member that a rolling update has yet to reach comes back from its group with the spelling that it had. */
-type SpelledMember = MemberDefinition & { readonly spelling?: Spelling };
+/** A member that a rolling update has yet to reach comes back from its group with the spelling and the marks that it had. */
+type SpelledMember = MemberDefinition & { readonly spelling?: Spelling; readonly marks?: Marks };
 
 function generatedTemplate(
   { plugins }: Tree,
-  { stack, resource, inputs, plugin }: Parent,
+  parent: Parent,
   members: ReadonlyMap<string, SpelledMember>,
   isLastStage: boolean,
 ): Template {
+  const { stack, resource, inputs, plugin } = parent;
   const { at } = resource;
-  const data = (value: PartialValue | undefined, spelling?: Spelling): Expression | undefined =>
-    value === undefined ? undefined : { ...literal(value, at, inputs.secretProperties.length > 0), spelling };
   const latest = memberSpelling(plugin, inputs.spelling);
   const resources = new Map<string, ResourceDefinition>();
-  for (const [name, { type, properties, metadata, dependsOn = [], spelling = latest }] of members) {
+  for (const [name, member] of members) {
+    const { type, dependsOn = [], spelling = latest } = member;
+    const data = (part: 'properties' | 'metadata', own?: Spelling): Expression | undefined => {
+      const value = member[part];
+      if (value === undefined) return undefined;
+      const marks = eitherMarks(
+        memberMarks(parent, part, value),
+        isLastStage ? undefined : marksAt(member.marks, part),
+      );
+      return { ...marked(value, at, marks, inputs.sources), spelling: own };
+    };
     const after = dependsOn.map((other) => ({ name: other, at }));
     resources.set(name, {
       name,
       type,
       at,
       dependsOn: after,
-      properties: data(properties, isLastStage ? latest : spelling),
-      metadata: data(metadata),
+      properties: data('properties', isLastStage ? latest : spelling),
+      metadata: data('metadata'),
     });
   }
   const empty = new Map<string, never>();
@@ -181,6 +219,12 @@ export function memberDefinition({
     properties: data(properties),
     metadata: data(metadata),
     dependsOn: dependsOn.map(({ name }) => name),
+    marks: marksFrom(
+      Object.entries({ properties, metadata }).map(([part, one]) => [
+        part,
+        one?.kind === 'literal' ? marksOf(one) : undefined,
+      ]),
+    ),
     spelling: properties?.kind === 'literal' ? properties.spelling : undefined,
   };
 }

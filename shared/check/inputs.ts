@@ -1,15 +1,16 @@
 // Evaluates a resource's definition into what its plugin is given.
 import { convertProperties, type PropertyPath } from '../definition/convert-properties.ts';
-import type { PartialInputs, Subject } from '../definition/inputs.ts';
+import { secretTexts, type PartialInputs, type Subject } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import { declared, isNested, type PropertySchemas } from '../definition/resource-plugin.ts';
-import { watchSecrets } from '../definition/secrecy.ts';
+import type { Evaluated } from '../definition/stack-definition.ts';
 import { positionIn, type Expression } from '../template/expression.ts';
 import type { DeletionPolicy } from '../template/template.ts';
 import type { Diagnostics } from '../values/diagnostics.ts';
-import { scrub, secretTexts } from '../values/secrets.ts';
-import { spellingFrom, type Spelled, type Spelling } from '../values/spelling.ts';
+import { marksAfter, marksAt, marksFrom, marksOf, type Marks, type Secrecy } from '../values/marks.ts';
+import { scrub } from '../values/secrets.ts';
+import { partOf, spellingFrom, type Spelled, type Spelling } from '../values/spelling.ts';
 import { quote } from '../values/text.ts';
 import {
   EMPTY_MAP,
@@ -29,6 +30,8 @@ export function evaluateInputs(subject: Subject, tree: Tree, diagnostics: Diagno
 }
 
 class InputReader {
+  private readonly sources = new Set<string>();
+
   constructor(
     private readonly subject: Subject,
     private readonly tree: Tree,
@@ -43,8 +46,17 @@ class InputReader {
     const isOpen = plugin.acceptsAnyProperty === true;
     const policySchemas = typeof plugin.updatePolicy === 'object' ? plugin.updatePolicy : {};
     const names = given.values === UNKNOWN ? [] : [...given.values.keys()];
+    const properties = this.convert(given, 'Property', resource.properties, plugin.properties, isOpen);
+    const propertyMarks = marksFrom(
+      names.map((name) => [
+        name,
+        declared(plugin.properties, name)?.secret ||
+          marksAfter(marksAt(given.marks, name), partOf(given.values, name), partOf(properties, name)),
+      ]),
+    );
+    const externalId = resource.externalId && this.evaluate(resource.externalId);
     const inputs: PartialInputs = {
-      properties: this.convert(given, 'Property', resource.properties, plugin.properties, isOpen),
+      properties,
       metadata: metadata.values,
       updatePolicy: this.convert(
         policy,
@@ -57,22 +69,32 @@ class InputReader {
       deletionPolicy: this.deletionPolicy(resource.deletionPolicy),
       updateReplacePolicy: this.deletionPolicy(resource.updateReplacePolicy),
       externalId: this.externalId(),
-      secretProperties: names.filter(
-        (name) => given.secrets.has(name) || declared(plugin.properties, name)?.secret,
+      marks: marksFrom(
+        Object.entries({
+          properties: propertyMarks,
+          metadata: metadata.marks,
+          updatePolicy: policy.marks && true,
+          externalId: marksOf(externalId),
+        }),
       ),
-      secretFacade: metadata.secrets.size + policy.secrets.size > 0,
+      sources: this.sources.size > 0 ? [...this.sources] : undefined,
       ...(isNested(plugin) && given.spelling !== undefined && { spelling: given.spelling }),
     };
     this.askPlugin(inputs);
     return inputs;
   }
 
-  private evaluate(expression: Expression): Spelled & { secret: boolean } {
+  private evaluate(expression: Expression): Spelled & Secrecy {
     const { stack } = this.subject;
-    const isSecret = watchSecrets();
-    const spelled = () => stack.spelled(() => stack.evaluate(expression).value);
-    const evaluated = this.diagnostics.attempt(spelled, expression.at);
-    return evaluated ? { ...evaluated, secret: isSecret() } : { value: UNKNOWN, secret: false };
+    let first: Evaluated | undefined;
+    const work = (): PartialValue => {
+      const evaluated = stack.evaluate(expression);
+      first ??= evaluated;
+      return evaluated.value;
+    };
+    const spelled = this.diagnostics.attempt(() => stack.spelled(work), expression.at);
+    for (const source of first?.sources ?? []) this.sources.add(source);
+    return spelled ? { ...first, ...spelled } : { value: UNKNOWN };
   }
 
   private properties(): ReturnType<InputReader['map']> {
@@ -87,32 +109,32 @@ class InputReader {
   private map(
     expression: Expression | undefined,
     what: string,
-  ): { values: PartialMap | Unknown; secrets: Set<string>; spelling?: Spelling } {
-    const secrets = new Set<string>();
-    if (!expression) return { values: EMPTY_MAP, secrets };
+  ): { values: PartialMap | Unknown; marks?: Marks; spelling?: Spelling } {
+    if (!expression) return { values: EMPTY_MAP };
     if (expression.kind === 'map') {
       const { entries, keepsSpelling } = expression;
       const values = new Map<string, PartialValue>();
+      const marks = new Map<string, Marks | undefined>();
       const spellings = new Map<string, Spelling | undefined>();
       for (const [key, member] of entries) {
-        const { value, secret, spelling } = this.evaluate(
+        const { value, spelling, ...secrecy } = this.evaluate(
           keepsSpelling ? { ...member, keepsSpelling } : member,
         );
         spellings.set(key, spelling);
         if (value !== null || !this.subject.stack.isOmitted(member)) values.set(key, value);
-        if (secret) secrets.add(key);
+        if (values.has(key)) marks.set(key, marksOf(secrecy));
       }
-      return { values, secrets, spelling: spellingFrom(spellings, (one) => one) };
+      return { values, marks: marksFrom(marks), spelling: spellingFrom(spellings, (one) => one) };
     }
-    const { value, secret, spelling } = this.evaluate(expression);
-    if (isMap(value)) return { values: value, secrets: new Set(secret ? value.keys() : []), spelling };
+    const { value, spelling, ...secrecy } = this.evaluate(expression);
+    if (isMap(value)) return { values: value, marks: marksOf(secrecy), spelling };
     if (value !== null && value !== UNKNOWN)
       this.error('wrong-kind', `its ${what} must be a map, not ${kindOf(value)}`, expression);
-    return { values: value === null ? EMPTY_MAP : UNKNOWN, secrets };
+    return { values: value === null ? EMPTY_MAP : UNKNOWN };
   }
 
   private convert(
-    { values, secrets, spelling }: ReturnType<InputReader['map']>,
+    { values, marks, spelling }: ReturnType<InputReader['map']>,
     noun: string,
     expression: Expression | undefined,
     schemas: PropertySchemas,
@@ -129,7 +151,7 @@ class InputReader {
       constraints: this.tree.plugins.constraints,
       scalarsAreText: this.tree.plugins.format(template.format).scalarsAreText && template.strict,
       isStrict: template.strict,
-      isSecret: (key: string) => secrets.has(key),
+      isSecret: (key: string) => marksAt(marks, key) !== undefined,
       report,
     };
     return convertProperties(values, schemas, reporter, { open, spelling });
@@ -191,6 +213,7 @@ class InputReader {
         stack,
         properties: new Properties(inputs.properties),
         updatePolicy: new Properties(inputs.updatePolicy),
+        marks: marksAt(inputs.marks, 'properties'),
         error: (message, ...path) => this.diagnostics.error('bad-property', text(message), place(path)),
         warn: (code, message, ...path) => this.diagnostics.warn(code, text(message), place(path)),
       }),

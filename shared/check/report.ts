@@ -1,7 +1,7 @@
 import type { Setting } from '../environment/environment.ts';
-import { positionText, type Diagnostic } from '../values/diagnostics.ts';
 import { normalizeText } from '../syntax/document.ts';
-import { hiddenTexts, scrub } from '../values/secrets.ts';
+import { positionText, type Diagnostic } from '../values/diagnostics.ts';
+import { hiddenTexts, longOnes, scrub } from '../values/secrets.ts';
 
 const LONGEST_SOURCE_LINE = 400;
 
@@ -41,7 +41,7 @@ export function withoutSecrets(
   parameters: ReadonlyMap<string, Setting>,
   template: string,
 ): Diagnostic[] {
-  const secrets = hiddenTexts(parameters);
+  const secrets = longOnes(hiddenTexts(parameters));
   const names = [...parameters].flatMap(([name, { secret }]) => (secret ? name : []));
   return diagnostics.map(({ sourceLine: line, ...diagnostic }) => {
     const tells =

@@ -44,6 +44,8 @@ export interface StackSpec {
   readonly parameters: ReadonlyMap<string, Setting>;
   readonly location: Location;
   readonly parent?: ResourceDefinition;
+  /** Set if the template's own text was made from these secrets. */
+  readonly secretSources?: readonly string[];
   /** Values from outside the stack, as they were when it was defined. */
   readonly pinned?: Answers;
 }

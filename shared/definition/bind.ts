@@ -1,8 +1,9 @@
 import type { Environment, Setting } from '../environment/environment.ts';
-import { didYouMean, type Diagnostics } from '../values/diagnostics.ts';
 import { boundSpelling, parameterValue, writtenFor } from '../template/parameters.ts';
 import type { ParameterSchema, Template } from '../template/template.ts';
-import { isKnown, UNKNOWN } from '../values/values.ts';
+import { didYouMean, type Diagnostics } from '../values/diagnostics.ts';
+import { marksAfter, marksOf, secrecyOf } from '../values/marks.ts';
+import { isKnown, MASK, UNKNOWN } from '../values/values.ts';
 import type { Plugins } from './plugins.ts';
 
 type Given = Pick<Environment, 'parameters' | 'parameterDefaults'>;
@@ -24,6 +25,13 @@ export function bindParameter(
   const { at = schema.at } = setting;
   const value = writtenFor(schema.type, setting);
   const secret = schema.hidden || setting.secret === true;
+  if (schema.hidden && schema.dialect && value === MASK)
+    diagnostics.error(
+      'hidden-value',
+      `Parameter "${schema.name}" is ${MASK}, which is how a hidden value is shown`,
+      at,
+      'Give it the real value',
+    );
   const converted = isKnown(value)
     ? diagnostics.attempt(() => parameterValue(schema, value, plugins.constraints, { at, secret }), at)
     : undefined;
@@ -31,7 +39,8 @@ export function bindParameter(
   return {
     value: converted === undefined ? UNKNOWN : converted,
     ...(spelling !== undefined && { spelling }),
-    ...(secret && { secret }),
+    ...(secret &&
+      secrecyOf(schema.hidden || marksAfter(marksOf(setting), value, converted), setting.sources)),
   };
 }
 

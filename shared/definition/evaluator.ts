@@ -9,6 +9,7 @@ import {
   type Position,
 } from '../values/diagnostics.ts';
 import { LIMITS } from '../values/limits.ts';
+import { marksFrom, marksOf, type Marks } from '../values/marks.ts';
 import { checkValueSize } from '../values/size.ts';
 import { asWritten, spellingIn, standIn, type Spelled } from '../values/spelling.ts';
 import { quote } from '../values/text.ts';
@@ -22,7 +23,7 @@ import {
 } from './function-plugin.ts';
 import { isNotKnownYet, isNotLoaded, notKnownYet } from './interruptions.ts';
 import type { Plugins } from './plugins.ts';
-import { noteSecret, watchSecrets } from './secrecy.ts';
+import { noteRead, watchSecrets, withReads } from './secrecy.ts';
 import type { StackDefinition } from './stack-definition.ts';
 
 /** A dependency, and the call that makes it. */
@@ -37,6 +38,7 @@ type Visitor = (expression: CallExpression, plugin: FunctionPlugin, tentative: b
 /** Runs functions and conditions for one stack's definition. */
 export class Evaluator {
   readonly #conditions = new Map<string, boolean | Unknown | TemplateError>();
+  readonly #secretConditions = new Set<string>();
   readonly #openConditions: string[] = [];
   #spellingsRead = 0;
   /** Set while `spelled` does its work again, with spellings in place of their scalars. */
@@ -56,6 +58,33 @@ export class Evaluator {
     // A list or map that was written out can still hold many large results.
     if (expression.kind !== 'call') this.#placed(expression.at, 'The value', () => checkValueSize(value));
     return value;
+  }
+
+  /** Which parts of the expression's value are secret. It evaluates again, so it is asked only if some are. */
+  marks(expression: Expression): Marks | undefined {
+    if (expression.kind === 'literal') return marksOf(expression);
+    if (expression.kind === 'map')
+      return marksFrom(
+        [...expression.entries].map(([key, member]) => [
+          key,
+          this.isOmitted(member) ? undefined : this.marks(member),
+        ]),
+      );
+    if (expression.kind === 'list')
+      return marksFrom(
+        expression.items
+          .filter((item) => !this.isOmitted(item))
+          .map((item, index) => [index, this.marks(item)]),
+      );
+    const plugin = this.#plugin(expression);
+    if ('choose' in plugin) {
+      const { result: branch, reads } = withReads(() => this.#run(expression, (call) => plugin.choose(call)));
+      return reads.length > 0 || (branch === OMIT || branch === UNKNOWN ? undefined : this.marks(branch));
+    }
+    const { result, reads } = withReads(() => this.#evaluate(expression));
+    const [first, second] = reads;
+    // A function that hands on the one value that it has read hands on its marks too.
+    return first && (second || first.value !== result ? true : marksOf(first));
   }
 
   /**
@@ -128,11 +157,13 @@ export class Evaluator {
           didYouMean(name, conditions.keys()),
         );
       }
+      const isSecret = watchSecrets();
       known = this.#withStandIns(false, () => this.#settleCondition(name, expression));
+      if (isSecret()) this.#secretConditions.add(name);
       this.#conditions.set(name, known);
     }
     if (isTemplateError(known)) throw known;
-    return known;
+    return noteRead({ value: known, secret: this.#secretConditions.has(name) });
   }
 
   /** The resources that evaluating the expression may read. */
@@ -183,7 +214,7 @@ export class Evaluator {
   #evaluate(expression: Expression): PartialValue | Omitted {
     switch (expression.kind) {
       case 'literal':
-        if (expression.secret) noteSecret();
+        noteRead(expression);
         return this.read(expression);
       case 'list':
         return expression.items.map((item) => this.#evaluate(item)).filter((item) => item !== OMIT);
@@ -263,7 +294,7 @@ export class Evaluator {
 
   /** Turns whatever `work` throws into a mistake at `at`, unless it already has a place. */
   #placed<T>(at: Position, subject: string, work: () => T): T {
-    const isSecret = watchSecrets();
+    const isSecret = this.#watchSecrets();
     try {
       return work();
     } catch (error) {
@@ -281,8 +312,12 @@ export class Evaluator {
     }
   }
 
+  #watchSecrets(): () => boolean {
+    return this.stack.secretSources ? () => true : watchSecrets();
+  }
+
   #call({ name, argument, at }: CallExpression): FunctionCall {
-    const isSecret = watchSecrets();
+    const isSecret = this.#watchSecrets();
     const known = <T extends PartialValue>(
       value: PartialValue,
       fits: (value: PartialValue) => value is T,

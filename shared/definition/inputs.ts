@@ -1,5 +1,7 @@
 // A resource's definition, evaluated.
 import type { DeletionPolicy, ResourceDefinition } from '../template/template.ts';
+import { secrecyOf, type Marks } from '../values/marks.ts';
+import { textsOf } from '../values/secrets.ts';
 import type { Spelling } from '../values/spelling.ts';
 import { isKnown, type PartialMap, type Unknown, type ValueMap } from '../values/values.ts';
 import type { ResourceType } from './resource-plugin.ts';
@@ -13,10 +15,10 @@ interface InputsOf<Map, Missing> {
   readonly deletionPolicy?: DeletionPolicy | Missing;
   readonly updateReplacePolicy?: DeletionPolicy | Missing;
   readonly externalId?: string | Missing;
-  /** The properties that derive from a secret. */
-  readonly secretProperties: readonly string[];
-  /** Whether the metadata or the update policy does. */
-  readonly secretFacade: boolean;
+  /** Of the members above, by their names. */
+  readonly marks?: Marks;
+  /** The secret texts that they were made from. */
+  readonly sources?: readonly string[];
   /** Of the properties of a nested type, whose stack may want as text what is not text yet. */
   readonly spelling?: Spelling;
 }
@@ -46,4 +48,20 @@ export interface Subject {
 
 export interface EvaluatedResource extends Subject {
   readonly inputs: PartialInputs;
+}
+
+/** What a message about the resource must not repeat. */
+export function secretTexts({
+  properties,
+  metadata,
+  externalId = '',
+  marks,
+  sources,
+}: PartialInputs): string[] {
+  return marks
+    ? textsOf({
+        value: new Map(Object.entries({ properties, metadata, externalId })),
+        ...secrecyOf(marks, sources),
+      })
+    : [];
 }

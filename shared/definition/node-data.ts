@@ -1,3 +1,4 @@
+import type { Marked } from '../values/marks.ts';
 import { jsonText } from '../values/text.ts';
 import type { Value } from '../values/values.ts';
 
@@ -17,7 +18,7 @@ export type Action =
 export type Status = 'IN_PROGRESS' | 'COMPLETE' | 'FAILED';
 
 /** A value, or the reason why there is none. */
-export type Datum = { readonly value: Value; readonly secret?: boolean } | { readonly error: string };
+export type Datum = Marked<Value> | { readonly error: string };
 
 /** What a step knows of one resource. Whatever is absent is not known yet. */
 export interface NodeData {

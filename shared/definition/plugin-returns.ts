@@ -140,7 +140,8 @@ const map: Reader = (result) => {
   return value;
 };
 
-const datum = having({ value: partial, error: messageOf });
+const datum = // It may have changed the value, so a secret one is taken to be secret as a whole.
+  having({ value: partial, error: messageOf, parts: () => undefined });
 
 const findings = having({
   physicalId: optional(idOf),

@@ -1,4 +1,5 @@
 import type { Constraint } from '../template/template.ts';
+import type { Marks } from '../values/marks.ts';
 import type { Json, PartialMap, PartialValue, Value, ValueMap } from '../values/values.ts';
 import type { Clouds } from './cloud.ts';
 import type { Collections } from './collection.ts';
@@ -35,6 +36,8 @@ export interface AttributeSchema {
   readonly type?: PropertyType;
   readonly description?: string;
   readonly secret?: boolean;
+  /** The property whose value it is. Only the parts that are secret there are then secret here. */
+  readonly mirrors?: string;
 }
 
 export interface ValidationContext {
@@ -43,6 +46,8 @@ export interface ValidationContext {
   /** Reading a property that is not known yet ends the check; it runs again when all are known. */
   readonly properties: Properties;
   readonly updatePolicy: Properties;
+  /** Which parts of the properties are secret. */
+  readonly marks?: Marks;
   /** `path` leads to the property at fault. */
   error(message: string, ...path: (string | number)[]): void;
   warn(code: string, message: string, ...path: (string | number)[]): void;
@@ -66,6 +71,8 @@ export interface ResourceContext extends Collections, Clouds {
   readonly stack: StackDefinition;
   /** Converted, with defaults. */
   readonly properties: Properties;
+  /** Which parts of the properties are secret. */
+  readonly marks?: Marks;
   readonly metadata: ValueMap;
   readonly physicalId: string | undefined;
   /** What the plugin last returned as `state`. */

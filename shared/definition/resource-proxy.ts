@@ -1,9 +1,10 @@
-import { mistake } from '../values/diagnostics.ts';
 import type { ResourceDefinition } from '../template/template.ts';
-import { follow, type Value, type ValueMap } from '../values/values.ts';
+import { mistake } from '../values/diagnostics.ts';
+import { select } from '../values/marks.ts';
+import type { Value, ValueMap } from '../values/values.ts';
 import { notKnownYet } from './interruptions.ts';
 import { attributeKey, type Action, type Datum, type NodeData, type Status } from './node-data.ts';
-import { noteSecret } from './secrecy.ts';
+import { noteRead } from './secrecy.ts';
 
 /** What a proxy needs from its stack's definition. */
 interface ProxyScope {
@@ -60,7 +61,7 @@ export class ResourceProxy {
   attribute(name: string, ...path: readonly Value[]): Value {
     const attributes = this.#data?.attributes;
     const whole = attributes?.get(name);
-    if (whole) return follow(this.#open(whole, `Attribute "${name}"`), path) ?? null;
+    if (whole) return this.#open(whole, `Attribute "${name}"`, path);
     const exact = attributes?.get(attributeKey(name, path));
     if (!exact) this.#scope.onMissingAttribute(name, path);
     return this.#open(exact, `Attribute "${name}"`);
@@ -72,12 +73,11 @@ export class ResourceProxy {
     return new Map(names.map((name) => [name, this.attribute(name)]));
   }
 
-  #open(datum: Datum | undefined, what: string): Value {
+  #open(datum: Datum | undefined, what: string, path: readonly Value[] = []): Value {
     if (!datum) throw notKnownYet();
     if ('error' in datum) {
       throw mistake('bad-attribute', `${what} of resource "${this.name}" has no value: ${datum.error}`);
     }
-    if (datum.secret) noteSecret();
-    return datum.value;
+    return noteRead(select(datum, path)) ?? null;
   }
 }

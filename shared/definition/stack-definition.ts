@@ -4,6 +4,8 @@ import { missingFile, resolveFile, runnable, type Files } from '../template/file
 import type { Location, StackIdentifier } from '../template/format.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { Diagnostics, didYouMean, mistake, type Position } from '../values/diagnostics.ts';
+import { secrecyOf, select, type Secrecy, type Step } from '../values/marks.ts';
+import { textsOf } from '../values/secrets.ts';
 import type { Spelled } from '../values/spelling.ts';
 import {
   EMPTY_MAP,
@@ -22,9 +24,9 @@ import type { Answer, Lookup, LookUp } from './lookups.ts';
 import type { NodeData } from './node-data.ts';
 import type { Plugins } from './plugins.ts';
 import { ResourceProxy } from './resource-proxy.ts';
-import { noteSecret, watchSecrets } from './secrecy.ts';
+import { noteRead, withReads } from './secrecy.ts';
 
-export interface Evaluated {
+export interface Evaluated extends Secrecy {
   /** `UNKNOWN` stands for the parts that are not known yet. */
   readonly value: PartialValue;
   /** Whether any of it derives from a secret. */
@@ -42,6 +44,8 @@ export interface DefinitionParts {
   readonly plugins: Plugins;
   /** The resource that this stack implements, with its metadata and policies already evaluated. */
   readonly parent?: ResourceDefinition;
+  /** Set if the template's own text was made from these secrets. */
+  readonly secretSources?: readonly string[];
   /** Receives functions' warnings. */
   readonly warnings?: Diagnostics;
   /** Answers for what lies outside the stack. Without it, that is not known yet. */
@@ -59,6 +63,8 @@ export class StackDefinition {
   readonly environment: Environment;
   readonly identifier: StackIdentifier;
   readonly location: Location;
+  /** Set if the template's own text was made from these secrets. Every value in it is then secret. */
+  readonly secretSources: readonly string[] | undefined;
   readonly #parts: DefinitionParts;
   readonly #evaluator: Evaluator;
   readonly #data = new Map<string, NodeData>();
@@ -71,6 +77,7 @@ export class StackDefinition {
     this.environment = parts.environment;
     this.identifier = parts.identifier;
     this.location = parts.location;
+    this.secretSources = parts.secretSources;
     this.#parts = parts;
     this.#evaluator = new Evaluator(this, parts.plugins, parts.warnings);
   }
@@ -85,15 +92,24 @@ export class StackDefinition {
   }
 
   parameter(name: string): Value {
+    return this.parameterAt(name, []) ?? null;
+  }
+
+  /** A part of a parameter, which is secret only if that part is; `undefined` where the path leads nowhere. */
+  parameterAt(name: string, path: readonly Step[]): Value | undefined {
     const setting = this.#parts.parameters.get(name);
     const value = setting ? setting.value : this.#pseudoParameters.get(name);
     if (value === undefined) {
       const hint = didYouMean(name, this.parameterNames());
       throw mistake('unknown-parameter', `There is no parameter "${name}"`, undefined, hint);
     }
-    if (setting?.secret) noteSecret();
-    if (!isKnown(value)) throw notKnownYet();
-    return this.#evaluator.read({ value, spelling: setting?.spelling });
+    if (!isKnown(value)) {
+      noteRead({ ...setting, value });
+      throw notKnownYet();
+    }
+    return noteRead(
+      select({ ...setting, value: this.#evaluator.read({ value, spelling: setting?.spelling }) }, path),
+    );
   }
 
   mappings(): ValueMap {
@@ -118,7 +134,7 @@ export class StackDefinition {
   /** A value from outside the stack; `undefined` if it is not known yet. */
   lookUp(lookup: Lookup, at: Position): Answer | undefined {
     const answer = this.#parts.lookUp?.(lookup, at);
-    if (answer && 'value' in answer && answer.secret) noteSecret();
+    if (answer && 'value' in answer) noteRead(answer);
     return answer;
   }
 
@@ -197,8 +213,19 @@ export class StackDefinition {
 
   /** Throws a `TemplateError` if a function fails. */
   evaluate(expression: Expression): Evaluated {
-    const isSecret = watchSecrets();
-    return { value: this.#evaluator.value(expression), secret: isSecret() };
+    const { result: value, reads } = withReads(() => this.#evaluator.value(expression));
+    const { secretSources } = this;
+    if (reads.length === 0 && !secretSources) return { value, secret: false };
+    const marks = secretSources ? true : this.#evaluator.marks(expression);
+    const own = new Set(textsOf({ value, ...secrecyOf(marks) }));
+    const sources = new Set([...new Set(reads)].flatMap(textsOf).concat(secretSources ?? []));
+    return {
+      value,
+      ...secrecyOf(
+        marks,
+        [...sources].filter((text) => !own.has(text)),
+      ),
+    };
   }
 
   /** Whether the expression removes the list item or map entry that it stands for. */

@@ -1,6 +1,7 @@
 import type { Position } from '../values/diagnostics.ts';
+import type { Marked } from '../values/marks.ts';
 import type { Spelling } from '../values/spelling.ts';
-import type { PartialValue, Value } from '../values/values.ts';
+import type { Value } from '../values/values.ts';
 
 /** One environment, or several merged. It is stored as it stands, so it holds only data. */
 export interface Environment {
@@ -24,10 +25,8 @@ export interface Move {
   readonly at: Position;
 }
 
-export interface Setting {
-  readonly value: PartialValue;
+export interface Setting extends Marked {
   readonly at?: Position;
-  readonly secret?: boolean;
   readonly spelling?: Spelling;
   /** CloudFormation's `UsePreviousValue`. A request settles it, so it is never stored. */
   readonly keepsPrevious?: boolean;

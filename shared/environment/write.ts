@@ -1,5 +1,6 @@
+import { marksOf, show } from '../values/marks.ts';
 import { spellingFrom, type Spelling } from '../values/spelling.ts';
-import { MASK, type PartialMap, type PartialValue } from '../values/values.ts';
+import type { PartialMap, PartialValue } from '../values/values.ts';
 import type { Environment, ResourceRules, Setting } from './environment.ts';
 
 type Entry = readonly [string, PartialValue | undefined];
@@ -68,7 +69,9 @@ export function maskedSettings(
   return new Map(
     [...settings].map(([name, setting]) => [
       name,
-      setting.secret || isHidden(name) ? { value: MASK } : setting,
+      setting.secret || isHidden(name)
+        ? { value: show(setting.value, isHidden(name) || marksOf(setting)) }
+        : setting,
     ]),
   );
 }

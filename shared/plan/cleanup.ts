@@ -1,5 +1,5 @@
 import { reversed, withoutCycles } from '../check/graph.ts';
-import type { Requirement } from '../state/records.ts';
+import type { Requirement } from '../state/resource.ts';
 import { schedule, type ScheduledNode, type Target } from './schedule.ts';
 
 export function unionOf(first: readonly Requirement[], second: readonly Requirement[] = []): Requirement[] {

@@ -5,7 +5,7 @@ import type { PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import { declared, isNested, type ChangeContext, type ResourceType } from '../definition/resource-plugin.ts';
-import type { Deployed } from '../state/records.ts';
+import type { Deployed } from '../state/resource.ts';
 import {
   identical,
   isKnown,
@@ -204,8 +204,7 @@ function notesDiffer({ type, inputs: before }: Deployed, { type: newType, inputs
     inputs.deletionPolicy ?? null,
     inputs.updateReplacePolicy ?? null,
     inputs.externalId ?? null,
-    inputs.secretProperties,
-    inputs.secretFacade,
+    inputs.marks ?? null,
   ];
   return type !== newType || !identical(notes(before), notes(after));
 }

@@ -3,7 +3,7 @@ import type { Inputs, PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import type { ResourceType } from '../definition/resource-plugin.ts';
-import type { Deployed } from '../state/records.ts';
+import type { Deployed } from '../state/resource.ts';
 import type { DeletionPolicy } from '../template/template.ts';
 import { identical } from '../values/values.ts';
 import { changeContext, propertiesBefore } from './decide.ts';

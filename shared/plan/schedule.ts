@@ -1,5 +1,7 @@
 // A graph laid out for steps: each node says whom to tell, so that no step needs the whole graph.
 import type { Graph } from '../check/graph.ts';
+import type { BlobRef } from '../state/common.ts';
+import type { PlannedResource } from '../state/plan.ts';
 
 /** What a node works on: a resource, or in a clean-up one of its instances. */
 export interface Target {
@@ -9,6 +11,10 @@ export interface Target {
   readonly isShared?: boolean;
   /** The instance is a nested stack, and only what its updates have left over is to go. */
   readonly onlyLeftovers?: boolean;
+  /** What the operation's plan allows, if it has one. */
+  readonly most?: PlannedResource['most'];
+  /** A nested stack's part of that plan. */
+  readonly plan?: BlobRef;
 }
 
 /** A place at a sync point. */

@@ -39,7 +39,7 @@ export interface UpdateRequest extends StackRequest {
   /** Builds on the stack's template, files, environment, parameters and tags, as a PATCH does. */
   readonly existing?: boolean;
   readonly clearParameters?: readonly string[];
-  /** From a plan. It is refused if the stack has changed since, and destroys only what the plan showed. */
+  /** From a plan. It is refused unless the stack and this request are as they were, and does no more than the plan showed. */
   readonly approval?: string;
 }
 
@@ -58,4 +58,19 @@ export interface EventOptions {
   readonly after?: string;
   readonly descending?: boolean;
   readonly limit?: number;
+}
+
+export interface Showing {
+  /** Gives secrets in clear. */
+  readonly reveal?: boolean;
+}
+
+export interface ResourceOptions extends Showing {
+  /** Levels of nested stacks to include. */
+  readonly depth?: number;
+}
+
+export interface PlanOptions {
+  /** Stores the plan, with its template, files and parameters, and gives it an `id`. */
+  readonly save?: boolean;
 }

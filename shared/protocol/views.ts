@@ -1,7 +1,8 @@
 // What the engine tells a caller. Times are milliseconds since the epoch.
 import type { Action, Status } from '../definition/node-data.ts';
 import type { Hook } from '../environment/environment.ts';
-import type { Span } from '../state/records.ts';
+import type { Failure, StackFailure } from '../state/failure.ts';
+import type { Span } from '../state/history.ts';
 import type { Position } from '../values/diagnostics.ts';
 import type { Value, ValueMap } from '../values/values.ts';
 
@@ -17,7 +18,10 @@ export interface StackView extends StackName {
   readonly parent?: { readonly stackId: string; readonly resource: string };
   readonly action: Action;
   readonly status: Status;
+  /** One line, for a client that shows only text. */
   readonly reason: string;
+  /** Why it failed, or why it is rolling back or has. */
+  readonly failure?: StackFailure;
   readonly description?: string;
   readonly createdAt: number;
   readonly updatedAt?: number;
@@ -56,6 +60,8 @@ export interface ResourceView {
   readonly action: Action;
   readonly status: Status;
   readonly reason: string;
+  /** Its path starts with this resource. */
+  readonly failure?: Failure;
   readonly physicalId?: string;
   readonly createdAt: number;
   readonly updatedAt: number;
@@ -83,6 +89,8 @@ export interface EventView {
   readonly action: Action | 'SIGNAL';
   readonly status: Status;
   readonly reason: string;
+  /** Its path starts in the event's own stack. */
+  readonly failure?: Failure;
 }
 
 export interface SnapshotView {
@@ -162,8 +170,21 @@ export interface PlanView {
   readonly outputs: readonly OutputChange[];
   /** Entries for `moved` that would keep a resource which is otherwise deleted and made again. */
   readonly suggestedMoves: readonly { readonly from: string; readonly to: string }[];
-  /** For an update: give it with the request, to hold the operation to this plan. */
+  /** What could still fail the update, outside its own resources. */
+  readonly risks: readonly string[];
+  /** For an update: give it with the same request, to run this plan. */
   readonly approval?: string;
+  /** If it was saved: what `Project.apply` takes. */
+  readonly id?: string;
+}
+
+export interface SavedPlanView extends PlanView {
+  readonly id: string;
+  readonly stackName: string;
+  readonly action: 'CREATE' | 'UPDATE';
+  readonly simulated: boolean;
+  readonly createdAt: number;
+  readonly expiresAt: number;
 }
 
 export interface Sweep {

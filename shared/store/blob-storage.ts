@@ -1,10 +1,10 @@
 // Where one tree's sealed content lies. Every piece has an item, which says when it was last written, so
 // that what nothing refers to can be dropped without racing a writer who is about to refer to it again.
 import pMap from 'p-map';
+import type { BlobRef } from '../state/common.ts';
 import { unversioned, versioned } from './format.ts';
 import { allItems, type Wiring } from './items.ts';
 import type { Item, ItemKey, Objects } from './ports.ts';
-import type { BlobRef } from '../state/records.ts';
 
 /** A reference's first letter says where its content is. */
 export const [IN_TABLE, IN_OBJECTS] = ['t', 'o'];

@@ -1,11 +1,11 @@
 // Immutable content of one tree, named by hash: files, compiled templates, schedules and oversized records.
 import type { LRUCache } from 'lru-cache';
+import type { BlobRef } from '../state/common.ts';
 import { decode, encode } from '../values/codec.ts';
+import { IN_OBJECTS, IN_TABLE, type BlobStorage } from './blob-storage.ts';
 import type { Cipher } from './cipher.ts';
 import type { Wrapping } from './items.ts';
 import type { Clock } from './ports.ts';
-import type { BlobRef } from '../state/records.ts';
-import { IN_OBJECTS, IN_TABLE, type BlobStorage } from './blob-storage.ts';
 
 /** What one process's `Blobs` share. */
 export interface BlobMemory {

@@ -1,9 +1,10 @@
 // Definitions are stored compiled and in parts, so that a step reads only what its own resource needs.
 import pMap from 'p-map';
-import { NotLoaded } from '../definition/interruptions.ts';
-import type { Environment, Setting } from '../environment/environment.ts';
 import type { Submission } from '../check/submission.ts';
 import type { StackSpec } from '../check/tree.ts';
+import { NotLoaded } from '../definition/interruptions.ts';
+import type { Environment, Setting } from '../environment/environment.ts';
+import type { BlobRef } from '../state/common.ts';
 import { readingDigest, type Files } from '../template/files.ts';
 import type { Location } from '../template/format.ts';
 import {
@@ -15,7 +16,6 @@ import {
 } from '../template/template.ts';
 import type { Blobs } from './blobs.ts';
 import { shardOf } from './ids.ts';
-import type { BlobRef } from '../state/records.ts';
 
 const ENTRIES_IN_A_PART = 200;
 const LONGEST_INLINE_SECTION = 50;
@@ -49,6 +49,7 @@ interface StoredDefinition {
   readonly location: Location;
   readonly parent?: ResourceDefinition;
   readonly pinned?: StackSpec['pinned'];
+  readonly secretSources?: StackSpec['secretSources'];
   readonly bundle: Bundle;
 }
 
@@ -98,7 +99,7 @@ export async function storeDefinition(blobs: Blobs, spec: StackSpec, bundle: Bun
     spec.source === undefined ? undefined : blobs.putFile(spec.source),
     defaults.size === 0 ? undefined : blobs.put(defaults),
   ]);
-  const { parameters, location, parent, pinned } = spec;
+  const { parameters, location, parent, pinned, secretSources } = spec;
   return blobs.put({
     template,
     source,
@@ -108,6 +109,7 @@ export async function storeDefinition(blobs: Blobs, spec: StackSpec, bundle: Bun
     location,
     parent,
     pinned,
+    secretSources,
     bundle,
   } satisfies StoredDefinition);
 }
@@ -145,7 +147,7 @@ export class OpenDefinition {
     private readonly template: StoredTemplate,
     parameterDefaults: ReadonlyMap<string, Setting>,
   ) {
-    const { environment, parameters, location, parent, pinned, bundle } = stored;
+    const { environment, parameters, location, parent, pinned, secretSources, bundle } = stored;
     const sections = {
       resources: this.#section(template.resources),
       outputs: this.#section(template.outputs),
@@ -157,6 +159,7 @@ export class OpenDefinition {
       location,
       parent,
       pinned,
+      secretSources,
     };
     this.bundle = bundle;
     const legacy = bundle.legacy && new Set(bundle.legacy);

@@ -1,16 +1,19 @@
 // Every stored body starts with the version of its format.
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export function versioned(payload: string): string {
   return `${FORMAT_VERSION}:${payload}`;
 }
 
-/** The payload of a body. Migrations from older formats belong here. */
+export function formatOf(body: string): number {
+  const [, digits] = /^([1-9]\d*):/.exec(body) ?? [];
+  if (Number(digits) <= FORMAT_VERSION) return Number(digits);
+  const cause = digits ? `is in format ${digits}, from a newer Calor` : 'is damaged';
+  throw new Error(`Stored data ${cause}; this release reads formats up to ${FORMAT_VERSION}`);
+}
+
+/** The payload of a body. A record in an older format is brought up to date once it is decoded: see migrations.ts. */
 export function unversioned(body: string): string {
-  const colon = body.indexOf(':');
-  const version = body.slice(0, Math.max(colon, 0));
-  if (version === String(FORMAT_VERSION)) return body.slice(colon + 1);
-  const cause = /^\d+$/.test(version) ? `is in format ${version}, from a newer Calor` : 'is damaged';
-  throw new Error(`Stored data ${cause}; this release reads format ${FORMAT_VERSION}`);
+  return body.slice(String(formatOf(body)).length + 1);
 }

@@ -1,7 +1,7 @@
 // Typed records on the table, changed by compare-and-set.
 import type { LRUCache } from 'lru-cache';
 import { decode, encode } from '../values/codec.ts';
-import { unversioned, versioned } from './format.ts';
+import { formatOf, unversioned, versioned } from './format.ts';
 import type { Ids } from './ids.ts';
 import type { Clock, Item, ItemKey, Query, Table } from './ports.ts';
 import { Unavailable } from './unavailable.ts';
@@ -49,13 +49,27 @@ export type Decoded = LRUCache<string, object>;
 
 const MOST_CONFLICTS = 60;
 
+export interface ItemOptions<T> {
+  readonly wrapping?: Wrapping;
+  /** Spares decoding what this process has just read or written. */
+  readonly decoded?: Decoded;
+  /** For a kind of record whose shape has changed since format 1. */
+  readonly migrate?: (old: never) => T;
+}
+
 export class Items<T> {
+  private readonly wrapping: Wrapping;
+  private readonly decoded: ItemOptions<T>['decoded'];
+  private readonly migrate: ItemOptions<T>['migrate'];
+
   constructor(
     private readonly wiring: Wiring,
-    private readonly wrapping: Wrapping = PLAIN,
-    /** Spares decoding what this process has just read or written. */
-    private readonly decoded?: Decoded,
-  ) {}
+    { wrapping = PLAIN, decoded, migrate }: ItemOptions<T> = {},
+  ) {
+    this.wrapping = wrapping;
+    this.decoded = decoded;
+    this.migrate = migrate;
+  }
 
   async read(key: ItemKey): Promise<Reading<T>> {
     const item = await this.wiring.table.get(key);
@@ -115,7 +129,8 @@ export class Items<T> {
 
   async #open({ body, revision }: Item): Promise<T> {
     const text = await this.wrapping.unwrap(unversioned(body));
-    const record = decode(text) as T;
+    const record =
+      this.migrate && formatOf(body) === 1 ? this.migrate(decode(text) as never) : (decode(text) as T);
     this.#replace({}, { record, revision }, text.length);
     return record;
   }

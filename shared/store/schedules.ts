@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import type { ScheduledNode } from '../plan/schedule.ts';
+import type { BlobRef } from '../state/common.ts';
 import type { Blobs } from './blobs.ts';
 import { PARALLEL_CALLS } from './definitions.ts';
-import type { BlobRef } from '../state/records.ts';
 
 const NODES_IN_A_PART = 500;
 

@@ -1,12 +1,22 @@
 // The items that belong to one stack.
 import pMap from 'p-map';
 import type { Slot } from '../plan/schedule.ts';
+import type { StackEvent } from '../state/history.ts';
+import type { ResourceRecord } from '../state/resource.ts';
+import type { SnapshotRecord } from '../state/snapshot.ts';
 import type { Blobs } from './blobs.ts';
 import { unversioned } from './format.ts';
 import { shardOf } from './ids.ts';
-import { allItems, Items, type Decoded, type Edit, type Reading, type Wiring } from './items.ts';
+import {
+  allItems,
+  Items,
+  type Decoded,
+  type Edit,
+  type ItemOptions,
+  type Reading,
+  type Wiring,
+} from './items.ts';
 import type { Item, ItemKey } from './ports.ts';
-import type { ResourceRecord, SnapshotRecord, StackEvent } from '../state/records.ts';
 import type { EventSink, StackPlace } from './store-ports.ts';
 
 /** A write to a set costs its whole size, so a wide sync point is a tree of small sets. */
@@ -39,10 +49,11 @@ export class StackData {
     private readonly stack: StackPlace,
     readonly blobs: Blobs,
     private readonly memory: RecordMemory,
+    migrate: ItemOptions<ResourceRecord>['migrate'],
     private readonly sink?: EventSink,
   ) {
-    this.#resources = new Items(wiring, blobs, memory.decoded);
-    this.#events = new Items(wiring, blobs);
+    this.#resources = new Items(wiring, { wrapping: blobs, decoded: memory.decoded, migrate });
+    this.#events = new Items(wiring, { wrapping: blobs });
     this.#snapshots = new Items(wiring);
   }
 

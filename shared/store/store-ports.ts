@@ -1,5 +1,6 @@
+import type { StackEvent } from '../state/history.ts';
+import type { StackRecord } from '../state/stack.ts';
 import type { Clock, Keys, Objects, RandomBytes, Table } from './ports.ts';
-import type { StackEvent, StackRecord } from '../state/records.ts';
 
 export type StackPlace = Pick<StackRecord, 'id' | 'project' | 'name' | 'rootId' | 'wrappedKey' | 'shards'>;
 
@@ -18,3 +19,5 @@ export interface StorePorts {
   /** How long events, traces and deleted stacks are kept: 30 by default, and at least 1. */
   readonly retentionDays?: number;
 }
+
+export type TreeKey = Pick<StackRecord, 'rootId' | 'wrappedKey'>;

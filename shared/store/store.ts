@@ -1,13 +1,19 @@
 import { LRUCache } from 'lru-cache';
+import type { ExportRecord } from '../state/export.ts';
+import type { Span } from '../state/history.ts';
+import type { StackRecord } from '../state/stack.ts';
+import type { UploadRecord } from '../state/upload.ts';
+import { BlobStorage } from './blob-storage.ts';
 import { Blobs, type BlobMemory } from './blobs.ts';
 import { Cipher } from './cipher.ts';
 import { Ids, shardOf } from './ids.ts';
-import { Items, PLAIN, type Edit, type Wiring } from './items.ts';
+import { Items, type Edit, type Wiring } from './items.ts';
+import { resourceFromFormat1, stackFromFormat1 } from './migrations.ts';
+import { Plans } from './plans.ts';
 import type { ItemKey } from './ports.ts';
-import type { ExportRecord, Span, StackRecord, UploadRecord } from '../state/records.ts';
-import { BlobStorage } from './blob-storage.ts';
+import { sealingFailures } from './sealed-stacks.ts';
 import { StackData, type RecordMemory } from './stack-data.ts';
-import type { StackPlace, StorePorts } from './store-ports.ts';
+import type { StackPlace, StorePorts, TreeKey } from './store-ports.ts';
 import { Trees } from './trees.ts';
 import { guardPort } from './unavailable.ts';
 
@@ -29,6 +35,7 @@ const CACHED_CHARACTERS = 48 * 1024 * 1024;
 export class Store {
   readonly ids: Ids;
   readonly trees: Trees;
+  readonly plans: Plans;
   readonly retentionSeconds: number;
   readonly #ports: StorePorts;
   readonly #wiring: Wiring;
@@ -48,15 +55,11 @@ export class Store {
     underWay: new Map(),
   };
 
-  constructor({
-    table,
-    objects,
-    keys,
-    clock,
-    random,
-    events,
-    retentionDays = DEFAULT_RETENTION_DAYS,
-  }: StorePorts) {
+  constructor(
+    { table, objects, keys, clock, random, events, retentionDays = DEFAULT_RETENTION_DAYS }: StorePorts,
+    /** The only cloud that format 1 knew. */
+    private readonly defaultCloud = '',
+  ) {
     this.retentionSeconds = Math.max(1, retentionDays) * 24 * 3600;
     this.#ports = {
       table: guardPort(table),
@@ -73,8 +76,13 @@ export class Store {
       ids: this.ids,
       retentionSeconds: this.retentionSeconds,
     };
+    this.plans = new Plans(this.#wiring);
     this.trees = new Trees(this.#wiring);
-    this.#stacks = new Items<StackRecord>(this.#wiring, PLAIN, this.#recordMemory.decoded);
+    this.#stacks = new Items<StackRecord>(this.#wiring, {
+      wrapping: sealingFailures((stack) => this.#cipherOf(stack)),
+      decoded: this.#recordMemory.decoded,
+      migrate: (old) => stackFromFormat1(defaultCloud, old),
+    });
     this.#stackIds = new Items(this.#wiring);
     this.#markers = new Items(this.#wiring);
     this.#spans = new Items(this.#wiring);
@@ -107,20 +115,33 @@ export class Store {
     return wrapped;
   }
 
-  async dataOf(stack: StackPlace): Promise<StackData> {
-    const { rootId, wrappedKey } = stack;
+  async #cipherOf({ rootId, wrappedKey }: TreeKey): Promise<Cipher> {
     let cipher = this.#ciphers.get(rootId);
     if (!cipher)
       this.#ciphers.set(
         rootId,
         (cipher = new Cipher(await this.#ports.keys.unwrap(rootId, wrappedKey), this.#ports.random)),
       );
+    return cipher;
+  }
+
+  async dataOf(stack: StackPlace): Promise<StackData> {
     return new StackData(
       this.#wiring,
       stack,
-      new Blobs(this.blobStorageOf(rootId), cipher, this.#ports.clock, this.#blobMemory),
+      await this.blobsOf(stack),
       this.#recordMemory,
+      (old) => resourceFromFormat1(this.defaultCloud, old),
       this.#ports.events,
+    );
+  }
+
+  async blobsOf(tree: TreeKey): Promise<Blobs> {
+    return new Blobs(
+      this.blobStorageOf(tree.rootId),
+      await this.#cipherOf(tree),
+      this.#ports.clock,
+      this.#blobMemory,
     );
   }
 

@@ -1,4 +1,5 @@
 import type { Position } from '../values/diagnostics.ts';
+import type { Secrecy } from '../values/marks.ts';
 import type { Spelling } from '../values/spelling.ts';
 import type { PartialValue } from '../values/values.ts';
 
@@ -13,11 +14,10 @@ interface BaseExpression {
   readonly keepsSpelling?: boolean;
 }
 
-export interface LiteralExpression extends BaseExpression {
+export interface LiteralExpression extends BaseExpression, Secrecy {
   readonly kind: 'literal';
   /** A scalar, unless the engine built the expression from a computed value. */
   readonly value: PartialValue;
-  readonly secret?: boolean;
   readonly spelling?: Spelling;
 }
 

@@ -1,7 +1,7 @@
 // Compares the cloud with a version of the designs. The store only says which thing is which resource.
 import { isDeepStrictEqual } from 'node:util';
 import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
-import type { Instance, ResourceRecord } from '../../shared/state/records.ts';
+import type { Instance, ResourceRecord } from '../../shared/state/resource.ts';
 import type { Store } from '../../shared/store/store.ts';
 import type { Json } from '../../shared/values/values.ts';
 import type { Cloud, Thing } from './cloud.ts';

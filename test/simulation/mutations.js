@@ -54,7 +54,7 @@ export const WITHOUT = {
   'the order of creates': {
     edits: [
       edit(
-        'engine/operations/planning.ts',
+        'engine/operations/scheduling.ts',
         'spanning(layout.graph, ',
         'spanning(new Map([...changed].map((name) => [name, []])), ',
       ),

@@ -1,6 +1,7 @@
 // Holds each request to the order of the designs. The cloud itself sees only references, and not `depends_on`.
 import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
-import type { Instance, StackRecord } from '../../shared/state/records.ts';
+import type { Instance } from '../../shared/state/resource.ts';
+import type { StackRecord } from '../../shared/state/stack.ts';
 import type { Store } from '../../shared/store/store.ts';
 import type { Cloud } from './cloud.ts';
 import { recordsOf, thingsOf } from './contents.ts';

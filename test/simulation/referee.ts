@@ -1,10 +1,10 @@
 // Watches the store and the cloud, from outside the faults and in no time, and holds the run to its rules.
-import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
 import { MasterKeys } from '../../shared/adapters/master-keys.ts';
 import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
+import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
+import type { StackRecord } from '../../shared/state/stack.ts';
 import { OpenDefinition } from '../../shared/store/definitions.ts';
 import type { Expected, Item } from '../../shared/store/ports.ts';
-import type { StackRecord } from '../../shared/state/records.ts';
 import { Store } from '../../shared/store/store.ts';
 import type { Json } from '../../shared/values/values.ts';
 import { CANCELLED, INJECTED_FAILURE, type Cloud, type Request } from './cloud.ts';

@@ -1,9 +1,9 @@
 // What a user does to one stack: overlapping requests among the faults, then a clean update and a delete.
 import { isDeepStrictEqual } from 'node:util';
+import type { Project } from '../../shared/engine/api/project.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
 import type { StackRequest } from '../../shared/protocol/requests.ts';
-import type { Project } from '../../shared/engine/api/project.ts';
-import type { StackRecord } from '../../shared/state/records.ts';
+import type { StackRecord } from '../../shared/state/stack.ts';
 import { toJs } from '../../shared/values/values.ts';
 import type { Designer, Version } from './designs.ts';
 import { isInjected, type Deployment } from './hosts.ts';

@@ -1,17 +1,17 @@
 import type { Checked } from '../../check/submission.ts';
 import type { ValidationOptions } from '../../check/validate.ts';
 import { notFound, Refusal } from '../../protocol/refusal.ts';
-import type { CreateRequest, StackRequest, TemplateRequest } from '../../protocol/requests.ts';
-import type { ExportView, PlanView, StackView } from '../../protocol/views.ts';
+import type { CreateRequest, PlanOptions, StackRequest, TemplateRequest } from '../../protocol/requests.ts';
+import type { ExportView, PlanView, SavedPlanView, StackView } from '../../protocol/views.ts';
 import type { Diagnostic } from '../../values/diagnostics.ts';
 import { UNKNOWN } from '../../values/values.ts';
 import { listExports } from '../exports/links.ts';
-import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
-import { planTree } from '../planner/plan.ts';
+import { stackNamed } from '../lifecycle/stack-names.ts';
 import { findStack, listStacks } from '../queries/stacks.ts';
 import { createStack } from '../requests/deploy.ts';
+import { applyPlan, planCreate, showPlan } from '../requests/plans.ts';
 import { servicesOf, type ProjectServices } from '../requests/services.ts';
-import { accept, checkSettings, examine, submissionFrom } from '../requests/submissions.ts';
+import { examine, submissionFrom } from '../requests/submissions.ts';
 import { UploadLine } from '../requests/uploads.ts';
 import type { Host } from '../runtime/host.ts';
 import { Stack } from './stack.ts';
@@ -40,17 +40,17 @@ export class Project {
   }
 
   /** What `create` would do. */
-  async plan(name: string, request: StackRequest): Promise<PlanView> {
-    const host = this.#host;
-    await checkNameIsFree(host, this.name, name);
-    checkSettings(request);
-    const identifier = { project: this.name, name, id: UNKNOWN } as const;
-    const submission = await submissionFrom(host, this.name, request);
-    return planTree(
-      host,
-      await accept(host, submission, identifier, { simulated: request.simulate }),
-      identifier,
-    );
+  async plan(name: string, request: StackRequest, options: PlanOptions = {}): Promise<PlanView> {
+    return planCreate(this.#host, this.name, name, request, options);
+  }
+
+  savedPlan(id: string): Promise<SavedPlanView> {
+    return showPlan(this.#host, this.name, id);
+  }
+
+  /** Begins exactly what a saved plan showed, unless its stack has moved on. */
+  async apply(planId: string): Promise<Stack> {
+    return Stack.of(this.#host, await applyPlan(this.#host, this.name, planId));
   }
 
   /** Every mistake and warning in the tree. Parameters need no values. */

@@ -1,35 +1,11 @@
-import type { StackRecord } from '../../state/records.ts';
-import type { Value, ValueMap } from '../../values/values.ts';
-import { exportStack } from '../archives/write.ts';
-import { cancelOperation, deleteStack, visitStack } from '../requests/commands.ts';
-import { acceptUpdate, updateStack } from '../requests/deploy.ts';
-import { markUnhealthy } from '../requests/health.ts';
-import type { Host } from '../runtime/host.ts';
-import { StoredStack } from '../live/live-stack.ts';
-import { evaluateNow, outputDefinitions } from '../live/outputs.ts';
-import { planTree } from '../planner/plan.ts';
-import { shownEnvironment, shownParameters, templateValue } from '../live/documents.ts';
-import { listEvents } from '../queries/events.ts';
-import {
-  listResources,
-  resourceAttributes,
-  resourceMetadata,
-  resourceProperties,
-} from '../queries/resources.ts';
-import { rootOf, stackView } from '../queries/stacks.ts';
 import { missingResource, notFound } from '../../protocol/refusal.ts';
-import type { EventOptions, UpdateRequest } from '../../protocol/requests.ts';
-import { signal } from '../requests/signals.ts';
-import {
-  deleteSnapshot,
-  listSnapshots,
-  planRestore,
-  restoreSnapshot,
-  showSnapshot,
-  takeSnapshot,
-} from '../requests/snapshots.ts';
-import { afterRefresh, checkAtRest, checkExists, latestOf } from '../lifecycle/states.ts';
-import { readTrace } from '../queries/traces.ts';
+import type {
+  EventOptions,
+  PlanOptions,
+  ResourceOptions,
+  Showing,
+  UpdateRequest,
+} from '../../protocol/requests.ts';
 import type {
   EventView,
   ExecutionView,
@@ -39,12 +15,43 @@ import type {
   SnapshotView,
   StackView,
 } from '../../protocol/views.ts';
+import type { StackRecord } from '../../state/stack.ts';
+import { marksOf, show } from '../../values/marks.ts';
+import type { Value, ValueMap } from '../../values/values.ts';
+import { exportStack } from '../archives/write.ts';
 import { setProtection } from '../lifecycle/protection.ts';
+import { afterRefresh, checkAtRest, checkExists, latestOf } from '../lifecycle/states.ts';
+import { shownEnvironment, shownFiles, shownParameters, templateValue } from '../live/documents.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { evaluateNow, outputDefinitions } from '../live/outputs.ts';
+import { listEvents } from '../queries/events.ts';
+import {
+  listResources,
+  resourceAttributes,
+  resourceMetadata,
+  resourceProperties,
+} from '../queries/resources.ts';
+import { rootOf, stackView } from '../queries/stacks.ts';
+import { readTrace } from '../queries/traces.ts';
 import { abandonStack } from '../requests/abandon.ts';
+import { cancelOperation, deleteStack, visitStack } from '../requests/commands.ts';
+import { updateStack } from '../requests/deploy.ts';
+import { markUnhealthy } from '../requests/health.ts';
+import { planUpdate } from '../requests/plans.ts';
+import { signal } from '../requests/signals.ts';
+import {
+  deleteSnapshot,
+  listSnapshots,
+  planRestore,
+  restoreSnapshot,
+  showSnapshot,
+  takeSnapshot,
+} from '../requests/snapshots.ts';
+import type { Host } from '../runtime/host.ts';
 
 /**
  * A stack. What it shows is as of when it was first read: `reload` for the latest. What changes it acts on
- * the latest state, and returns once the operation has begun.
+ * the latest state, and returns once the operation has begun. Secrets are masked unless the caller asks to `reveal`.
  */
 export class Stack {
   readonly view: StackView;
@@ -74,10 +81,10 @@ export class Stack {
     return (await this.#live()).definition.template.description;
   }
 
-  /** As text, with hidden values masked. */
-  async parameters(): Promise<Map<string, string>> {
+  /** As text. */
+  async parameters({ reveal = false }: Showing = {}): Promise<Map<string, string>> {
     const { stored, definition } = await this.#live();
-    return shownParameters(this.#host.setup.plugins, stored.spec, definition.identifier);
+    return shownParameters(this.#host.setup.plugins, stored.spec, definition.identifier, reveal);
   }
 
   async outputNames(): Promise<Pick<OutputView, 'name' | 'description'>[]> {
@@ -87,59 +94,63 @@ export class Stack {
     }));
   }
 
-  async outputs(only?: string): Promise<OutputView[]> {
+  /** An output is how a template hands a value over, so here a secret is revealed unless the caller declines. */
+  async outputs(only?: string, { reveal = true }: Showing = {}): Promise<OutputView[]> {
     const live = await this.#live();
     const definitions = (await outputDefinitions(live)).filter(({ name }) => name === (only ?? name));
     if (only !== undefined && definitions.length === 0)
       throw notFound('output', only, ` in the stack "${this.view.name}"`);
     const views: OutputView[] = [];
     for (const { name, description, value, condition } of definitions) {
-      views.push({
-        name,
-        description,
-        value: null,
-        secret: false,
-        ...(await evaluateNow(live, value, condition)),
-      });
+      const datum = await evaluateNow(live, value, condition);
+      const result =
+        'error' in datum
+          ? datum
+          : { value: show(datum.value, marksOf(datum), reveal), secret: datum.secret === true };
+      views.push({ name, description, value: null, secret: false, ...result });
     }
     return views;
   }
 
-  async template(): Promise<Value> {
-    return templateValue(await this.#live());
+  async template({ reveal = false }: Showing = {}): Promise<Value> {
+    return templateValue(await this.#live(), reveal);
   }
 
-  /** Merged, with hidden values masked. */
-  async environment(): Promise<ValueMap> {
-    return shownEnvironment(await this.#live(), await StoredStack.open(this.#host, this.#root));
+  /** Merged. */
+  async environment({ reveal = false }: Showing = {}): Promise<ValueMap> {
+    return shownEnvironment(await this.#live(), await StoredStack.open(this.#host, this.#root), reveal);
   }
 
-  async files(): Promise<Map<string, string>> {
-    return (await this.#live()).stored.allFiles();
+  async files({ reveal = false }: Showing = {}): Promise<Map<string, string>> {
+    return shownFiles(await this.#live(), await StoredStack.open(this.#host, this.#root), reveal);
   }
 
-  async resources({ depth = 0 }: { readonly depth?: number } = {}): Promise<ResourceView[]> {
-    return listResources(await this.#live(), this.#root, depth);
+  async resources(options: ResourceOptions = {}): Promise<ResourceView[]> {
+    return listResources(await this.#live(), this.#root, options);
   }
 
-  async resource(name: string): Promise<ResourceView> {
-    const found = (await this.resources()).find((view) => view.name === name);
+  async resource(name: string, { reveal }: Showing = {}): Promise<ResourceView> {
+    const found = (await this.resources({ reveal })).find((view) => view.name === name);
     if (!found) throw missingResource(this.view, name);
     return found;
   }
 
   /** The declared attributes and those in `extra`. One that cannot be read is null. */
-  async attributes(resource: string, extra: readonly string[] = []): Promise<ValueMap> {
-    return resourceAttributes(await this.#live(), resource, extra);
+  async attributes(
+    resource: string,
+    extra: readonly string[] = [],
+    { reveal = false }: Showing = {},
+  ): Promise<ValueMap> {
+    return resourceAttributes(await this.#live(), resource, extra, reveal);
   }
 
-  /** As last applied, with secrets masked. */
-  async properties(resource: string): Promise<ValueMap> {
-    return resourceProperties(await this.#live(), resource);
+  /** As last applied. */
+  async properties(resource: string, { reveal = false }: Showing = {}): Promise<ValueMap> {
+    return resourceProperties(await this.#live(), resource, reveal);
   }
 
-  async metadata(resource: string): Promise<ValueMap> {
-    return resourceMetadata(await this.#live(), resource);
+  async metadata(resource: string, { reveal = false }: Showing = {}): Promise<ValueMap> {
+    return resourceMetadata(await this.#live(), resource, reveal);
   }
 
   events(options: EventOptions = {}): Promise<EventView[]> {
@@ -157,9 +168,8 @@ export class Stack {
   }
 
   /** What `update` would do. */
-  async plan(request: UpdateRequest): Promise<PlanView> {
-    const live = await this.#latest();
-    return planTree(this.#host, await acceptUpdate(live, request), live.definition.identifier, live);
+  async plan(request: UpdateRequest, options: PlanOptions = {}): Promise<PlanView> {
+    return planUpdate(await this.#latest(), request, options);
   }
 
   /** Takes over from whatever the stack is doing. */

@@ -1,10 +1,10 @@
 // Drops deleted stacks and stored content that nothing refers to, once they have been kept long enough.
 // Events, traces and sync points expire by themselves.
 import pMap from 'p-map';
-import type { StackRecord } from '../../state/records.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { encode } from '../../values/codec.ts';
-import type { Host } from '../runtime/host.ts';
 import { stacksWithIds } from '../queries/stacks.ts';
+import type { Host } from '../runtime/host.ts';
 
 const TASKS_AT_A_TIME = 50;
 const PARALLEL_STACKS = 8;
@@ -48,9 +48,9 @@ async function tidyTree(host: Host, rootId: string): Promise<void> {
     encode(stack),
     ...(await (await store.dataOf(stack)).texts()),
   ];
-  const reached = await blobs.reachableFrom(
-    (await pMap(kept, textsOf, { concurrency: PARALLEL_STACKS })).flat(),
-  );
+  const plans = (await store.plans.list(any.project)).filter((plan) => plan.rootId === rootId);
+  const texts = await pMap(kept, textsOf, { concurrency: PARALLEL_STACKS });
+  const reached = await blobs.reachableFrom([...texts.flat(), ...plans.map(({ content }) => content)]);
   // An operation can pass a reference from a record that is yet to be read to one that has been.
   if (operationsOf(await stacksWithIds(host, [...keptIds])) === operationsOf(kept))
     await blobs.keepOnly(reached);

@@ -1,17 +1,18 @@
 // A stack as data, in the shape of Heat's abandon and export.
 import { environmentValue } from '../../environment/write.ts';
 import { deletionPolicyOf } from '../../plan/destruction.ts';
-import type { Instance, JsonText, ResourceRecord } from '../../state/records.ts';
-import { Diagnostics } from '../../values/diagnostics.ts';
+import type { JsonText } from '../../state/common.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import { parseEnvelope } from '../../syntax/json.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
 import { jsonText } from '../../values/text.ts';
 import { EMPTY_MAP, Exact, fromJs, isKnown, isMap, type Value, type ValueMap } from '../../values/values.ts';
+import { isUnfinished } from '../lifecycle/states.ts';
+import { templateData } from '../live/documents.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { obsoleteIn } from '../planner/obsolete.ts';
-import { templateData } from '../live/documents.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 import { exportedReading } from './reading.ts';
-import { isUnfinished } from '../lifecycle/states.ts';
 
 /** Heat's `resource_data` is a map, so any other state is wrapped in one. */
 export const WRAPPED_STATE = 'calor:state';

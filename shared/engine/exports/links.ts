@@ -6,12 +6,15 @@ import type { StackSpec } from '../../check/tree.ts';
 import type { Found } from '../../definition/lookups.ts';
 import { StackDefinition } from '../../definition/stack-definition.ts';
 import type { ExportView } from '../../protocol/views.ts';
-import type { BlobRef, ExportRecord, Links, StackRecord } from '../../state/records.ts';
+import type { BlobRef } from '../../state/common.ts';
+import type { ExportRecord, Links } from '../../state/export.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import type { OutputDefinition } from '../../template/template.ts';
 import { Diagnostics, mistake } from '../../values/diagnostics.ts';
-import { scalarText } from '../../values/text.ts';
-import { kindOf, MASK } from '../../values/values.ts';
+import { marksOf, show } from '../../values/marks.ts';
+import { pythonText, scalarText } from '../../values/text.ts';
+import { kindOf } from '../../values/values.ts';
 import { converges } from '../lifecycle/begin.ts';
 import { transition } from '../lifecycle/transition.ts';
 import type { StoredStack } from '../live/live-stack.ts';
@@ -113,7 +116,7 @@ function exportsFor({ host, stack, definition }: StoredStack): Exports {
 /** False if the operation has been superseded. */
 async function storeLinks({ host, stack, data }: StoredStack, links: Links): Promise<boolean> {
   const ref = links.imports.size + links.exports.size > 0 ? await data.blobs.put(links) : undefined;
-  return ref === stack.links || transition(host, stack, {}, { links: ref });
+  return ref === stack.links || transition(host, stack, { stack: { links: ref } });
 }
 
 /** Before a phase is planned. What it throws fails the operation, with no resource touched. */
@@ -191,7 +194,15 @@ export async function listExports(host: Host, project: string): Promise<ExportVi
       const { value, secret = false } = found;
       const importers = (await exports.importersOf(record)).map(named);
       return [
-        { name, region, value: secret ? MASK : value, secret, simulated, stack: named(owner), importers },
+        {
+          name,
+          region,
+          value: pythonText(show(value, marksOf(found))),
+          secret,
+          simulated,
+          stack: named(owner),
+          importers,
+        },
       ];
     };
     views.push(...(await pMap(await exports.list(), viewOf, { concurrency: PARALLEL_EXPORTS })));

@@ -1,6 +1,8 @@
-import type { Instance, StackRecord } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import type { Host } from '../runtime/host.ts';
 import { reviseResource } from '../runtime/resource-records.ts';
+import { changed } from './transition.ts';
 
 /** Changes the instances that a nested stack lies within, from the inside out. */
 export async function changeAncestors(
@@ -15,4 +17,12 @@ export async function changeAncestors(
     return current && { record: { ...record, current } };
   });
   await changeAncestors(host, parent, edit);
+}
+
+/** Outdates the plans of a tree that is changed with no operation of its top stack. */
+export async function amend({ store }: Host, { rootId }: StackRecord): Promise<void> {
+  await store.changeStack(
+    rootId,
+    (root) => root && changed(root, { top: { amendments: (root.amendments ?? 0) + 1 } }),
+  );
 }

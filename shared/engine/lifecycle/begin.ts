@@ -1,40 +1,29 @@
 // Starting an operation, which supersedes whatever the stack was doing.
-import type { Operation, OperationAction, StackRecord } from '../../state/records.ts';
+import {
+  isDeploying,
+  type Control,
+  type Mandate,
+  type Operation,
+  type OperationAction,
+  type Task,
+} from '../../state/operation.ts';
+import type { StackRecord, StackSettings } from '../../state/stack.ts';
 import { clipped } from '../../values/text.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
 import { needsOf } from './needs.ts';
-import { operationEvents, startReason } from './stack-events.ts';
+import { operationEvents } from './stack-events.ts';
 
 const DEFAULT_TIMEOUT_MINUTES = 60;
 const LONGEST_DESCRIPTION = 1000;
 const RESOURCES_IN_A_SHARD = 50;
 const MOST_SHARDS = 16;
 
-export type Order = Pick<
-  Operation,
-  | 'action'
-  | 'fallback'
-  | 'rollsBack'
-  | 'cause'
-  | 'retain'
-  | 'seed'
-  | 'snapshot'
-  | 'unvalidated'
-  | 'undoes'
-  | 'approved'
-  | 'inRollback'
-  | 'defers'
-  | 'clearsUp'
-  | 'scope'
-> &
-  Partial<Pick<Operation, 'epoch' | 'startedBy'>>;
-
-type Fresh = Omit<StackRecord, 'operation' | 'action' | 'status' | 'reason'>;
+export type Order = Task & Partial<Mandate> & Pick<Control, 'rollsBack'>;
 
 export interface Draft {
   /** The stack as it should be during the operation. */
-  readonly stack: Fresh | StackRecord;
+  readonly stack: StackSettings | StackRecord;
   readonly order: Order;
   /** For a nested stack that has none of its own. */
   readonly timeoutMinutes?: number;
@@ -50,7 +39,7 @@ export function shortDescription(description: string | undefined): string | unde
 
 /** The actions that bring a stack into line with its definition. */
 export function converges(action: OperationAction): boolean {
-  return ['CREATE', 'UPDATE', 'ROLLBACK', 'ADOPT', 'RESTORE'].includes(action);
+  return isDeploying(action) || action === 'ROLLBACK';
 }
 
 /** The number of a stack's latest operation. A refresh does not count: it only follows up signals. */
@@ -76,8 +65,7 @@ function withOperation(host: Host, { stack, order, timeoutMinutes }: Draft, atte
     needs: needsOf(host),
     phase: order.action === 'DELETE' || order.clearsUp ? 'cleanup' : 'apply',
   };
-  const { action } = order;
-  if (action === 'REFRESH') {
+  if (operation.action === 'REFRESH') {
     if (!before) throw new Error('A stack that does not exist cannot be refreshed');
     return {
       ...before,
@@ -85,17 +73,18 @@ function withOperation(host: Host, { stack, order, timeoutMinutes }: Draft, atte
       refreshWanted: undefined,
     };
   }
-  const reason = startReason(order);
-  const unsettled = stack.unsettled ?? (converges(action) && !stack.parent ? { movedBy: [] } : undefined);
-  return {
+  const { action, cause } = operation;
+  const after = {
     ...stack,
-    unsettled,
     operation,
     action,
     status: 'IN_PROGRESS',
-    reason,
+    failure: cause,
     updatedAt: before && started.at,
-  };
+  } as const;
+  return after.parent || !converges(action)
+    ? after
+    : { ...after, unsettled: after.unsettled ?? { movedBy: [] } };
 }
 
 /**

@@ -1,5 +1,5 @@
 // A new top stack is stored first, and exists once it has its name. Its request may die in between.
-import type { StackRecord } from '../../state/records.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import type { Host } from '../runtime/host.ts';
 import { standsAs, transition } from './transition.ts';
 
@@ -9,7 +9,7 @@ export async function takeName(host: Host, recorded: StackRecord): Promise<Stack
   if (await store.claimName(recorded)) {
     // A sweep that saw no name may be about to discard the stack: one of the two writes must lose.
     const named = { attempt: store.ids.hex(6), lease: host.lease() };
-    if (await transition(host, recorded, named))
+    if (await transition(host, recorded, { control: named }))
       return { ...recorded, operation: { ...recorded.operation, ...named } };
     const latest = await store.stack(recorded.id);
     if (latest) return latest.operation.number === 1 ? latest : recorded;

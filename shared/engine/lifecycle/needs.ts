@@ -1,7 +1,8 @@
 // An embedded host is whichever command holds the home. One that lacks what an operation began with leaves it
 // for another: carrying on would fail it, or take a plugin's function for plain data.
 import { PROVIDER } from '../../definition/provider.ts';
-import type { Operation, StackRecord } from '../../state/records.ts';
+import { isResourceFailure, type Operation } from '../../state/operation.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import type { Host } from '../runtime/host.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 
@@ -20,7 +21,7 @@ export async function lackFor(
   const top = (stack.parent && (await host.store.stack(stack.rootId))) || stack;
   const { needs, stop, rollsBack, retain } = (top.operation.ended ? stack : top).operation;
   // These call for nothing new, and are the way out when a plugin is gone for good.
-  if (retain || (stop && !stop.failed && !rollsBack)) return undefined;
+  if (retain || (stop && !isResourceFailure(stop) && !rollsBack)) return undefined;
   const missing = needs
     ? needs.plugins.filter((name) => !own.plugins.includes(name)).map((name) => `the plugin "${name}"`)
     : (await missingTypes(host, stack)).map((type) => `a plugin for ${type}`);

@@ -1,8 +1,9 @@
 // Termination protection.
-import type { StackRecord } from '../../state/records.ts';
-import type { Host } from '../runtime/host.ts';
 import { Refusal } from '../../protocol/refusal.ts';
+import type { StackRecord } from '../../state/stack.ts';
+import type { Host } from '../runtime/host.ts';
 import { checkExists, checkIsTop } from './states.ts';
+import { changed } from './transition.ts';
 
 export async function setProtection({ store }: Host, stackId: string, isOn: boolean): Promise<void> {
   await store.changeStack(stackId, (stack) => {
@@ -11,7 +12,9 @@ export async function setProtection({ store }: Host, stackId: string, isOn: bool
     checkIsTop(stack);
     if (isOn && stack.action === 'DELETE' && !stack.operation.ended)
       throw new Refusal('in-progress', `The stack "${stack.name}" is being deleted. Cancel that first`);
-    return { ...stack, terminationProtection: isOn || undefined };
+    return changed(stack, {
+      top: { terminationProtection: isOn || undefined, amendments: (stack.amendments ?? 0) + 1 },
+    });
   });
 }
 

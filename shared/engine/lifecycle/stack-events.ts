@@ -1,50 +1,40 @@
-import type { Status } from '../../definition/node-data.ts';
-import type { Moment, Operation, StackEvent, StackRecord, Stop } from '../../state/records.ts';
+import { stackReason } from '../../protocol/reasons.ts';
+import type { Moment } from '../../state/common.ts';
+import type { Failure } from '../../state/failure.ts';
+import type { StackEvent } from '../../state/history.ts';
+import type { Stop } from '../../state/operation.ts';
+import type { StackRecord, StackStatus } from '../../state/stack.ts';
 import { Host } from '../runtime/host.ts';
 
-function stackEvent(
-  { setup }: Host,
-  stack: StackRecord,
-  { id, at }: Moment,
-  status: Status,
-  reason: string,
-): StackEvent {
+function stackEvent({ setup }: Host, stack: StackRecord, { id, at }: Moment, now: StackStatus): StackEvent {
+  const { action, operation } = stack;
+  const { status, failure } = now;
+  const reason = stackReason({ action, status, failure }, operation.clearsUp);
   return {
     id,
     at,
     type: setup.plugins.naming.stackType,
     physicalId: stack.id,
-    action: stack.action,
+    action,
     status,
     reason,
+    failure,
   };
-}
-
-export function startReason({
-  action,
-  cause,
-  clearsUp,
-}: Pick<Operation, 'action' | 'cause' | 'clearsUp'>): string {
-  const detail = clearsUp ? 'deleting what is no longer wanted' : cause;
-  return `Stack ${action} started${detail ? `: ${detail}` : ''}`;
 }
 
 /** The events that a stack's record implies. They may not have been written out yet. */
 export function operationEvents(host: Host, stack: StackRecord): StackEvent[] {
-  const { action, started, ended } = stack.operation;
+  const { action, started, ended, cause } = stack.operation;
   if (action === 'REFRESH') return [];
-  const first = stackEvent(host, stack, started, 'IN_PROGRESS', startReason(stack.operation));
-  return ended ? [first, stackEvent(host, stack, ended, stack.status, stack.reason)] : [first];
+  const first = stackEvent(host, stack, started, { status: 'IN_PROGRESS', failure: cause });
+  return ended ? [first, stackEvent(host, stack, ended, stack)] : [first];
 }
 
-export function failureReason(
-  { action }: StackRecord,
-  { failed, reason }: Pick<Stop, 'failed' | 'reason'>,
-): string {
-  return failed ? `Resource ${action} failed: ${reason}` : reason;
+export function failedWith({ action }: StackRecord, failure: Failure): StackStatus & { status: 'FAILED' } {
+  return { status: 'FAILED', failure: { ...failure, action } };
 }
 
 /** A stack that rolls back never shows FAILED, but clients that follow events wait for one. */
 export function stopEvent(host: Host, stack: StackRecord, stop: Stop): StackEvent {
-  return stackEvent(host, stack, stop, 'FAILED', failureReason(stack, stop));
+  return stackEvent(host, stack, stop, failedWith(stack, stop.failure));
 }

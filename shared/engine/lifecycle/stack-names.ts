@@ -1,5 +1,5 @@
 import { Refusal } from '../../protocol/refusal.ts';
-import type { StackRecord } from '../../state/records.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { Host } from '../runtime/host.ts';
 
 const STACK_NAME = /^[A-Za-z][\w.-]{0,254}$/;

@@ -1,7 +1,7 @@
 // Which requests a stack takes in which state.
-import type { StackRecord } from '../../state/records.ts';
-import type { Host } from '../runtime/host.ts';
 import { notFound, Refusal } from '../../protocol/refusal.ts';
+import type { StackRecord } from '../../state/stack.ts';
+import type { Host } from '../runtime/host.ts';
 
 const REFRESH_POLLS = 100;
 const REFRESH_POLL_MILLISECONDS = 100;

@@ -1,17 +1,21 @@
 // Stopping is a flag on the operation, which its steps notice and pass down.
-import type { Operation, StackRecord, Stop } from '../../state/records.ts';
+import type { Failure } from '../../state/failure.ts';
+import { isResourceFailure, type Control, type Operation, type Stop } from '../../state/operation.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import type { Host } from '../runtime/host.ts';
-import { shortened } from '../live/contexts.ts';
 import { wakeOperation } from '../runtime/wake.ts';
+import { failedWith } from './stack-events.ts';
+import { changed } from './transition.ts';
 
 /** How long the siblings of a failed resource may go on. */
 const GRACE_SECONDS = 20;
 
-export type StopRequest = Pick<Stop, 'reason' | 'failed' | 'letsFinish'> & Pick<Operation, 'rollsBack'>;
+export type StopRequest = Pick<Stop, 'failure' | 'letsFinish'> & Pick<Control, 'rollsBack'>;
 
 function withStop(host: Host, operation: Operation, request: StopRequest): Operation {
   const { stop, action, deadline = Infinity } = operation;
-  const { failed, letsFinish, rollsBack = operation.rollsBack } = request;
+  const { failure, letsFinish, rollsBack = operation.rollsBack } = request;
+  const failed = isResourceFailure(request);
   // The first cause stands, but a cancel or a timeout cuts its grace short.
   if (
     stop &&
@@ -25,7 +29,7 @@ function withStop(host: Host, operation: Operation, request: StopRequest): Opera
   return {
     ...operation,
     rollsBack,
-    stop: { failed, reason: shortened(request.reason), ...stop, ...moment, letsFinish, interruptAt },
+    stop: { failure, ...stop, ...moment, letsFinish, interruptAt },
   };
 }
 
@@ -41,31 +45,31 @@ export async function requestStop(
     const operation = withStop(host, stack.operation, request);
     if (operation === stack.operation) return stack;
     const { stop, action } = operation;
-    const shown =
-      stop?.letsFinish === 'cancel' &&
-      action !== 'REFRESH' &&
-      ({ status: 'FAILED', reason: stop.reason } as const);
-    return { ...stack, ...shown, operation };
+    const isShown = stop?.letsFinish === 'cancel' && action !== 'REFRESH';
+    return changed(
+      { ...stack, operation },
+      { status: isShown ? failedWith(stack, stop.failure) : undefined },
+    );
   });
   await wakeOperation(host, stackId);
 }
 
 /** After a failure, resources that wait for nothing still start, so that the outcome does not hang on timing. */
 export function mayStart({ stop }: Operation, waitsFor: readonly number[]): boolean {
-  return !stop || (stop.failed && waitsFor.length === 0 && stop.interruptAt > stop.at);
+  return !stop || (isResourceFailure(stop) && waitsFor.length === 0 && stop.interruptAt > stop.at);
 }
 
 export function stopChild(
   host: Host,
   childId: string,
   orderNumber: number,
-  reason: string,
+  failure: Failure,
   letsFinish?: Stop['letsFinish'],
 ): Promise<void> {
   return requestStop(
     host,
     childId,
-    { failed: false, reason, letsFinish },
+    { failure, letsFinish },
     (child) => child.parent?.orderNumber === orderNumber,
   );
 }

@@ -1,16 +1,17 @@
 // The attributes of a resource that exists, whether stored, asked of its plugin or read from its nested stack.
+import { attributeSecrecy, attributeValue, offersAttribute, REACH_IN } from '../../check/attributes.ts';
 import type { Datum } from '../../definition/node-data.ts';
+import { PROVIDER } from '../../definition/provider.ts';
 import {
   declared,
   isNested,
   type NestedPlugin,
   type ResourcePlugin,
 } from '../../definition/resource-plugin.ts';
-import { attributeValue, offersAttribute, REACH_IN } from '../../check/attributes.ts';
-import { PROVIDER } from '../../definition/provider.ts';
-import type { Instance } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { follow, type Value } from '../../values/values.ts';
+import { select } from '../../values/marks.ts';
+import type { Value } from '../../values/values.ts';
 import type { Host } from '../runtime/host.ts';
 import { causeOf, resourceContext, withinTime } from './contexts.ts';
 import type { LiveStack } from './live-stack.ts';
@@ -24,10 +25,10 @@ export function attributeNames({ setup }: Host, instance: Instance | undefined):
   return Object.keys((instance && setup.plugins.resources.get(instance.implementation)?.attributes) ?? {});
 }
 
-function followed(datum: Datum, path: readonly Value[]): Datum {
-  return 'error' in datum || path.length === 0
-    ? datum
-    : { ...datum, value: follow(datum.value, path) ?? null };
+export function followed(datum: Datum, path: readonly Value[]): Datum {
+  if ('error' in datum || path.length === 0) return datum;
+  const part = select(datum, path);
+  return { ...part, value: part.value ?? null };
 }
 
 export async function readAttribute(
@@ -60,16 +61,16 @@ async function plainAttribute(
   { live, resource, instance, plugin }: Owner<ResourcePlugin>,
   name: string,
 ): Promise<Datum> {
-  const secret =
-    declared(plugin.attributes, name)?.secret === true ||
-    instance.secret === true ||
-    instance.inputs.secretProperties.length > 0;
+  const marked = (value: Value): Datum => ({
+    value,
+    ...attributeSecrecy(plugin, instance.inputs, name, value, instance.secret),
+  });
   const stored = instance.attributes.get(name);
-  if (stored) return { ...stored, secret };
+  if (stored) return 'value' in stored ? marked(stored.value) : stored;
   if (!offersAttribute(plugin, name)) throw new Error('there is no such attribute');
   if (!plugin.attribute || (name === 'show' && !declared(plugin.attributes, name))) return NOTHING;
   const ask = () => plugin.attribute?.(resourceContext(live, resource, instance), name);
-  return { value: attributeValue(plugin, name, await withinTime(live, ask)), secret };
+  return marked(attributeValue(plugin, name, await withinTime(live, ask)));
 }
 
 async function nestedAttribute(

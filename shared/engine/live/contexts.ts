@@ -1,17 +1,17 @@
 // What a plugin is given, and how what it throws is read.
-import type { PartialInputs } from '../../definition/inputs.ts';
+import { secretTexts, type PartialInputs } from '../../definition/inputs.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { ResourceContext, Sibling } from '../../definition/resource-plugin.ts';
-import type { Instance, JsonText, ResourceRecord } from '../../state/records.ts';
+import type { JsonText } from '../../state/common.ts';
+import { shortened } from '../../state/failure.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import { messageOf } from '../../values/diagnostics.ts';
-import { scrub, secretTexts } from '../../values/secrets.ts';
-import { clipped } from '../../values/text.ts';
+import { marksAt } from '../../values/marks.ts';
+import { scrub } from '../../values/secrets.ts';
 import { EMPTY_MAP, isKnown, type Json } from '../../values/values.ts';
 import { collectionsOf } from '../runtime/collections.ts';
 import { reviseResource } from '../runtime/resource-records.ts';
 import type { LiveStack } from './live-stack.ts';
-
-const LONGEST_REASON = 2000;
 
 export function fromText(text: JsonText | undefined): Json | undefined {
   return text === undefined ? undefined : (JSON.parse(text) as Json);
@@ -21,13 +21,15 @@ export function toText(json: Json | undefined): JsonText | undefined {
   return json === undefined ? undefined : JSON.stringify(json);
 }
 
-export function shortened(reason: string): string {
-  return clipped(reason, LONGEST_REASON, '...');
-}
-
 /** An error or a plugin's words, fit to be shown. */
-export function causeOf(error: unknown, { inputs, pending }: Pick<Instance, 'inputs' | 'pending'>): string {
-  const scrubbed = scrub(messageOf(error), [inputs, pending?.inputs ?? inputs].flatMap(secretTexts));
+export function causeOf(
+  error: unknown,
+  { inputs, pending, signalToken }: Pick<Instance, 'inputs' | 'pending' | 'signalToken'>,
+): string {
+  const scrubbed = scrub(
+    messageOf(error),
+    [inputs, pending?.inputs ?? inputs].flatMap(secretTexts).concat(signalToken ?? []),
+  );
   // Heat's clients print a reason as it is.
   return shortened(scrubbed).replace(/(?![\n\t])\p{Cc}/gu, '\ufffd');
 }
@@ -68,6 +70,7 @@ export function resourceContext(
     name,
     stack: definition,
     properties: new Properties(inputs.properties),
+    marks: marksAt(inputs.marks, 'properties'),
     metadata: isKnown(inputs.metadata) ? inputs.metadata : EMPTY_MAP,
     owner: live.rootId ?? '',
     physicalId: instance.physicalId,

@@ -1,18 +1,21 @@
 // A stack's definition as a caller may see it.
-import type { Plugins } from '../../definition/plugins.ts';
-import { environmentValue, maskedSettings } from '../../environment/write.ts';
 import { asJson } from '../../check/as-json.ts';
 import { memberDefinition } from '../../check/child.ts';
 import { filesInMemory } from '../../check/submission.ts';
 import { compile, type StackSpec } from '../../check/tree.ts';
-import { Diagnostics } from '../../values/diagnostics.ts';
+import type { Plugins } from '../../definition/plugins.ts';
+import { readEnvironment } from '../../environment/read.ts';
+import { environmentValue, maskedSettings } from '../../environment/write.ts';
 import { readDocument } from '../../syntax/document.ts';
+import { spelledValue } from '../../syntax/syntax.ts';
 import { isTemplateName } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import { parameterText } from '../../template/parameters.ts';
-import type { Spelled } from '../../values/spelling.ts';
-import { spelledValue } from '../../syntax/syntax.ts';
-import { entriesOf, hiddenParameters } from '../../template/template.ts';
+import { entriesOf, hiddenParameters, type ParameterSchema } from '../../template/template.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
+import { marksAt, marksFrom, marksOf, show, showMembers, type Marks } from '../../values/marks.ts';
+import { scrub, textsOf } from '../../values/secrets.ts';
+import { partOf, type Spelled } from '../../values/spelling.ts';
 import {
   EMPTY_MAP,
   fromJs,
@@ -25,8 +28,25 @@ import {
 } from '../../values/values.ts';
 import type { StoredStack } from './live-stack.ts';
 
-/** A generated template holds its members' values, so the secret ones are masked unless `inClear`. */
-export async function templateData({ stored, host }: StoredStack, inClear = false): Promise<Spelled<Value>> {
+/** Marks the defaults of hidden parameters, in whichever section a format declares those. */
+function hiddenDefaults(document: Value, hidden: readonly string[]): Marks | undefined {
+  const defaults = (declaration: Value | undefined): Marks | undefined =>
+    marksFrom(
+      [...(isMap(declaration) ? declaration.keys() : [])].map((key) => [
+        key,
+        /^default$/i.test(key) || undefined,
+      ]),
+    );
+  return marksFrom(
+    [...(isMap(document) ? document : [])].map(([key, section]) => [
+      key,
+      marksFrom(hidden.map((name) => [name, defaults(partOf(section, name))])),
+    ]),
+  );
+}
+
+/** A generated template holds its members' values, and the secret ones are masked unless `reveal`. */
+export async function templateData({ stored, host }: StoredStack, reveal = false): Promise<Spelled<Value>> {
   const { template } = stored.spec;
   const format = host.setup.plugins.format(template.format);
   const source = await stored.source();
@@ -36,15 +56,14 @@ export async function templateData({ stored, host }: StoredStack, inClear = fals
   }
   await stored.loadTemplate();
   const resources = entriesOf(template.resources).map((resource): [string, Value] => {
-    const { dependsOn, spelling: _spelling, ...rest } = memberDefinition(resource);
-    const isMasked = !inClear && resource.properties?.kind === 'literal' && resource.properties.secret;
-    const properties =
-      isMasked && isMap(rest.properties)
-        ? new Map([...rest.properties.keys()].map((key) => [key, MASK]))
-        : rest.properties;
+    const { dependsOn, spelling: _spelling, marks, ...rest } = memberDefinition(resource);
+    const [properties, metadata] = (['properties', 'metadata'] as const).map((part) =>
+      isMap(rest[part]) ? showMembers(rest[part], marksAt(marks, part), reveal) : rest[part],
+    );
     const parts = Object.entries<PartialValue | undefined>({
       ...rest,
       properties,
+      metadata,
       depends_on: dependsOn?.length ? dependsOn : undefined,
     });
     return [
@@ -56,54 +75,98 @@ export async function templateData({ stored, host }: StoredStack, inClear = fals
 }
 
 /** The template and the settings, such that as JSON they mean what they mean now. */
-async function documentsOf(live: StoredStack): ReturnType<typeof asJson> {
+async function documentsOf(live: StoredStack, reveal = false): ReturnType<typeof asJson> {
   const { stored, tree, definition } = live;
-  return asJson(stored.spec, await templateData(live), definition.identifier, async () => {
+  return asJson(stored.spec, await templateData(live, reveal), definition.identifier, async () => {
     const { files, relative, legacyFiles } = await stored.submitted();
     return { ...tree, files: filesInMemory(files, relative, legacyFiles), cache: new Map() };
   });
 }
 
-export async function templateValue(live: StoredStack): Promise<Value> {
-  return (await documentsOf(live)).template;
+export async function templateValue(live: StoredStack, reveal: boolean): Promise<Value> {
+  const { template } = await documentsOf(live, reveal);
+  const { spec } = live.stored;
+  if (spec.secretSources && !reveal) return showMembers(template, true);
+  return show(template, hiddenDefaults(template, hiddenParameters(spec.template)), reveal);
 }
 
 export function shownParameters(
   plugins: Plugins,
-  { template, parameters, location }: StackSpec,
+  { template, parameters, location, secretSources }: StackSpec,
   identifier: StackIdentifier,
+  reveal = false,
 ): Map<string, string> {
   const shown = new Map<string, string>();
   for (const [name, value] of plugins.format(template.format).pseudoParameters(identifier, location)) {
     if (typeof value === 'string') shown.set(name, value);
   }
   for (const { name, type } of template.parameters.values()) {
-    const { value = null, secret } = parameters.get(name) ?? {};
-    if (isKnown(value)) shown.set(name, secret ? MASK : parameterText(type, value));
+    const { value = null, ...secrecy } = parameters.get(name) ?? {};
+    const visible = show(value, secretSources ? true : marksOf(secrecy), reveal);
+    if (isKnown(value)) shown.set(name, visible === MASK ? MASK : parameterText(type, visible));
   }
   return shown;
 }
 
-/** A default is masked if any template of the tree hides a parameter of its name. */
-export async function shownEnvironment(live: StoredStack, root: StoredStack): Promise<ValueMap> {
-  const { stored, host } = live;
-  const { parameters, parameterDefaults } = await documentsOf(live);
-  const { template, environment } = stored.spec;
-  const others =
-    environment.parameterDefaults.size === 0
-      ? []
-      : [...(await stored.allFiles())].filter(([file]) => isTemplateName(file));
+/** The hidden parameters of every template in the tree. */
+async function hiddenInTree(live: StoredStack, root: StoredStack): Promise<ParameterSchema[]> {
+  const { plugins } = live.host.setup;
+  const files = [...(await live.stored.allFiles())].filter(([file]) => isTemplateName(file));
   const templates = [
-    template,
+    live.definition.template,
     root.definition.template,
-    ...others.map(([file, text]) => compile(host.setup.plugins, { file, text }).template),
+    ...files.map(([file, text]) => compile(plugins, { file, text }).template),
   ];
-  const hidden = new Set(templates.flatMap((one) => (one ? hiddenParameters(one) : [])));
-  const isHidden = (name: string): boolean => hidden.has(name);
+  return templates.flatMap((one) => [...(one?.parameters.values() ?? [])].filter(({ hidden }) => hidden));
+}
+
+/** A default is masked if any template of the tree hides a parameter of its name. */
+export async function shownEnvironment(
+  live: StoredStack,
+  root: StoredStack,
+  reveal: boolean,
+): Promise<ValueMap> {
+  const { parameters, parameterDefaults } = await documentsOf(live);
+  const { template, environment, secretSources } = live.stored.spec;
+  const others = parameterDefaults.size === 0 ? [] : (await hiddenInTree(live, root)).map(({ name }) => name);
+  const hidden = new Set([...hiddenParameters(template), ...others]);
+  const shown = (settings: typeof parameters): typeof parameters =>
+    reveal ? settings : maskedSettings(settings, (name) => secretSources !== undefined || hidden.has(name));
   const value = environmentValue({
     ...environment,
-    parameters: maskedSettings(parameters, isHidden),
-    parameterDefaults: maskedSettings(parameterDefaults, isHidden),
+    parameters: shown(parameters),
+    parameterDefaults: shown(parameterDefaults),
   });
   return isKnown(value) && isMap(value) ? value : EMPTY_MAP;
+}
+
+/** A file is text, so the hidden values in it are found by their looks. */
+export async function shownFiles(
+  live: StoredStack,
+  root: StoredStack,
+  reveal: boolean,
+): Promise<Map<string, string>> {
+  const files = await live.stored.allFiles();
+  if (reveal) return files;
+  const hidden = await hiddenInTree(live, root);
+  const names = new Set(hidden.map(({ name }) => name));
+  const { environment } = root.definition;
+  const given = [...files]
+    .filter(([file]) => isTemplateName(file))
+    .map(([file, content]) =>
+      new Diagnostics().attempt(() =>
+        readEnvironment({ file, content, legacy: true }, String, new Diagnostics(true)),
+      ),
+    )
+    .concat(environment)
+    .flatMap((one) =>
+      [...(one?.parameters ?? []), ...(one?.parameterDefaults ?? [])].flatMap(([name, setting]) =>
+        names.has(name) ? setting : [],
+      ),
+    );
+  const texts = [
+    ...given,
+    ...hidden.map(({ default: value = null, spelling }) => ({ value, spelling })),
+  ].flatMap(({ value, spelling = null }) => textsOf({ value: [value, spelling], secret: true }));
+  return new Map([...files].map(([file, text]) => [file, scrub(text, texts)]));
 }

@@ -1,14 +1,15 @@
 // A definition joined to the resources that exist. Evaluation is synchronous, so whatever it finds missing
 // is fetched, and it is run again.
 import pMap from 'p-map';
+import type { StackSpec, Tree } from '../../check/tree.ts';
 import type { Reference } from '../../definition/evaluator.ts';
 import { isNotLoaded, NotLoaded } from '../../definition/interruptions.ts';
 import { attributeKey, type Datum, type NodeData } from '../../definition/node-data.ts';
 import { isNested, type ResourceType } from '../../definition/resource-plugin.ts';
 import { StackDefinition } from '../../definition/stack-definition.ts';
-import type { StackSpec, Tree } from '../../check/tree.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { OpenDefinition, PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Instance, ResourceRecord, StackRecord } from '../../state/records.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { watchFiles, type Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';

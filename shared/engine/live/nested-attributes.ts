@@ -1,7 +1,9 @@
 // The attributes that a nested type reads from its stack, whether that stack exists or is only planned.
+import { REACH_IN } from '../../check/attributes.ts';
 import type { Datum } from '../../definition/node-data.ts';
 import type { ChildView, Member, NestedPlugin, ResourceContext } from '../../definition/resource-plugin.ts';
-import { REACH_IN } from '../../check/attributes.ts';
+import { secrecyOf, type Marked } from '../../values/marks.ts';
+import { textsOf } from '../../values/secrets.ts';
 import type { Value } from '../../values/values.ts';
 
 /** A nested stack's resources. A planned one throws "not known yet" for what it cannot tell. */
@@ -25,10 +27,10 @@ export async function attributeWithin(
     ? await reachIn(contents, name.slice(REACH_IN.length), path)
     : undefined;
   if (reached || !plugin.attribute) return reached;
-  let secret = false;
+  const secrets: Marked[] = [];
   const open = (datum: Datum, what: string): Value => {
     if ('error' in datum) throw new Error(`${what}: ${datum.error}`);
-    secret ||= datum.secret === true;
+    if (datum.secret) secrets.push(datum);
     return datum.value;
   };
   const child: ChildView = {
@@ -41,9 +43,9 @@ export async function attributeWithin(
     async members() {
       const members = await contents.members();
       const references = await Promise.allSettled(members.map((member) => contents.reference(member.name)));
-      secret ||= references.some(
-        (found) => found.status === 'fulfilled' && 'secret' in found.value && found.value.secret,
-      );
+      for (const found of references)
+        if (found.status === 'fulfilled' && 'value' in found.value && found.value.secret)
+          secrets.push(found.value);
       return members;
     },
     async attribute(member, attribute, rest) {
@@ -55,7 +57,7 @@ export async function attributeWithin(
     },
   };
   const value = await plugin.attribute({ ...context, child }, name, path);
-  return { value, secret };
+  return { value, ...secrecyOf(secrets.length > 0 || undefined, [...new Set(secrets.flatMap(textsOf))]) };
 }
 
 /** `NAME` is the member's reference and `NAME.attr` its attribute; `undefined` if there is no such member. */

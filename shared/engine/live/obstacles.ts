@@ -6,7 +6,7 @@ import { Properties } from '../../definition/properties.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
 import { controlsFor } from '../../environment/registry.ts';
 import type { OperationDemands } from '../../plan/decide.ts';
-import type { Instance, ResourceRecord } from '../../state/records.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import { identical, type PartialValue } from '../../values/values.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 import type { LiveStack } from './live-stack.ts';
@@ -81,4 +81,13 @@ export function inTheWay(
       ({ referenceId, action, gone }) => referenceId !== undefined && action !== 'DELETE' && !gone,
     );
   return { instances, refusal: isRefused ? COLLISION : undefined };
+}
+
+/** A nested stack that was suspended by itself takes no update from its parent. */
+export async function suspensionOf(live: LiveStack, instance: Instance): Promise<string | undefined> {
+  if (instance.action === 'SUSPEND' || instance.action === 'RESUME') return undefined;
+  const child = (await live.child(instance))?.stack;
+  return child?.action === 'SUSPEND' && child.status === 'COMPLETE'
+    ? 'its nested stack is suspended. Resume that first'
+    : undefined;
 }

@@ -1,7 +1,8 @@
 import type { Datum } from '../../definition/node-data.ts';
-import { isTemplateError } from '../../values/diagnostics.ts';
 import type { Expression } from '../../template/expression.ts';
 import { entriesOf, type OutputDefinition } from '../../template/template.ts';
+import { isTemplateError } from '../../values/diagnostics.ts';
+import { longOnes, scrub } from '../../values/secrets.ts';
 import { isKnown } from '../../values/values.ts';
 import type { LiveStack, StoredStack } from './live-stack.ts';
 
@@ -17,11 +18,11 @@ export async function evaluateNow(
   try {
     if (condition && !(await live.resolve(() => definition.condition(condition)))) return { value: null };
     await live.provideAll(await live.resolve(() => definition.references(expression)));
-    const { value, secret } = await live.resolve(() => definition.evaluate(expression));
-    return isKnown(value) ? { value, secret } : { error: UNDECLARED_READ };
+    const { value, ...secrecy } = await live.resolve(() => definition.evaluate(expression));
+    return isKnown(value) ? { value, ...secrecy } : { error: UNDECLARED_READ };
   } catch (error) {
     if (!isTemplateError(error)) throw error;
-    return { error: error.message };
+    return { error: scrub(error.message, longOnes(definition.secretSources ?? [])) };
   }
 }
 

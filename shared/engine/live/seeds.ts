@@ -1,7 +1,7 @@
 // What an adopt or a restore tells each resource. Steps and plans both ask here.
 import type { Member } from '../../definition/resource-plugin.ts';
 import type { OperationDemands } from '../../plan/decide.ts';
-import type { Seed, SeedEntry } from '../../state/records.ts';
+import type { Seed, SeedEntry } from '../../state/snapshot.ts';
 
 /** No resource has this name. In the seed of a stack whose last operation fell short, it stands for all that are not listed. */
 export const UNLISTED = '';

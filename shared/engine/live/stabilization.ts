@@ -1,5 +1,5 @@
 import type { Stabilization } from '../../definition/extension.ts';
-import type { Instance } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
 import { LiveStack } from './live-stack.ts';
 
 /** What the instance's pending create or update goes on to, once its plugin is done. */

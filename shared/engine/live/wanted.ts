@@ -10,7 +10,7 @@ import { isNested } from '../../definition/resource-plugin.ts';
 import { EMPTY_ENVIRONMENT, type Environment } from '../../environment/environment.ts';
 import { environmentSpelling, environmentValue, settingValues } from '../../environment/write.ts';
 import { decide, type OperationDemands } from '../../plan/decide.ts';
-import type { Instance } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
 import { encode } from '../../values/codec.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { identical } from '../../values/values.ts';
@@ -70,7 +70,7 @@ export function isStale(
   if (!nested) return false;
   const { basis } = nested;
   if (!basis || dirty || pending || basis.inherited !== inheritanceDigest(wanted)) return true;
-  if (!identical(inputs.secretProperties, wanted.inputs.secretProperties)) return true;
+  if (!identical(inputs.marks, wanted.inputs.marks)) return true;
   if (lookups.haveChanged(basis.lookups)) return true;
   return [...basis.files].some(([file, digest]) => (tree.files.digest(file) ?? null) !== digest);
 }

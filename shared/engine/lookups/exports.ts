@@ -4,7 +4,9 @@
 import pMap from 'p-map';
 import type { Answer, Found } from '../../definition/lookups.ts';
 import { Refusal } from '../../protocol/refusal.ts';
-import type { BlobRef, ExportRecord, Links, StackRecord } from '../../state/records.ts';
+import type { BlobRef } from '../../state/common.ts';
+import type { ExportRecord, Links } from '../../state/export.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Edit } from '../../store/items.ts';
 import type { Host } from '../runtime/host.ts';

@@ -1,18 +1,20 @@
 // A move takes two writes, to two records. So it is first written in a journal on the top stack, and every
 // operation finishes the journal before it plans: none ever sees a resource in both places.
 import type { Move } from '../../environment/environment.ts';
+import { stackFailure } from '../../state/failure.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { OpenDefinition } from '../../store/definitions.ts';
-import type { Instance, ResourceRecord, StackRecord } from '../../state/records.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { changeAncestors } from '../lifecycle/ancestors.ts';
-import type { Host } from '../runtime/host.ts';
-import type { StoredStack } from '../live/live-stack.ts';
+import { latestOf } from '../lifecycle/states.ts';
 import { stopChild } from '../lifecycle/stop.ts';
 import { transition } from '../lifecycle/transition.ts';
+import type { StoredStack } from '../live/live-stack.ts';
+import type { Host } from '../runtime/host.ts';
 import { emptyRecord, eventFor, instancesOf, withoutBasis } from '../runtime/resource-records.ts';
-import { latestOf } from '../lifecycle/states.ts';
 import { findRelocations, movesBack, type Relocation } from './find.ts';
-import { arrived, departed, takesArrivals, placeholder } from './instances.ts';
+import { arrived, departed, placeholder, takesArrivals } from './instances.ts';
 
 interface Entry extends Pick<Move, 'from' | 'to'> {
   readonly key: string;
@@ -73,15 +75,12 @@ export async function settleMoves(live: StoredStack): Promise<'clear' | 'changed
       ...(stack.operation.action === 'UPDATE' ? [stack.definition] : []),
     ]),
   ];
-  await transition(
-    host,
-    stack,
-    {},
-    {
+  await transition(host, stack, {
+    top: {
       journal: { id: host.store.ids.hex(8), entries: await data.blobs.put(entries) },
       unsettled: { movedBy },
     },
-  );
+  });
   return 'changed';
 }
 
@@ -95,7 +94,7 @@ async function isQuiet(live: StoredStack, [name = '', ...rest]: readonly string[
     live.host,
     child.stack.id,
     child.stack.parent.orderNumber,
-    'Interrupted to move a resource',
+    stackFailure('superseded', 'Interrupted to move a resource'),
   );
   return false;
 }
@@ -154,7 +153,7 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
   let target = root;
   for (const [depth, name] of to.slice(0, -1).entries())
     target = await enter(host, target, name, entry.types[depth], instance, change, root.operation.epoch);
-  const event = eventFor(host, newName, { ...instance, reason: `Moved from ${from.join('/')}` });
+  const event = eventFor(host, newName, instance, `Moved from ${from.join('/')}`);
   await change(target, newName, (record) =>
     find(record) ? record : { ...arrived(record, instance, older), outbox: [event] },
   );
@@ -191,6 +190,7 @@ async function enter(
   const { ids } = store;
   const nested = { name: `${stack.name}-${name}-${ids.hex(6)}`, orderNumber: 0 };
   const fresh = placeholder(
+    name,
     { key: ids.hex(6), physicalId: ids.uuid(), type: type ?? '', nested, createdEpoch },
     moving,
     clock.now(),
@@ -218,7 +218,6 @@ async function enter(
     shards: 1,
     action: 'INIT',
     status: 'COMPLETE',
-    reason: '',
     createdAt: moment.at,
     tags: [],
     disableRollback: true,

@@ -4,7 +4,7 @@ import { implementationOf } from '../../check/types.ts';
 import { PROVIDER } from '../../definition/provider.ts';
 import type { Move } from '../../environment/environment.ts';
 import { inheritedEnvironment } from '../../environment/registry.ts';
-import type { Instance, ResourceRecord } from '../../state/records.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import type { LiveStack } from '../live/live-stack.ts';
 import { instancesOf } from '../runtime/resource-records.ts';

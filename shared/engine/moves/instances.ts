@@ -1,6 +1,6 @@
 // What a move does to records. The operation writes this, and a plan only imagines it.
 import { PROVIDER } from '../../definition/provider.ts';
-import type { Instance, ResourceRecord } from '../../state/records.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import { NO_INPUTS, retire, withInstance, withoutBasis } from '../runtime/resource-records.ts';
 
 function rehoused(instance: Instance): Instance {
@@ -38,6 +38,7 @@ export function takesArrivals(
 
 /** An empty provider resource to move `moving` into. The update then fills it in like one whose create failed. */
 export function placeholder(
+  name: string,
   facts: Pick<Instance, 'key' | 'type' | 'physicalId' | 'nested' | 'createdEpoch'>,
   moving: Instance,
   now: number,
@@ -47,7 +48,11 @@ export function placeholder(
     implementation: PROVIDER,
     action: 'CREATE',
     status: 'FAILED',
-    reason: 'Made to move a resource into, and not updated yet',
+    failure: {
+      code: 'superseded',
+      message: 'Made to move a resource into, and not updated yet',
+      path: [name],
+    },
     inputs: NO_INPUTS,
     createdAt: now,
     updatedAt: now,

@@ -1,22 +1,23 @@
 // The operation machine's handler. It keeps nothing between calls: each looks at the store and does what is
 // due, so any call may be repeated.
-import type { Operation, StackRecord } from '../../state/records.ts';
+import { failureOutline } from '../../protocol/reasons.ts';
+import type { Invocation, OperationRef, Verdict } from '../../protocol/workflows.ts';
+import { failureFrom } from '../../state/failure.ts';
+import type { Operation } from '../../state/operation.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { storeSchedule } from '../../store/schedules.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { messageOf } from '../../values/diagnostics.ts';
-import { MOST_ROUNDS, startOperation } from '../runtime/executions.ts';
-import type { Host } from '../runtime/host.ts';
-import { shortened } from '../live/contexts.ts';
-import { StoredStack } from '../live/live-stack.ts';
-import { settleMoves } from '../moves/carry-out.ts';
-import type { Invocation, OperationRef, Verdict } from '../../protocol/workflows.ts';
 import { converges } from '../lifecycle/begin.ts';
-import { stopChildren, takeOver } from './barrier.ts';
-import { conclude, fail, rollBack } from './ending.ts';
-import { schedulePhase } from './planning.ts';
 import { operationEvents } from '../lifecycle/stack-events.ts';
 import { requestStop } from '../lifecycle/stop.ts';
 import { transition } from '../lifecycle/transition.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { settleMoves } from '../moves/carry-out.ts';
+import { MOST_ROUNDS, startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import { stopChildren, takeOver } from './barrier.ts';
+import { conclude, endInFailure, fail, rollBack } from './ending.ts';
+import { schedulePhase } from './scheduling.ts';
 import { watch } from './watch.ts';
 
 const BARRIER_SECONDS = 5;
@@ -39,7 +40,8 @@ export async function advance(host: Host, { ref, round, token }: Invocation<Oper
     if (stack?.operation.number !== ref.operation) {
       await host.store.unmark(ref.stackId, ref.operation);
       const cause = stack?.operation.number === ref.operation + 1 ? stack.operation.cause : undefined;
-      if (cause !== undefined) return { next: 'failed', result: `Rolling back, after: ${cause}` };
+      if (cause !== undefined)
+        return { next: 'failed', result: `Rolling back, after: ${failureOutline(cause)}` };
       return { next: 'done', result: 'Superseded by a later operation' };
     }
     const verdict = isInCharge(stack.operation, ref) ? await look(host, stack, round) : HANDED_OVER;
@@ -66,11 +68,11 @@ async function look(host: Host, stack: StackRecord, round: number): Promise<Verd
     await conclude(host, stack);
     return ended.failure === undefined
       ? { next: 'done', result: `${action}_COMPLETE` }
-      : { next: 'failed', result: ended.failure };
+      : { next: 'failed', result: failureOutline(ended.failure) };
   }
   if (round >= MOST_ROUNDS) {
     const successor = { attempt: host.store.ids.hex(6), lease: host.lease() };
-    if (await transition(host, stack, successor))
+    if (await transition(host, stack, { control: successor }))
       await startOperation(host, { ...stack, operation: { ...stack.operation, ...successor } });
     return undefined;
   }
@@ -80,21 +82,10 @@ async function look(host: Host, stack: StackRecord, round: number): Promise<Verd
   } catch (error) {
     if (error instanceof Unavailable) throw error;
     // Trying again would meet the same error, and leave the stack in progress for ever.
-    const reason = shortened(messageOf(error));
+    const failure = failureFrom(error);
     if (!stack.operation.stop)
-      await requestStop(
-        host,
-        stack.id,
-        { failed: false, reason },
-        (latest) => latest.operation.number === number,
-      );
-    else
-      await transition(
-        host,
-        stack,
-        { ended: { ...host.store.ids.moment(), failure: reason } },
-        { status: 'FAILED', reason },
-      );
+      await requestStop(host, stack.id, { failure }, (latest) => latest.operation.number === number);
+    else await endInFailure(host, stack, failure);
     return undefined;
   }
 }
@@ -108,15 +99,15 @@ async function prepare(live: StoredStack): Promise<Verdict | undefined> {
   if (claims === 'clear' && converges(stack.operation.action)) await stopChildren(live);
   const barrier = claims === 'clear' ? await settleMoves(live) : claims;
   if (barrier === 'blocked') {
-    const isCurrent = await transition(host, stack, { lease: host.lease(BARRIER_SECONDS) });
+    const isCurrent = await transition(host, stack, { control: { lease: host.lease(BARRIER_SECONDS) } });
     return isCurrent ? { next: 'park', seconds: BARRIER_SECONDS } : undefined;
   }
   if (barrier === 'changed') return undefined;
   if (stop) await (rollsBack && fallback !== undefined ? rollBack(live, stop) : fail(live, stop));
   else
     await transition(host, stack, {
-      schedule: await storeSchedule(data.blobs, await schedulePhase(live)),
-      lease: host.lease(),
+      progress: { schedule: await storeSchedule(data.blobs, await schedulePhase(live)) },
+      control: { lease: host.lease() },
     });
   return undefined;
 }

@@ -1,9 +1,10 @@
 import pMap from 'p-map';
+import { stackFailure } from '../../state/failure.ts';
+import type { Claim, Instance } from '../../state/resource.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Claim, Instance } from '../../state/records.ts';
+import { stopChild } from '../lifecycle/stop.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { instancesOf, isActive, reviseResource } from '../runtime/resource-records.ts';
-import { stopChild } from '../lifecycle/stop.ts';
 
 /**
  * Takes the resources from earlier operations. It is `blocked` while a step of theirs is in the middle of a
@@ -35,7 +36,13 @@ export async function stopChildren(live: StoredStack): Promise<void> {
   const instances = [...(await live.records()).values()].flatMap(instancesOf);
   const holdBack = async ({ nested, physicalId, pending }: Instance): Promise<void> => {
     if (nested && physicalId && pending && pending.operation < stack.operation.number)
-      await stopChild(host, physicalId, nested.orderNumber, 'Superseded by a later operation', 'takeover');
+      await stopChild(
+        host,
+        physicalId,
+        nested.orderNumber,
+        stackFailure('superseded', 'Superseded by a later operation'),
+        'takeover',
+      );
   };
   await pMap(
     instances.filter(({ pending }) => pending),

@@ -1,12 +1,19 @@
 // How an operation's phases end, and what follows the end.
 import pMap from 'p-map';
+import { stackFailure, type Failure } from '../../state/failure.ts';
+import type { Stop } from '../../state/operation.ts';
+import { withStanding, type Instance, type ResourceRecord } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { OpenDefinition, PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { Instance, ResourceRecord, StackRecord, Stop } from '../../state/records.ts';
 import { exportStack } from '../archives/write.ts';
 import { settleLinks } from '../exports/links.ts';
-import type { Host } from '../runtime/host.ts';
-import { shortened } from '../live/contexts.ts';
+import { beginOperation, converges, refreshIfWanted, shortDescription } from '../lifecycle/begin.ts';
+import { failedWith, operationEvents, stopEvent } from '../lifecycle/stack-events.ts';
+import { stopChild } from '../lifecycle/stop.ts';
+import { standsAs, transition } from '../lifecycle/transition.ts';
 import type { StoredStack } from '../live/live-stack.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
+import type { Host } from '../runtime/host.ts';
 import {
   eventFor,
   instancesOf,
@@ -15,32 +22,25 @@ import {
   withInstance,
 } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
-import { beginOperation, converges, refreshIfWanted, shortDescription } from '../lifecycle/begin.ts';
-import { obsoleteIn } from '../planner/obsolete.ts';
-import { failureReason, operationEvents, stopEvent } from '../lifecycle/stack-events.ts';
-import { stopChild } from '../lifecycle/stop.ts';
-import { standsAs, transition } from '../lifecycle/transition.ts';
 
 export async function completePhase(live: StoredStack): Promise<void> {
   const { host, stack, data } = live;
-  const { phase, action, snapshot, epoch, cause, defers } = stack.operation;
+  const { phase, action, snapshot, epoch, cause, defers, schedule } = stack.operation;
   await settleLinks(live);
   const hasConverged = phase === 'apply' && converges(action);
   // Whatever reads a nested stack's outputs is yet to be moved off what it has replaced.
   const hasLeftovers = (hasConverged && defers && (await obsoleteIn(live)).length > 0) || undefined;
   if (hasConverged && !hasLeftovers) {
     // What is left is only to delete, and a failure there is no reason to undo the rest.
-    const next = {
-      phase: 'cleanup',
-      schedule: undefined,
-      watched: undefined,
-      cursor: undefined,
-      rollsBack: false,
-    } as const;
-    await transition(host, stack, next, { settled: stack.definition, unsettled: undefined });
+    await transition(host, stack, {
+      control: { phase: 'cleanup', rollsBack: false },
+      progress: {},
+      stack: { settled: stack.definition },
+      top: { unsettled: undefined },
+    });
     return;
   }
-  if (hasLeftovers) await interruptAll(live, 'it is no longer wanted');
+  if (hasLeftovers) await interruptAll(live, stackFailure('superseded', 'it is no longer wanted'));
   if (snapshot !== undefined) {
     const saved = await data.blobs.put(await exportStack(live, { snapshots: true }));
     await data.changeSnapshot(
@@ -49,50 +49,60 @@ export async function completePhase(live: StoredStack): Promise<void> {
     );
   }
   const ended = host.store.ids.moment();
-  const outcome: Partial<StackRecord> = {
-    status: 'COMPLETE',
-    reason: `Stack ${action} completed successfully${cause ? `, after: ${cause}` : ''}`,
-    ...(hasLeftovers && { settled: stack.definition }),
-    ...(action === 'DELETE' && { deletedAt: ended.at }),
-    ...(converges(action) && !stack.parent && { updatedEpoch: epoch }),
-  };
-  await transition(host, stack, { ended, hasLeftovers }, action === 'REFRESH' ? {} : outcome);
+  await transition(host, stack, {
+    progress: { ended, schedule, hasLeftovers },
+    status: action === 'REFRESH' ? undefined : { status: 'COMPLETE', failure: cause },
+    stack: {
+      ...(hasLeftovers && { settled: stack.definition }),
+      ...(action === 'DELETE' && { deletedAt: ended.at }),
+    },
+    top: converges(action) ? { updatedEpoch: epoch } : {},
+  });
+}
+
+export async function endInFailure(host: Host, stack: StackRecord, failure: Failure): Promise<void> {
+  const { action, schedule } = stack.operation;
+  await transition(host, stack, {
+    progress: { ended: { ...host.store.ids.moment(), failure }, schedule },
+    status: action === 'REFRESH' ? undefined : failedWith(stack, failure),
+  });
 }
 
 export async function fail(live: StoredStack, stop: Stop): Promise<void> {
-  const { host, stack } = live;
-  await interruptAll(live, stop.reason);
-  const outcome = { status: 'FAILED', reason: failureReason(stack, stop) } as const;
-  const ended = { ...host.store.ids.moment(), failure: stop.reason };
-  await transition(host, stack, { ended }, stack.operation.action === 'REFRESH' ? {} : outcome);
+  await interruptAll(live, stop.failure);
+  await endInFailure(live.host, live.stack, stop.failure);
 }
 
 /** Actions that no step of this operation took up must not look as if they were still running. */
-async function interruptAll(live: StoredStack, reason: string): Promise<void> {
+async function interruptAll(live: StoredStack, cause: Failure): Promise<void> {
   const records = await live.records();
-  await pMap(records.values(), (record) => interrupt(live, record, reason), { concurrency: PARALLEL_CALLS });
+  await pMap(records.values(), (record) => interrupt(live, record, cause), { concurrency: PARALLEL_CALLS });
 }
 
 async function interrupt(
   { host, stack, data }: StoredStack,
   seen: ResourceRecord,
-  reason: string,
+  cause: Failure,
 ): Promise<void> {
   const { number } = stack.operation;
   const isLeft = ({ pending, status }: Instance): boolean =>
     pending !== undefined && pending.operation <= number && status !== 'FAILED';
   for (const { key, nested, physicalId } of instancesOf(seen).filter(isLeft)) {
     if (nested && physicalId)
-      await stopChild(host, physicalId, nested.orderNumber, 'Interrupted by its parent stack');
+      await stopChild(
+        host,
+        physicalId,
+        nested.orderNumber,
+        stackFailure('cancelled', 'Interrupted by its parent stack'),
+      );
     await reviseResource(data, seen.name, (record) => {
       const instance = instancesOf(record).find((candidate) => candidate.key === key);
       if (!instance || !isLeft(instance) || record.claims.some((claim) => claim.operation > number))
         return undefined;
-      const failed: Instance = {
-        ...instance,
+      const failed = withStanding(instance, {
         status: 'FAILED',
-        reason: shortened(`${instance.action} aborted: ${reason}`),
-      };
+        failure: { code: 'aborted', message: `${instance.action} aborted`, path: [seen.name], cause },
+      });
       return { record: withInstance(record, key, () => failed), events: [eventFor(host, seen.name, failed)] };
     });
   }
@@ -109,7 +119,7 @@ export async function rollBack({ host, stack: seen, data }: StoredStack, stop: S
   // What an adopt has taken over was there before it.
   const order = {
     action: 'ROLLBACK',
-    cause: failureReason(seen, stop),
+    cause: failedWith(seen, stop.failure).failure,
     retain: action === 'ADOPT',
     undoes: seen.definition,
     approved,

@@ -1,14 +1,14 @@
 // Revives operations whose execution has been lost.
 import pMap from 'p-map';
+import type { Sweep } from '../../protocol/views.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Marker } from '../../store/store.ts';
-import { startOperation } from '../runtime/executions.ts';
-import type { Host } from '../runtime/host.ts';
-import type { Sweep } from '../../protocol/views.ts';
-import { conclude } from './ending.ts';
 import { discard, isNameless } from '../lifecycle/naming.ts';
 import { lackFor } from '../lifecycle/needs.ts';
-import { transition } from '../lifecycle/transition.ts';
+import { changed, transition } from '../lifecycle/transition.ts';
+import { startOperation } from '../runtime/executions.ts';
+import type { Host } from '../runtime/host.ts';
+import { conclude } from './ending.ts';
 
 /** A marker is written before its operation. After this long, whoever wrote it is no longer running. */
 const ORPHAN_MINUTES = 30;
@@ -54,13 +54,10 @@ async function attend(host: Host, marker: Marker): Promise<'over' | 'running' | 
   const lack = await lackFor(host, stack);
   if (lack) return { project: lack.top.project, name: lack.top.name, lacks: lack.lacks };
   const revival = {
-    attempt: store.ids.hex(6),
-    lease: host.lease(),
-    watched: undefined,
-    cursor: undefined,
-    token: undefined,
+    control: { attempt: store.ids.hex(6), lease: host.lease(), token: undefined },
+    progress: operation.schedule ? { schedule: operation.schedule } : {},
   };
   if (!(await transition(host, stack, revival))) return 'running';
-  await startOperation(host, { ...stack, operation: { ...operation, ...revival } });
+  await startOperation(host, changed(stack, revival));
   return 'revived';
 }

@@ -2,7 +2,9 @@
 import pMap from 'p-map';
 import type { ScheduledNode } from '../../plan/schedule.ts';
 import type { Verdict } from '../../protocol/workflows.ts';
-import type { Claim, Operation } from '../../state/records.ts';
+import { stackFailure } from '../../state/failure.ts';
+import type { Operation } from '../../state/operation.ts';
+import type { Claim } from '../../state/resource.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { loadSchedule } from '../../store/schedules.ts';
 import { mayStart, requestStop, type StopRequest } from '../lifecycle/stop.ts';
@@ -90,11 +92,11 @@ function reasonToStop(
   isLate: boolean,
 ): StopRequest | undefined {
   const failure = states.find(({ claim }) => claim?.state === 'failed')?.claim?.failure;
-  if (failure !== undefined) return { failed: true, reason: failure };
+  if (failure !== undefined) return { failure };
   if (!isLate) return undefined;
   const names = open.slice(0, NAMES_SHOWN).map(({ resource }) => resource);
   const rest = open.length > NAMES_SHOWN ? ` and ${open.length - NAMES_SHOWN} more` : '';
-  return { failed: false, reason: `Timed out while waiting for ${names.join(', ')}${rest}` };
+  return { failure: stackFailure('timed-out', `Timed out while waiting for ${names.join(', ')}${rest}`) };
 }
 
 function isUnattended({ host }: StoredStack, { claim, isQueued }: NodeState): boolean {
@@ -119,12 +121,15 @@ async function launch(
   finished: number,
 ): Promise<Verdict | undefined> {
   const { host, stack, data } = live;
-  const { cursor = 0, attempt } = stack.operation;
+  const { cursor = 0, attempt, schedule = [] } = stack.operation;
   const due = open.filter((state) => state.node >= cursor && isUnattended(live, state));
   await start(live, due.slice(0, STARTS_IN_A_ROUND), attempt);
   const next = due[STARTS_IN_A_ROUND];
   if (next) {
-    await transition(host, stack, { cursor: next.node, lease: host.lease() });
+    await transition(host, stack, {
+      progress: { schedule, cursor: next.node },
+      control: { lease: host.lease() },
+    });
     return { next: 'wait', seconds: 0 };
   }
   const untold = states.filter(
@@ -160,7 +165,7 @@ async function rest(
   watched: { at: number; finished: number },
 ): Promise<Verdict | undefined> {
   const { host, stack, data } = live;
-  const { stop, deadline = Infinity } = stack.operation;
+  const { stop, deadline = Infinity, schedule = [] } = stack.operation;
   const unaware = open.filter(
     ({ claim }) => stop && claim?.state === 'waiting' && claim.stopSeen !== stop.id,
   );
@@ -168,6 +173,9 @@ async function rest(
   const now = host.clock.now();
   const interval = Math.min(LONGEST_WATCH_SECONDS, Math.max(STALL_SECONDS, (now - watched.at) / 4000));
   const seconds = Math.max(1, Math.ceil(stop ? interval : Math.min(interval, (deadline - now) / 1000)));
-  const isCurrent = await transition(host, stack, { watched, lease: host.lease(seconds) });
+  const isCurrent = await transition(host, stack, {
+    progress: { schedule, watched },
+    control: { lease: host.lease(seconds) },
+  });
   return isCurrent ? { next: 'park', seconds } : undefined;
 }

@@ -1,7 +1,8 @@
 // Follows a changed value back to what the user changed.
 import { StackDefinition } from '../../definition/stack-definition.ts';
-import { Diagnostics } from '../../values/diagnostics.ts';
 import type { Expression } from '../../template/expression.ts';
+import { Diagnostics } from '../../values/diagnostics.ts';
+import type { Step } from '../../values/marks.ts';
 import { identical, type Value } from '../../values/values.ts';
 import type { Entry, StackPlan } from './stack-plan.ts';
 
@@ -10,9 +11,9 @@ const LONGEST_CHAIN = 12;
 function parametersReadBy({ spec, identifier, live }: StackPlan, expression: Expression): string[] {
   const read: string[] = [];
   class Watched extends StackDefinition {
-    override parameter(name: string): Value {
+    override parameterAt(name: string, path: readonly Step[]): Value | undefined {
       read.push(name);
-      return super.parameter(name);
+      return super.parameterAt(name, path);
     }
   }
   const { files, plugins } = live.tree;

@@ -1,15 +1,17 @@
 // A planned tree as a list of changes, and the instances that it may destroy.
 import { reversed } from '../../check/graph.ts';
 import type { Change } from '../../definition/extension.ts';
+import { secretTexts } from '../../definition/inputs.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
 import { propertiesBefore } from '../../plan/decide.ts';
 import { deletionPolicyOf, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
+import { resourceReason } from '../../protocol/reasons.ts';
 import type { ChangeView } from '../../protocol/views.ts';
-import type { Instance, ResourceRecord } from '../../state/records.ts';
-import { scrub, secretTexts } from '../../values/secrets.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
+import { scrub } from '../../values/secrets.ts';
 import { identical, UNKNOWN } from '../../values/values.ts';
 import type { LiveStack } from '../live/live-stack.ts';
-import { emptyRecord, instancesOf } from '../runtime/resource-records.ts';
+import { emptyRecord, instancesOf, shownId } from '../runtime/resource-records.ts';
 import { GRANTS } from './approval.ts';
 import { chainOf } from './chain.ts';
 import { differencesOf, policyDifferences, shownInputs } from './differences.ts';
@@ -34,8 +36,15 @@ function mostOf({ change, wanted }: Entry): Change {
 
 function currentOf(instance: Instance | undefined): ChangeView['current'] {
   if (!instance || instance.key === '') return undefined;
-  const { action, status, reason, physicalId, createdAt, updatedAt } = instance;
-  return { action, status, reason, physicalId, createdAt, updatedAt };
+  const { action, status, createdAt, updatedAt } = instance;
+  return {
+    action,
+    status,
+    reason: resourceReason(instance),
+    physicalId: shownId(instance),
+    createdAt,
+    updatedAt,
+  };
 }
 
 export class ChangeList {

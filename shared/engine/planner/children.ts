@@ -1,4 +1,5 @@
 // The plan of a nested stack.
+import { childSpec } from '../../check/child.ts';
 import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
 import {
@@ -7,16 +8,15 @@ import {
   type ChildStack,
   type NestedPlugin,
 } from '../../definition/resource-plugin.ts';
-import { childSpec } from '../../check/child.ts';
-import type { Instance } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
 import type { RandomBytes } from '../../store/ports.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { EMPTY_MAP, UNKNOWN, type Json } from '../../values/values.ts';
 import { fromText } from '../live/contexts.ts';
 import { membersOf, sparesOf } from '../live/members.ts';
+import { seededMembers } from '../live/seeds.ts';
 import type { Wanted } from '../live/wanted.ts';
 import { planStack, type ChildPlan, type Entry, type Planning, type StackPlan } from './stack-plan.ts';
-import { seededMembers } from '../live/seeds.ts';
 
 /** `undefined` if what it will hold is not known yet. */
 export async function planChild(

@@ -1,7 +1,9 @@
 // Holds an operation that has an approval to it. An update destroys only what its plan showed, and its
-// rollback only what the update made. An operation with no approval comes from Heat's API, and is not held.
+// rollback only what the update made. An operation with no approval is not held to any.
 import type { Obsolete } from '../../plan/cleanup.ts';
-import type { Instance, Operation, Scope } from '../../state/records.ts';
+import { CodedError } from '../../state/failure.ts';
+import type { Operation } from '../../state/operation.ts';
+import type { Instance, Scope } from '../../state/resource.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 import { GRANTS } from './approval.ts';
@@ -33,8 +35,9 @@ async function allows(
   return [GRANTS.destroy(key), ...grants].some((grant) => granted.has(grant));
 }
 
-function notApproved({ stack }: StoredStack, deed: string): Error {
-  return new Error(
+export function notApproved({ stack }: StoredStack, deed: string): Error {
+  return new CodedError(
+    'not-approved',
     stack.operation.inRollback
       ? `${deed}, and a rollback destroys only what the failed update made. Update the stack to go on`
       : `${deed}, which the approved plan did not show. Plan again`,
@@ -71,7 +74,7 @@ export async function scopeIn({ stack, data }: StoredStack): Promise<Scope | und
   return scope === undefined ? undefined : data.blobs.get<Scope>(scope);
 }
 
-/** A batch, a signal or a held rollback leaves what it may not delete for later. */
+/** A batch, a signal or the rollback of an approved update leaves what it may not delete for later. */
 export async function withinApproval(live: StoredStack, obsolete: Obsolete[]): Promise<Obsolete[]> {
   const { operation } = live.stack;
   const scope = await scopeIn(live);

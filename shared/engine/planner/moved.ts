@@ -1,7 +1,7 @@
-import type { ResourceRecord } from '../../state/records.ts';
+import type { ResourceRecord } from '../../state/resource.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { startsWith } from '../moves/find.ts';
-import { arrived, departed, takesArrivals, placeholder } from '../moves/instances.ts';
+import { arrived, departed, placeholder, takesArrivals } from '../moves/instances.ts';
 import { emptyRecord, withoutBasis } from '../runtime/resource-records.ts';
 import type { Planning } from './stack-plan.ts';
 
@@ -38,7 +38,7 @@ export async function recordsAfterMoves(
       if (to.length === path.length + 1) return arrived(record, instance, older);
       return takesArrivals(record.current)
         ? { ...record, current: withoutBasis(record.current) }
-        : arrived(record, placeholder(facts, instance, 0));
+        : arrived(record, placeholder(name, facts, instance, 0));
     });
   }
   return records;

@@ -1,7 +1,7 @@
 // What a stack's clean-up has to do.
 import { Properties } from '../../definition/properties.ts';
 import { unionOf, type Obsolete } from '../../plan/cleanup.ts';
-import type { Instance } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { instancesOf } from '../runtime/resource-records.ts';

@@ -1,23 +1,26 @@
 // What a create or an update would do to a whole tree, with nothing stored.
 import { createHash } from 'node:crypto';
-import { Diagnostics, TemplateError } from '../../values/diagnostics.ts';
+import type { Submission } from '../../check/submission.ts';
+import type { StackSpec } from '../../check/tree.ts';
+import type { ChangeView, OutputChange, PlanView } from '../../protocol/views.ts';
+import type { Decisions, PlannedStack } from '../../state/plan.ts';
+import type { Seed } from '../../state/snapshot.ts';
 import { readingDigest, type Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
-import type { Host } from '../runtime/host.ts';
+import { Diagnostics, TemplateError } from '../../values/diagnostics.ts';
+import { eitherMarks, marksOf } from '../../values/marks.ts';
+import { shownParameters } from '../live/documents.ts';
 import { LiveStack, type StoredStack } from '../live/live-stack.ts';
 import { evaluateOutputs } from '../live/outputs.ts';
 import { findRelocations, movesBack, type Relocation } from '../moves/find.ts';
-import { shownParameters } from '../live/documents.ts';
-import type { ChangeView, OutputChange, PlanView } from '../../protocol/views.ts';
-import { approvalFor } from './approval.ts';
+import type { Host } from '../runtime/host.ts';
+import { approvalFor, revisionOf } from './approval.ts';
 import { ChangeList } from './changes.ts';
+import { checkExportsInUse, refuseNameCollisions } from './conflicts.ts';
 import { valueChange } from './differences.ts';
 import { plannedOutputs } from './prediction.ts';
-import { planStack, type StackPlan } from './stack-plan.ts';
+import { mostFor, planStack, type StackPlan } from './stack-plan.ts';
 import { suggestMoves } from './suggestions.ts';
-import type { Seed } from '../../state/records.ts';
-import type { Submission } from '../../check/submission.ts';
-import type { StackSpec } from '../../check/tree.ts';
 
 /** The definition that a plan leads to. */
 export interface Destination {
@@ -88,7 +91,7 @@ async function outputChanges(plan: StackPlan): Promise<OutputChange[]> {
   return [...new Set([...news.keys(), ...(olds?.keys() ?? [])])].map((name) => {
     const [old, next] = [olds?.get(name), news.get(name)];
     const was = old && ('value' in old ? old : { value: null, secret: false });
-    const change = valueChange(was?.value, next?.value, Boolean(was?.secret || next?.secret));
+    const change = valueChange(was?.value, next?.value, eitherMarks(marksOf(was), marksOf(next)));
     const description = plan.spec.template.outputs.get(name)?.description;
     return {
       name,
@@ -99,12 +102,32 @@ async function outputChanges(plan: StackPlan): Promise<OutputChange[]> {
   });
 }
 
+/** What a refresh changes is allowed for when the plan is run. */
+function isStill({ stack: { operation } }: StoredStack): boolean {
+  return operation.ended !== undefined || operation.action === 'REFRESH';
+}
+
+function plannedStack({ entries }: StackPlan): PlannedStack {
+  return new Map(
+    [...entries].map(([name, entry]) => {
+      const inner = entry.child?.plan;
+      return [
+        name,
+        {
+          most: entry.isDoubtful ? 'change' : mostFor(entry),
+          contents: inner?.before && isStill(inner.before) ? plannedStack(inner) : undefined,
+        },
+      ];
+    }),
+  );
+}
+
 export async function planTree(
   host: Host,
   destination: Destination,
   identifier: StackIdentifier,
   before?: StoredStack,
-): Promise<PlanView> {
+): Promise<{ view: PlanView; decisions?: Decisions }> {
   const { spec, seed } = destination;
   const planning = {
     host,
@@ -112,14 +135,22 @@ export async function planTree(
     relocations: before ? await relocationsOf(before, destination) : [],
   };
   const plan = await planStack(planning, { spec, identifier, before, seed, path: [] });
+  await refuseNameCollisions(plan);
   const changes = new ChangeList(planning);
   await changes.addStack(plan);
-  return {
+  const decisions = before && {
+    revision: revisionOf(before.stack),
+    grants: [...changes.grants],
+    resources: isStill(before) ? plannedStack(plan) : undefined,
+  };
+  const view = {
     description: spec.template.description,
     parameters: shownParameters(host.setup.plugins, spec, identifier),
     resources: changes.views,
     outputs: await outputChanges(plan),
     suggestedMoves: before && !seed ? await possibleMoves(before, destination, changes.views) : [],
-    approval: before && approvalFor(before.stack, changes.grants),
+    risks: await checkExportsInUse(plan, changes.views),
+    approval: before && decisions && approvalFor(before, destination, decisions),
   };
+  return { view, decisions };
 }

@@ -1,5 +1,5 @@
 // What can be told in advance of a resource that is about to change.
-import { attributeValue } from '../../check/attributes.ts';
+import { attributeSecrecy, attributeValue } from '../../check/attributes.ts';
 import { memberDefinition } from '../../check/child.ts';
 import { ifKnown, notKnownYet } from '../../definition/interruptions.ts';
 import type { Datum } from '../../definition/node-data.ts';
@@ -11,35 +11,23 @@ import {
   type NestedPlugin,
   type ResourcePlugin,
 } from '../../definition/resource-plugin.ts';
-import type { Instance } from '../../state/records.ts';
+import type { Instance } from '../../state/resource.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { entriesOf } from '../../template/template.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
-import {
-  follow,
-  isKnown,
-  isList,
-  isMap,
-  UNKNOWN,
-  type PartialValue,
-  type Value,
-} from '../../values/values.ts';
+import { marksAt, marksOf, secrecyOf, type Marked } from '../../values/marks.ts';
+import { isKnown, isList, isMap, UNKNOWN, type Value } from '../../values/values.ts';
+import { followed } from '../live/attributes.ts';
 import { resourceContext, toText } from '../live/contexts.ts';
 import type { LiveStack, ResourceReader } from '../live/live-stack.ts';
 import { attributeWithin, type Contents } from '../live/nested-attributes.ts';
 import type { Wanted } from '../live/wanted.ts';
-import { keepsReference } from './forecast.ts';
 import type { ChildPlan, Entry, StackPlan } from './stack-plan.ts';
 
-/** A value of which some parts, or all, may not be known yet. */
-export interface Predicted {
-  readonly value: PartialValue;
-  readonly secret?: boolean;
-}
-
-function datumAt({ value, secret }: Predicted, path: readonly Value[]): Datum | undefined {
+/** Some parts of the value, or all, may not be known yet. */
+function datumAt({ value, ...secrecy }: Marked, path: readonly Value[]): Datum | undefined {
   const [step, ...rest] = path;
-  if (isKnown(value)) return { value: follow(value, path) ?? null, secret };
+  if (isKnown(value)) return followed({ value, ...secrecy }, path);
   if (step === undefined || value === UNKNOWN) return undefined;
   const inner =
     isMap(value) && typeof step === 'string'
@@ -47,7 +35,9 @@ function datumAt({ value, secret }: Predicted, path: readonly Value[]): Datum | 
       : isList(value) && typeof step === 'bigint'
         ? value.at(Number(step))
         : null;
-  return datumAt({ value: inner ?? null, secret }, rest);
+  const marks =
+    isMap(value) && typeof step === 'string' ? marksAt(marksOf(secrecy), step) : secrecy.secret || undefined;
+  return datumAt({ value: inner ?? null, ...secrecyOf(marks, secrecy.sources) }, rest);
 }
 
 /** Lets the stack's functions read what the resource will be. */
@@ -55,6 +45,7 @@ export async function predict(
   live: LiveStack,
   name: string,
   { change, wanted, instance, child, isDoubtful }: Entry,
+  asksPlugin: boolean,
 ): Promise<void> {
   if (!wanted || change.kind === 'refuse') return;
   const isCurrent = instance !== undefined && instance === (await live.instance(name));
@@ -71,7 +62,7 @@ export async function predict(
   const reference = kept && keepsReference(live, wanted, kept) ? { referenceId: kept.referenceId } : {};
   const more = isNested(plugin)
     ? child && (await nestedOffer(live, wanted, plugin, child, kept))
-    : plainOffer(wanted, plugin, kept);
+    : asksPlugin && plainOffer(wanted, plugin, kept);
   live.offer(name, { ...blank, ...reference, ...more });
 }
 
@@ -91,18 +82,21 @@ function plainOffer(
   const read = (name: string, path: readonly Value[]): Promise<Datum | undefined> => {
     const given = declared(attributes, name);
     const value = typeof given === 'number' ? attributeValue(plugin, name, given) : given;
-    const secret = inputs.secretProperties.length > 0 || declared(plugin.attributes, name)?.secret;
-    return Promise.resolve(value === undefined ? undefined : datumAt({ value, secret }, path));
+    return Promise.resolve(
+      value === undefined
+        ? undefined
+        : datumAt({ value, ...attributeSecrecy(plugin, inputs, name, value, kept?.secret) }, path),
+    );
   };
   return kept && keepsReference ? { read, referenceId: kept.referenceId } : { read };
 }
 
 /** An output that cannot be computed counts as not known. */
-export async function plannedOutputs({ live }: StackPlan): Promise<Map<string, Predicted>> {
+export async function plannedOutputs({ live }: StackPlan): Promise<Map<string, Marked>> {
   const { definition } = live;
-  const outputs = new Map<string, Predicted>();
+  const outputs = new Map<string, Marked>();
   for (const { name, value, condition } of entriesOf(definition.template.outputs)) {
-    const evaluate = (): Predicted | undefined => {
+    const evaluate = (): Marked | undefined => {
       const isEnabled = condition ? definition.condition(condition) : true;
       return isEnabled === true
         ? definition.evaluate(value)
@@ -183,4 +177,17 @@ async function nestedOffer(
     });
   };
   return { referenceId, read };
+}
+
+function keepsReference(
+  { tree }: LiveStack,
+  { plugin, file }: Wanted,
+  { attributes, status }: Instance,
+): boolean {
+  const { referenceOutput } = tree.plugins.naming;
+  // A cloud may answer an update by asking for a replacement.
+  if (status !== 'COMPLETE' || plugin.needsCloud || plugin.updateMayReplace) return false;
+  if (file !== undefined) return !attributes.has(referenceOutput) && !(referenceOutput in plugin.attributes);
+  // A reference that comes from outputs or properties can change with them.
+  return !plugin.referenceId || (isNested(plugin) && !plugin.collect);
 }

@@ -1,26 +1,26 @@
-// Plans one stack of a tree. It decides each resource as a step would, and unlike an operation's own
-// forecast it looks into nested stacks, so that an output that will not change is known not to.
+// The planner: goes through a stack in order, and says what each resource needs. The values of those that will
+// change are not known yet, so whatever reads them may change too.
 import { inOrder, type Graph } from '../../check/graph.ts';
 import type { StackSpec } from '../../check/tree.ts';
 import type { Change } from '../../definition/extension.ts';
-import { ifKnown } from '../../definition/interruptions.ts';
-import { declared, isNested } from '../../definition/resource-plugin.ts';
-import { changeContext, type OperationDemands } from '../../plan/decide.ts';
-import type { Instance, ResourceRecord, Seed } from '../../state/records.ts';
+import { isNested } from '../../definition/resource-plugin.ts';
+import type { PlannedResource } from '../../state/plan.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
+import type { Seed } from '../../state/snapshot.ts';
 import type { Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
-import { isKnown, UNKNOWN, type Json } from '../../values/values.ts';
+import type { Json } from '../../values/values.ts';
 import { LiveStack, type StoredStack } from '../live/live-stack.ts';
-import { inTheWay, isRealUpdate, restrictionOn, survivorFor } from '../live/obstacles.ts';
 import { restoreDemands } from '../live/seeds.ts';
 import type { Wanted } from '../live/wanted.ts';
 import type { Relocation } from '../moves/find.ts';
 import type { Host } from '../runtime/host.ts';
 import { emptyRecord } from '../runtime/resource-records.ts';
 import { planChild } from './children.ts';
-import { decisionFor, layoutOf, type Decision } from './forecast.ts';
+import { layoutOf, type Layout } from './layout.ts';
 import { recordsAfterMoves } from './moved.ts';
 import { predict } from './prediction.ts';
+import { planResource, type Decision } from './resource-plan.ts';
 
 /** What the stacks of one plan share. */
 export interface Planning {
@@ -44,7 +44,7 @@ export interface PlanSubject {
 export interface StackPlan extends PlanSubject {
   readonly live: LiveStack;
   readonly graph: Graph;
-  readonly entries: ReadonlyMap<string, Entry>;
+  readonly entries: Map<string, Entry>;
 }
 
 export interface Entry extends Decision {
@@ -79,83 +79,63 @@ export async function planStack(planning: Planning, subject: PlanSubject): Promi
     depth: path.length,
     rootId: before?.stack.rootId,
   });
-  const { graph, dependencies } = await layoutOf(live, live.definition.enabledResourceNames());
-  const entries = new Map<string, Entry>();
-  const plan = { ...subject, live, graph, entries };
-  for (const name of inOrder(graph)) {
-    const record = records.get(name) ?? emptyRecord(name);
-    await live.prefetch(dependencies.get(name)?.references ?? []);
-    const demands = restoreDemands(subject.seed?.get(name));
-    const decision = await refine(
-      live,
-      record,
-      await decisionFor(live, name, record.current, graph.get(name) ?? [], demands),
-      demands,
-    );
-    const entry = { ...decision, isDoubtful: live.definition.isEnabled(name) !== true };
-    const { wanted, change } = entry;
-    const isEntered =
-      wanted && isNested(wanted.plugin) && ['create', 'update', 'replace'].includes(change.kind);
-    const complete = {
-      ...entry,
-      child: isEntered ? await planChild(planning, plan, entry, wanted) : undefined,
-    };
-    entries.set(name, complete);
-    await predict(live, name, complete);
-  }
+  const layout = await layoutOf(live, live.definition.enabledResourceNames());
+  const plan = { ...subject, live, graph: layout.graph, entries: new Map<string, Entry>() };
+  await planResources(live, layout, plan.entries, {
+    seed: subject.seed,
+    enter: (entry, wanted) => planChild(planning, plan, entry, wanted),
+  });
   return plan;
 }
 
-/** Takes the turns that a step takes between deciding and acting. */
-async function refine(
+interface Method {
+  readonly seed?: Seed;
+  /** Plans a nested stack. With it, the plan is one to show, and counts on what plugins say will hold. */
+  readonly enter?: (entry: Entry, wanted: Wanted) => Promise<ChildPlan | undefined>;
+  /** Takes a resource as new, without evaluating it. */
+  readonly skips?: (record: ResourceRecord) => boolean;
+}
+
+async function planResources(
   live: LiveStack,
-  record: ResourceRecord,
-  decision: Decision,
-  demands: OperationDemands,
-): Promise<Omit<Entry, 'isDoubtful'>> {
-  const { wanted } = decision;
-  let { change } = decision;
-  let instance = record.current;
-  if (!wanted) return { change, instance };
-  const isSurelyNew = change.kind === 'create' || (change.kind === 'replace' && change.certain);
-  const found = isSurelyNew ? await survivorFor(live, wanted, record.retired, demands) : undefined;
-  if (found) [instance, change] = [found.survivor, found.change];
-  if (
-    instance &&
-    change.kind === 'update' &&
-    !demands.entersChild &&
-    !(await isRealUpdate(live, wanted, instance, change.properties))
-  )
-    change = { kind: 'record' };
-  const cause = refusalOf(wanted, record, change);
-  if (cause === undefined) return { wanted, instance, change, risk: riskOf(wanted, record, change) };
-  return { wanted, instance, change: { kind: 'refuse', cause }, refused: change.kind };
+  { graph, dependencies }: Layout,
+  entries: Map<string, Entry>,
+  { seed, enter, skips }: Method,
+): Promise<void> {
+  const records = await live.records();
+  for (const name of inOrder(graph)) {
+    const record = records.get(name) ?? emptyRecord(name);
+    if (skips?.(record)) {
+      entries.set(name, { change: { kind: 'create' }, isDoubtful: false });
+      continue;
+    }
+    await live.prefetch(dependencies.get(name)?.references ?? []);
+    const decision = await planResource(live, record, graph.get(name) ?? [], restoreDemands(seed?.get(name)));
+    let entry: Entry = { ...decision, isDoubtful: live.definition.isEnabled(name) !== true };
+    const { wanted, change } = entry;
+    if (enter && wanted && isNested(wanted.plugin) && ['create', 'update', 'replace'].includes(change.kind))
+      entry = { ...entry, child: await enter(entry, wanted) };
+    entries.set(name, entry);
+    await predict(live, name, entry, enter !== undefined);
+  }
 }
 
-function riskOf(wanted: Wanted, record: ResourceRecord, change: Change): string | undefined {
-  if (change.kind !== 'update' && change.kind !== 'replace') return undefined;
-  const { properties } = wanted.inputs;
-  const forbidden = Object.keys(wanted.plugin.properties).find(
-    (name) =>
-      declared(wanted.plugin.properties, name)?.update === 'forbidden' &&
-      (properties === UNKNOWN || !isKnown(properties.get(name) ?? null)),
-  );
-  if (forbidden !== undefined) return `its property "${forbidden}" may change, which would be refused`;
-  const { plugin, inputs } = wanted;
-  const asked = record.current && changeContext(record.current.inputs.properties, inputs);
-  if (asked && ifKnown(() => plugin.refuses?.(asked) ?? '') === undefined)
-    return 'its type may refuse a value that is not known yet';
-  const refusal = refusalOf(wanted, record, { ...change, certain: true });
-  return refusal && `the ${change.kind === 'update' ? 'update' : 'replacement'} would be refused: ${refusal}`;
+export function mostFor({ change }: Entry): PlannedResource['most'] {
+  return change.kind === 'none' || change.kind === 'record' ? change.kind : 'change';
 }
 
-function refusalOf(wanted: Wanted, record: ResourceRecord, change: Change): string | undefined {
-  if (change.kind === 'update')
-    return change.certain && wanted.inputs.externalId === undefined
-      ? restrictionOn(wanted, 'update')
-      : undefined;
-  if (change.kind === 'create') return inTheWay(wanted, record).refusal;
-  return change.kind === 'replace' && change.certain
-    ? (restrictionOn(wanted, 'replace') ?? inTheWay(wanted, record).refusal)
-    : undefined;
+/**
+ * For an operation that was given no plan, and may so replace anything: the resources that may change. Its nested
+ * stacks plan for themselves when their turn comes.
+ */
+export async function changingIn(
+  live: LiveStack,
+  layout: Layout,
+  changesAnyway?: (instance: Instance) => boolean,
+): Promise<Set<string>> {
+  const entries = new Map<string, Entry>();
+  await planResources(live, layout, entries, {
+    skips: ({ current }) => !current || changesAnyway?.(current) === true,
+  });
+  return new Set([...entries].flatMap(([name, entry]) => (mostFor(entry) === 'none' ? [] : name)));
 }

@@ -1,10 +1,11 @@
 import pMap from 'p-map';
-import type { StackEvent, StackRecord } from '../../state/records.ts';
-import type { Host } from '../runtime/host.ts';
-import { operationEvents } from '../lifecycle/stack-events.ts';
 import { Refusal } from '../../protocol/refusal.ts';
 import type { EventOptions } from '../../protocol/requests.ts';
 import type { EventView } from '../../protocol/views.ts';
+import type { StackEvent } from '../../state/history.ts';
+import type { StackRecord } from '../../state/stack.ts';
+import { operationEvents } from '../lifecycle/stack-events.ts';
+import type { Host } from '../runtime/host.ts';
 import { childrenOf } from './stacks.ts';
 
 const PARALLEL_STACKS = 8;

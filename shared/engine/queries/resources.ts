@@ -1,17 +1,20 @@
 import pMap from 'p-map';
-import { isNested } from '../../definition/resource-plugin.ts';
 import { reversed } from '../../check/graph.ts';
-import type { StackRecord } from '../../state/records.ts';
+import { isNested } from '../../definition/resource-plugin.ts';
+import { resourceReason } from '../../protocol/reasons.ts';
+import { missingResource } from '../../protocol/refusal.ts';
+import type { ResourceOptions } from '../../protocol/requests.ts';
+import type { ResourceView } from '../../protocol/views.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
-import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../values/values.ts';
+import { marksAt, marksFrom, marksOf, show, showMembers } from '../../values/marks.ts';
+import { EMPTY_MAP, identical, type Value, type ValueMap } from '../../values/values.ts';
 import { attributeNames, readAttribute } from '../live/attributes.ts';
 import { resourceContext } from '../live/contexts.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { dependenciesIn } from '../live/wanted.ts';
-import { shownInputs } from '../planner/differences.ts';
-import { missingResource } from '../../protocol/refusal.ts';
-import type { ResourceView } from '../../protocol/views.ts';
+import { shownId } from '../runtime/resource-records.ts';
 import { isPassedBy } from './stacks.ts';
 
 const PARALLEL_STACKS = 8;
@@ -20,7 +23,7 @@ const PARALLEL_STACKS = 8;
 export async function listResources(
   live: StoredStack,
   root: StackRecord,
-  depth: number,
+  { depth = 0, reveal = false }: ResourceOptions,
   parents: readonly string[] = [],
 ): Promise<ResourceView[]> {
   const { stack, definition } = live;
@@ -45,7 +48,7 @@ export async function listResources(
     const {
       action = 'INIT',
       status = 'COMPLETE',
-      reason = '',
+      failure,
       physicalId,
       nested,
       createdAt = stack.createdAt,
@@ -61,8 +64,9 @@ export async function listResources(
       at: written?.at,
       action: current?.nested && isPassedBy(root, current) ? 'UPDATE' : action,
       status,
-      reason,
-      physicalId,
+      reason: current ? resourceReason(current) : '',
+      failure,
+      physicalId: reveal ? physicalId : current && shownId(current),
       createdAt,
       updatedAt,
       requiredBy,
@@ -74,7 +78,7 @@ export async function listResources(
   const within = async ({ name }: ResourceView): Promise<ResourceView[]> => {
     const instance = records.get(name)?.current;
     const child = instance && (await live.child(instance));
-    return child ? listResources(child, root, depth - 1, [...parents, name]) : [];
+    return child ? listResources(child, root, { depth: depth - 1, reveal }, [...parents, name]) : [];
   };
   const nested =
     depth > 0
@@ -96,33 +100,54 @@ export async function resourceAttributes(
   live: StoredStack,
   name: string,
   extra: readonly string[],
+  reveal: boolean,
 ): Promise<ValueMap> {
   await checkListed(live, name);
   const attributes = new Map<string, Value>();
   for (const attribute of new Set([...attributeNames(live.host, await live.instance(name)), ...extra])) {
     const datum = await readAttribute(live, name, attribute, []);
-    attributes.set(attribute, 'value' in datum ? datum.value : null);
+    attributes.set(
+      attribute,
+      'value' in datum && datum.value !== null ? show(datum.value, marksOf(datum), reveal) : null,
+    );
   }
   return attributes;
 }
 
-/** As last applied, with secrets masked. */
-export async function resourceProperties(live: StoredStack, name: string): Promise<ValueMap> {
+/** As last applied. */
+export async function resourceProperties(
+  live: StoredStack,
+  name: string,
+  reveal: boolean,
+): Promise<ValueMap> {
   await checkListed(live, name);
-  return shownInputs((await live.instance(name))?.inputs).properties;
+  const { properties, marks } = (await live.instance(name))?.inputs ?? {};
+  return showMembers(properties, marksAt(marks, 'properties'), reveal);
 }
 
-export async function resourceMetadata(live: StoredStack, name: string): Promise<ValueMap> {
+export async function resourceMetadata(live: StoredStack, name: string, reveal: boolean): Promise<ValueMap> {
   await checkListed(live, name);
   const instance = await live.instance(name);
   if (!instance) {
     const { metadata } = live.definition.resourceDefinition(name);
     const datum = metadata && (await evaluateNow(live, metadata));
-    return datum && 'value' in datum && isMap(datum.value) ? datum.value : EMPTY_MAP;
+    return datum && 'value' in datum ? showMembers(datum.value, marksOf(datum), reveal) : EMPTY_MAP;
   }
+  const { inputs, secret } = instance;
   const plugin = live.host.setup.plugins.resources.get(instance.implementation);
-  if (!plugin || isNested(plugin)) return instance.inputs.metadata;
-  return live.resolve(
-    () => plugin.metadata?.(resourceContext(live, name, instance)) ?? instance.inputs.metadata,
+  const own =
+    plugin && !isNested(plugin)
+      ? await live.resolve(() => plugin.metadata?.(resourceContext(live, name, instance)))
+      : undefined;
+  // What a plugin adds is as secret as its attributes are.
+  const added = secret || (marksAt(inputs.marks, 'properties') && true);
+  const marks = marksFrom(
+    [...(own ?? inputs.metadata)].map(([key, value]) => [
+      key,
+      identical(value, inputs.metadata.get(key))
+        ? marksAt(inputs.marks, 'metadata', key)
+        : (added ?? (marksAt(inputs.marks, 'metadata', key) && true)),
+    ]),
   );
+  return showMembers(own ?? inputs.metadata, marks, reveal);
 }

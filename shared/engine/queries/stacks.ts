@@ -1,8 +1,9 @@
 // Finding stacks, and what they show.
 import pMap from 'p-map';
 import type { Action, Status } from '../../definition/node-data.ts';
+import { stackReason } from '../../protocol/reasons.ts';
 import type { StackName, StackView } from '../../protocol/views.ts';
-import type { StackRecord } from '../../state/records.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { isUuid } from '../../values/uuid.ts';
 import { isRefreshDue, lastOperationOf } from '../lifecycle/begin.ts';
@@ -31,7 +32,7 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
     parent,
     action,
     status,
-    reason,
+    failure,
     description,
     createdAt,
     updatedAt,
@@ -46,7 +47,8 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
     parent: parent && { stackId: parent.stackId, resource: parent.resource },
     action,
     status,
-    reason,
+    reason: stackReason(stack, operation.clearsUp),
+    failure,
     description,
     createdAt,
     updatedAt,
@@ -61,7 +63,7 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
     ...(parent &&
       isPassedBy(root, { action, status, epoch: operation.epoch }) && {
         action: 'UPDATE',
-        reason: 'Stack UPDATE completed successfully',
+        reason: stackReason({ action: 'UPDATE', status }),
       }),
   };
 }

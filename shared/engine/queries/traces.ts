@@ -1,10 +1,11 @@
 // A note of every execution, from which an operation's tree is read back without asking Step Functions.
-import type { Span, StackRecord } from '../../state/records.ts';
+import type { ExecutionView } from '../../protocol/views.ts';
+import type { Invocation, NodeRef, OperationRef, Verdict } from '../../protocol/workflows.ts';
+import type { Span } from '../../state/history.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { nameOf, traceId } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
-import type { ExecutionView } from '../../protocol/views.ts';
-import type { Invocation, NodeRef, OperationRef, Verdict } from '../../protocol/workflows.ts';
 
 /** Runs a handler, and notes its execution's first round and its last. For most, that is one write. */
 export async function traced<Ref extends OperationRef | NodeRef>(

@@ -37,13 +37,14 @@ async function leftOutOf(live: StoredStack, exported: ValueMap): Promise<string[
   const destination = { spec: stored.spec, submission: await stored.submitted() };
   const plan = await planTree(host, destination, definition.identifier, live).catch((error: unknown) => {
     // A stack that cannot even be planned, for want of a plugin, must still be able to go.
-    if (!isTemplateError(error)) throw error;
+    if (!isTemplateError(error) && !(error instanceof Refusal)) throw error;
   });
-  return (plan?.resources ?? []).flatMap(({ parents, name, change, cause, certain, retained, current }) =>
-    current?.physicalId !== undefined &&
-    ((change === 'delete' && certain && !retained) || cause === TYPE_CHANGED)
-      ? [...parents, name].join('/')
-      : [],
+  return (plan?.view.resources ?? []).flatMap(
+    ({ parents, name, change, cause, certain, retained, current }) =>
+      current?.physicalId !== undefined &&
+      ((change === 'delete' && certain && !retained) || cause === TYPE_CHANGED)
+        ? [...parents, name].join('/')
+        : [],
   );
 }
 

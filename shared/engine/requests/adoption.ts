@@ -1,12 +1,12 @@
 // An adopt must leave every resource with exactly one owner.
 import { isNested } from '../../definition/resource-plugin.ts';
-import type { StackRecord } from '../../state/records.ts';
-import type { Value } from '../../values/values.ts';
-import type { Host } from '../runtime/host.ts';
-import { childrenOf, stacksWithIds } from '../queries/stacks.ts';
 import { Refusal } from '../../protocol/refusal.ts';
-import { instancesOf } from '../runtime/resource-records.ts';
+import type { StackRecord } from '../../state/stack.ts';
+import type { Value } from '../../values/values.ts';
 import { leftBehindIn, ownersIn } from '../archives/facts.ts';
+import { childrenOf, stacksWithIds } from '../queries/stacks.ts';
+import type { Host } from '../runtime/host.ts';
+import { instancesOf } from '../runtime/resource-records.ts';
 
 const MOST_LISTED = 5;
 /** The stack item must stay small. */

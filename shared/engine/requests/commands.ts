@@ -1,12 +1,11 @@
 // Operations that bring no new definition.
-import type { StackRecord } from '../../state/records.ts';
-import { changeAncestors } from '../lifecycle/ancestors.ts';
-import { checkDeletable } from '../exports/links.ts';
-import type { Host } from '../runtime/host.ts';
-import { beginOperation, type Draft, type Order } from '../lifecycle/begin.ts';
-import { requestStop } from '../lifecycle/stop.ts';
 import { Refusal } from '../../protocol/refusal.ts';
-import { instancesOf, withoutBasis } from '../runtime/resource-records.ts';
+import { stackFailure } from '../../state/failure.ts';
+import type { StackRecord, TopStack } from '../../state/stack.ts';
+import { checkDeletable } from '../exports/links.ts';
+import { amend, changeAncestors } from '../lifecycle/ancestors.ts';
+import { beginOperation, type Draft, type Order } from '../lifecycle/begin.ts';
+import { checkUnprotected } from '../lifecycle/protection.ts';
 import {
   afterRefresh,
   checkAtRest,
@@ -16,7 +15,10 @@ import {
   isHalfAdopted,
   latestOf,
 } from '../lifecycle/states.ts';
-import { checkUnprotected } from '../lifecycle/protection.ts';
+import { requestStop } from '../lifecycle/stop.ts';
+import { changed } from '../lifecycle/transition.ts';
+import type { Host } from '../runtime/host.ts';
+import { instancesOf, withoutBasis } from '../runtime/resource-records.ts';
 
 /** A nested stack that its parent has retained belongs to nobody. */
 async function isOrphan({ store }: Host, { id, parent }: StackRecord): Promise<boolean> {
@@ -38,6 +40,7 @@ async function detach(
   const root = await afterRefresh(host, stack.rootId);
   checkAtRest(root);
   if (isDeleting) checkUnprotected(root);
+  await amend(host, stack);
   await changeAncestors(host, stack, (instance) => ({
     ...withoutBasis(instance),
     ...(isDeleting && instance.physicalId === stack.id && { unhealthy: true }),
@@ -68,13 +71,13 @@ export async function beginAtRest(
   host: Host,
   stackId: string,
   order: Order,
-  check?: (stack: StackRecord) => Partial<StackRecord> | undefined,
+  check?: (stack: StackRecord) => TopStack | undefined,
 ): Promise<StackRecord | undefined> {
   const { epoch, timeoutMinutes } = await detach(host, await afterRefresh(host, stackId), false);
   return beginOperation(host, stackId, (stack) => {
     if (!stack) return undefined;
     checkAtRest(stack);
-    return { stack: { ...stack, ...check?.(stack) }, timeoutMinutes, order: { ...order, epoch } };
+    return { stack: changed(stack, { top: check?.(stack) }), timeoutMinutes, order: { ...order, epoch } };
   });
 }
 
@@ -99,7 +102,7 @@ export async function cancelOperation(host: Host, stackId: string, rollsBack: bo
   return requestStop(
     host,
     stackId,
-    { failed: false, reason: 'Stack operation cancelled', rollsBack, letsFinish },
+    { failure: stackFailure('cancelled', 'Stack operation cancelled'), rollsBack, letsFinish },
     (stack) => {
       const { action, status, operation } = stack;
       checkExists(stack);

@@ -1,17 +1,25 @@
 // Creates and updates: nothing is stored until the whole tree has been checked.
 import { Refusal } from '../../protocol/refusal.ts';
 import type { CreateRequest, UpdateRequest } from '../../protocol/requests.ts';
-import type { BlobRef, StackRecord } from '../../state/records.ts';
+import type { BlobRef } from '../../state/common.ts';
+import type { Decisions } from '../../state/plan.ts';
+import type { StackBase, StackRecord, StackSettings, TopStack } from '../../state/stack.ts';
 import { storeBundle, storeDefinition } from '../../store/definitions.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { readExport } from '../archives/read.ts';
-import { beginOperation, recordOperation, shardsFor, shortDescription } from '../lifecycle/begin.ts';
+import {
+  beginOperation,
+  recordOperation,
+  shardsFor,
+  shortDescription,
+  type Draft,
+} from '../lifecycle/begin.ts';
 import { takeName } from '../lifecycle/naming.ts';
 import { checkNameIsFree } from '../lifecycle/stack-names.ts';
 import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
 import { StoredStack } from '../live/live-stack.ts';
-import { checkIsCurrent, storeApproval } from '../planner/approval.ts';
+import { checkIsCurrent, readApproval, storeDecisions } from '../planner/approval.ts';
 import { relocationsOf } from '../planner/plan.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
@@ -33,12 +41,26 @@ async function pin({ blobs }: StackData, { submission, spec }: Accepted): Promis
   return storeDefinition(blobs, spec, await storeBundle(blobs, files, relative, legacyFiles));
 }
 
+/** A create that has been checked, with its definition stored. */
+export interface PinnedCreate extends Draft {
+  readonly stack: StackSettings;
+}
+
 export async function createStack(
   host: Host,
   project: string,
   name: string,
   given: CreateRequest,
 ): Promise<StackRecord> {
+  return beginCreate(host, (await pinCreate(host, project, name, given)).pinned);
+}
+
+export async function pinCreate(
+  host: Host,
+  project: string,
+  name: string,
+  given: CreateRequest,
+): Promise<{ pinned: PinnedCreate; accepted: Accepted }> {
   const { store } = host;
   await checkNameIsFree(host, project, name);
   const adopted = given.adopt === undefined ? undefined : readExport(given.adopt, given);
@@ -73,7 +95,7 @@ export async function createStack(
     formerIds,
     places: accepted.places,
     description: shortDescription(template.description),
-    createdAt: host.clock.now(),
+    createdAt: 0,
     tags,
     timeoutMinutes,
     disableRollback,
@@ -86,9 +108,17 @@ export async function createStack(
     rollsBack: !disableRollback,
     unvalidated: accepted.unvalidated,
   } as const;
-  const { stack: recorded } = await recordOperation(host, id, (before) =>
-    before ? undefined : { stack, order },
+  return { pinned: { stack, order }, accepted };
+}
+
+export async function beginCreate(host: Host, { stack, order }: PinnedCreate): Promise<StackRecord> {
+  const { id, project, name } = stack;
+  const draft = { stack: { ...stack, createdAt: host.clock.now() }, order };
+  const { stack: recorded, isMine } = await recordOperation(host, id, (before) =>
+    before ? undefined : draft,
   );
+  if (recorded && !isMine)
+    throw new Refusal('outdated', `The stack "${name}" has been created since the plan was made`);
   const named = recorded && (await takeName(host, recorded));
   if (!named) {
     await checkNameIsFree(host, project, name);
@@ -133,31 +163,73 @@ export function updateStack(host: Host, stackId: string, request: UpdateRequest)
 
 /** `undefined` if the definition that it was checked against has been replaced meanwhile. */
 async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): Promise<number | undefined> {
-  const { approval } = request;
   const live = await StoredStack.open(host, await latestOf(host, stackId));
   const accepted = await acceptUpdate(live, request);
   await relocationsOf(live, accepted);
-  const approved = approval === undefined ? undefined : await storeApproval(live.data, approval);
-  const definition = await pin(live.data, accepted);
+  const decisions =
+    request.approval === undefined ? undefined : readApproval(request.approval, live, accepted);
+  return beginUpdate(live, await pinUpdate(live, request, accepted, decisions));
+}
+
+/** An update that has been checked, with its definition stored. */
+export interface PinnedUpdate {
+  readonly stack: Pick<StackBase, 'definition' | 'description'> & Pick<TopStack, 'places'>;
+  /** What it leaves out stays as it is. */
+  readonly settings: Pick<
+    UpdateRequest,
+    'tags' | 'timeoutMinutes' | 'disableRollback' | 'terminationProtection'
+  >;
+  readonly unvalidated: boolean;
+  readonly decisions?: Decisions;
+}
+
+export async function pinUpdate(
+  { data }: StoredStack,
+  request: UpdateRequest,
+  accepted: Accepted,
+  decisions?: Decisions,
+): Promise<PinnedUpdate> {
+  const { spec, places, unvalidated } = accepted;
+  const {
+    tags = request.existing ? undefined : [],
+    timeoutMinutes,
+    disableRollback,
+    terminationProtection,
+  } = request;
+  return {
+    stack: {
+      definition: await pin(data, accepted),
+      description: shortDescription(spec.template.description),
+      places,
+    },
+    settings: { tags, timeoutMinutes, disableRollback, terminationProtection },
+    unvalidated,
+    decisions,
+  };
+}
+
+/** Gives the operation's number, or `undefined` if the stack no longer has the definition that `live` has. */
+export async function beginUpdate(
+  live: StoredStack,
+  { stack, settings, unvalidated, decisions }: PinnedUpdate,
+): Promise<number | undefined> {
+  const approval = await storeDecisions(live.data, decisions);
   let begun: number | undefined;
-  await beginOperation(host, stackId, (before) => {
+  await beginOperation(live.host, live.stack.id, (before) => {
     begun = before?.definition === live.stack.definition ? before.operation.number + 1 : undefined;
-    if (!before || begun === undefined) return undefined;
+    if (before && decisions) checkIsCurrent(decisions, before);
+    if (!before || before.parent || begun === undefined) return undefined;
     checkUpdatable(before);
-    if (approval !== undefined) checkIsCurrent(approval, before);
     const {
-      tags = request.existing ? before.tags : [],
+      tags = before.tags,
       timeoutMinutes = before.timeoutMinutes,
       disableRollback = before.disableRollback,
       terminationProtection = before.terminationProtection,
-    } = request;
-    const description = shortDescription(accepted.spec.template.description);
+    } = settings;
     return {
       stack: {
         ...before,
-        places: accepted.places,
-        definition,
-        description,
+        ...stack,
         tags,
         timeoutMinutes,
         disableRollback,
@@ -167,10 +239,10 @@ async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): P
       },
       order: {
         action: 'UPDATE',
-        approved,
+        ...approval,
         fallback: fallbackOf(before),
         rollsBack: !disableRollback,
-        unvalidated: accepted.unvalidated,
+        unvalidated,
       },
     };
   });

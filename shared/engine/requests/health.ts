@@ -1,8 +1,8 @@
-import type { Instance } from '../../state/records.ts';
-import { changeAncestors } from '../lifecycle/ancestors.ts';
-import { shortened } from '../live/contexts.ts';
-import type { StoredStack } from '../live/live-stack.ts';
 import { missingResource, Refusal } from '../../protocol/refusal.ts';
+import { shortened } from '../../state/failure.ts';
+import { withStanding } from '../../state/resource.ts';
+import { amend, changeAncestors } from '../lifecycle/ancestors.ts';
+import type { StoredStack } from '../live/live-stack.ts';
 import { eventFor, reviseResource, withoutBasis } from '../runtime/resource-records.ts';
 
 /** A resource that is marked unhealthy is replaced by the next update. */
@@ -18,6 +18,7 @@ export async function markUnhealthy(
     ? nameOrId
     : [...records.values()].find(({ current }) => current?.physicalId === nameOrId)?.name;
   if (name === undefined) throw missingResource(stack, nameOrId);
+  await amend(host, stack);
   // First, so that no crash can leave a mark that the next update would pass by.
   if (unhealthy) await changeAncestors(host, stack, withoutBasis);
   await reviseResource(data, name, (record) => {
@@ -30,14 +31,15 @@ export async function markUnhealthy(
       );
     }
     if (!unhealthy && !(current.action === 'CHECK' && current.status === 'FAILED')) return undefined;
-    const marked: Instance = {
-      ...current,
-      unhealthy: unhealthy || undefined,
-      action: 'CHECK',
-      status: unhealthy ? 'FAILED' : 'COMPLETE',
-      reason: shortened(reason ?? 'state changed by resource_mark_unhealthy api'),
-      updatedAt: host.clock.now(),
-    };
+    const message = shortened(reason ?? 'state changed by resource_mark_unhealthy api');
+    const marked = withStanding(
+      { ...current, unhealthy: unhealthy || undefined, action: 'CHECK', updatedAt: host.clock.now() },
+      unhealthy
+        ? { status: 'FAILED', failure: { code: 'unhealthy', message, path: [name] } }
+        : { status: 'COMPLETE', reason: message },
+    );
     return { record: { ...record, current: marked }, events: [eventFor(host, name, marked)] };
   });
+  // Again, for a plan that was made meanwhile.
+  await amend(host, stack);
 }

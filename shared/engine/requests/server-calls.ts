@@ -1,5 +1,6 @@
 // What a stack's servers ask of it, at its own URL. Each call reads only the resource that it names.
 import type { Action, Status } from '../../definition/node-data.ts';
+import { resourceReason } from '../../protocol/reasons.ts';
 import { missingResource, Refusal } from '../../protocol/refusal.ts';
 import { LIMITS } from '../../values/limits.ts';
 import { isSameToken } from '../../values/tokens.ts';
@@ -10,7 +11,7 @@ import { evaluateNow } from '../live/outputs.ts';
 import { stabilizationOf } from '../live/stabilization.ts';
 import { stackUrlToken } from '../lookups/stack-url.ts';
 import type { Host } from '../runtime/host.ts';
-import { eventFor, reviseResource, withInstance } from '../runtime/resource-records.ts';
+import { reviseResource, signalEvent, withInstance } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
 
 export interface ResourceDetail {
@@ -49,16 +50,10 @@ export async function signalPolicy(live: StoredStack, name: string, payload: Val
       try {
         const { state, reason } = take(context, payload);
         const pending = { ...current.pending, signals: toText(state) };
-        const facts = {
-          ...current,
-          action: 'SIGNAL',
-          status: 'COMPLETE',
-          reason: causeOf(reason, current),
-        } as const;
         isTaken = true;
         return {
           record: withInstance(record, current.key, () => ({ ...current, pending })),
-          events: [{ ...eventFor(host, name, facts), ...moment }],
+          events: [{ ...signalEvent(host, name, current, causeOf(reason, current)), ...moment }],
         };
       } catch (error) {
         throw new Refusal('invalid', `Resource "${name}" refused the signal: ${causeOf(error, current)}`);
@@ -98,9 +93,18 @@ export class ServerCalls {
     };
     const instance = await live.instance(name);
     if (instance) {
-      const { type, physicalId, action, status, reason, updatedAt, pending, inputs } = instance;
+      const { type, physicalId, action, status, updatedAt, pending, inputs } = instance;
       const { metadata } = pending?.inputs ?? inputs;
-      return { ...whose, type, physicalId, action, status, reason, updatedAt, metadata };
+      return {
+        ...whose,
+        type,
+        physicalId,
+        action,
+        status,
+        reason: resourceReason(instance),
+        updatedAt,
+        metadata,
+      };
     }
     const { type, metadata } = await live.resolve(() => definition.resourceDefinition(name));
     const datum = metadata && (await evaluateNow(live, metadata));

@@ -1,26 +1,30 @@
 // Signals to resources, and the clearing of hooks.
 import { isNested, type SignalOutcome } from '../../definition/resource-plugin.ts';
-import { isSameToken } from '../../values/tokens.ts';
-import type { Instance, ResourceRecord, StackRecord } from '../../state/records.ts';
+import { missingResource, Refusal } from '../../protocol/refusal.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { quote } from '../../values/text.ts';
+import { isSameToken } from '../../values/tokens.ts';
 import { isMap, type Value } from '../../values/values.ts';
 import { changeAncestors } from '../lifecycle/ancestors.ts';
-import { signalPolicy } from './server-calls.ts';
-import type { Host } from '../runtime/host.ts';
-import { causeOf, resourceContext, toText, actWithinTime } from '../live/contexts.ts';
-import { StoredStack } from '../live/live-stack.ts';
 import { refreshIfWanted } from '../lifecycle/begin.ts';
-import { missingResource, Refusal } from '../../protocol/refusal.ts';
+import { changed } from '../lifecycle/transition.ts';
+import { actWithinTime, causeOf, resourceContext, toText } from '../live/contexts.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import type { Host } from '../runtime/host.ts';
 import {
   eventFor,
   instancesOf,
   isActive,
+  notCreated,
   reviseResource,
+  signalEvent,
   withInstance,
   type Revision,
 } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
+import { signalPolicy } from './server-calls.ts';
 
 const MOST_FORWARDS = 10;
 
@@ -71,14 +75,13 @@ async function clearHook(live: StoredStack, name: string, hook: Value): Promise<
         ? { ...claim, hook: undefined, passed: [...claim.passed, claim.hook] }
         : claim,
     );
-    const facts = {
-      type,
-      action: 'INIT',
-      status: 'COMPLETE',
-      ...record.current,
-      reason: `Hook ${held[0]?.hook} is cleared`,
-    } as const;
-    return { record: { ...record, claims }, events: [eventFor(host, name, facts)] };
+    const event = eventFor(
+      host,
+      name,
+      record.current ?? notCreated(type),
+      `Hook ${held[0]?.hook} is cleared`,
+    );
+    return { record: { ...record, claims }, events: [event] };
   });
   await wakeResource(host, data, name);
 }
@@ -102,15 +105,9 @@ async function deliver(live: StoredStack, name: string, payload: Value, delivery
     outcome = await askPlugin(live, name, instance, payload, arrivedAt);
     const state = toText(outcome.state) ?? instance.state;
     const dirty = outcome.refresh && isNested(host.pluginOf(instance)) ? 'self' : instance.dirty;
-    const facts = {
-      ...instance,
-      action: 'SIGNAL',
-      status: 'COMPLETE',
-      reason: causeOf(outcome.reason, instance),
-    } as const;
     return {
       record: withInstance(record, instance.key, () => ({ ...instance, state, dirty })),
-      events: [{ ...eventFor(host, name, facts), ...moment }],
+      events: [{ ...signalEvent(host, name, instance, causeOf(outcome.reason, instance)), ...moment }],
     };
   };
   const { record } = await host.serialized(`signal ${stack.id} ${name}`, () =>
@@ -170,7 +167,7 @@ async function askForRefresh(host: Host, stack: StackRecord): Promise<void> {
   );
   await host.serialized(`refresh ${stack.rootId}`, async () => {
     await host.store.changeStack(stack.rootId, (root) =>
-      root && !root.refreshWanted ? { ...root, refreshWanted: true } : root,
+      root && !root.refreshWanted ? changed(root, { top: { refreshWanted: true } }) : root,
     );
     await refreshIfWanted(host, stack.rootId);
   });

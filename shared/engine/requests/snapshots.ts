@@ -1,29 +1,30 @@
 // A snapshot is a definition, and an export with what each resource's plugin saved.
+import { stackReason } from '../../protocol/reasons.ts';
+import { notFound, Refusal } from '../../protocol/refusal.ts';
+import type { PlanView, SnapshotView } from '../../protocol/views.ts';
+import type { BlobRef } from '../../state/common.ts';
+import type { Seed, SnapshotRecord } from '../../state/snapshot.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { OpenDefinition } from '../../store/definitions.ts';
-import type { BlobRef, Seed, SnapshotRecord, StackRecord } from '../../state/records.ts';
 import type { ValueMap } from '../../values/values.ts';
 import { seedFrom } from '../archives/read.ts';
+import { beginOperation, shortDescription } from '../lifecycle/begin.ts';
+import { afterRefresh, checkAtRest, checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
+import type { StoredStack } from '../live/live-stack.ts';
+import { checkIsCurrent, readApproval, storeDecisions } from '../planner/approval.ts';
+import { planTree, type Destination } from '../planner/plan.ts';
 import { visitStack } from './commands.ts';
 import { fallbackOf } from './deploy.ts';
-import type { StoredStack } from '../live/live-stack.ts';
-import { beginOperation, shortDescription } from '../lifecycle/begin.ts';
-import { notFound, Refusal } from '../../protocol/refusal.ts';
-import { afterRefresh, checkAtRest, checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
-import type { PlanView, SnapshotView } from '../../protocol/views.ts';
-import { checkIsCurrent, storeApproval } from '../planner/approval.ts';
-import { planTree } from '../planner/plan.ts';
 
 const LONGEST_NAME = 255;
 
-function viewOf(
-  { id, name, createdAt, data }: SnapshotRecord,
-  { operation, reason }: StackRecord,
-): SnapshotView {
+function viewOf({ id, name, createdAt, data }: SnapshotRecord, stack: StackRecord): SnapshotView {
+  const { operation } = stack;
   const isLatest = operation.snapshot === id;
   const status = isLatest && !operation.ended ? 'IN_PROGRESS' : data === undefined ? 'FAILED' : 'COMPLETE';
   const earlier =
     data === undefined ? 'The snapshot did not complete' : 'Stack SNAPSHOT completed successfully';
-  return { id, name, createdAt, status, reason: isLatest ? reason : earlier };
+  return { id, name, createdAt, status, reason: isLatest ? stackReason(stack) : earlier };
 }
 
 export async function takeSnapshot({ host, stack, data }: StoredStack, name?: string): Promise<SnapshotView> {
@@ -78,7 +79,7 @@ export async function deleteSnapshot(live: StoredStack, id: string): Promise<voi
 async function restorable(
   live: StoredStack,
   id: string,
-): Promise<{ definition: BlobRef; stored: OpenDefinition; seed: Seed }> {
+): Promise<{ definition: BlobRef; destination: Destination & { seed: Seed } }> {
   const { blobs } = live.data;
   const { definition, data } = (await find(live, id)).record;
   if (definition === undefined || data === undefined)
@@ -88,29 +89,30 @@ async function restorable(
   checkUpdatable(latest);
   checkAtRest(latest);
   const stored = await OpenDefinition.load(blobs, definition);
-  return { definition, stored, seed: seedFrom(await blobs.get<ValueMap>(data)) };
+  await stored.loadTemplate();
+  const seed = seedFrom(await blobs.get<ValueMap>(data));
+  return { definition, destination: { spec: stored.spec, submission: await stored.submitted(), seed } };
 }
 
 export async function planRestore(live: StoredStack, id: string): Promise<PlanView> {
-  const { stored, seed } = await restorable(live, id);
-  await stored.loadTemplate();
-  const submission = await stored.submitted();
-  return planTree(live.host, { spec: stored.spec, submission, seed }, live.definition.identifier, live);
+  const { destination } = await restorable(live, id);
+  return (await planTree(live.host, destination, live.definition.identifier, live)).view;
 }
 
 export async function restoreSnapshot(live: StoredStack, id: string, approval?: string): Promise<void> {
-  const { definition, stored, seed } = await restorable(live, id);
-  const description = shortDescription(stored.spec.template.description);
+  const { definition, destination } = await restorable(live, id);
+  const decisions = approval === undefined ? undefined : readApproval(approval, live, destination);
+  const description = shortDescription(destination.spec.template.description);
   const order = {
     action: 'RESTORE',
-    seed: await live.data.blobs.put(seed),
-    approved: approval === undefined ? undefined : await storeApproval(live.data, approval),
+    seed: await live.data.blobs.put(destination.seed),
+    approved: (await storeDecisions(live.data, decisions)).approved,
   } as const;
   await beginOperation(live.host, live.stack.id, (before) => {
     if (!before) return undefined;
     checkUpdatable(before);
     checkAtRest(before);
-    if (approval !== undefined) checkIsCurrent(approval, before);
+    if (decisions) checkIsCurrent(decisions, before);
     return {
       stack: { ...before, definition, description, vacant: undefined },
       order: {

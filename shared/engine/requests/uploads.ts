@@ -1,6 +1,7 @@
 // Uploads are announced at least once and in no order. Those for one stack are taken one at a time, newest last.
+import { stackReason } from '../../protocol/reasons.ts';
+import type { Upload, UploadRecord, UploadResult } from '../../state/upload.ts';
 import type { Edit } from '../../store/items.ts';
-import type { Upload, UploadRecord, UploadResult } from '../../state/records.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import type { Host } from '../runtime/host.ts';
 
@@ -60,7 +61,7 @@ export class UploadLine {
       const isDeployed = stackStatus === 'CREATE_COMPLETE' || stackStatus === 'UPDATE_COMPLETE';
       const result: UploadResult = {
         state: isDeployed ? 'succeeded' : 'failed',
-        message: stack.reason,
+        message: stackReason(stack),
         stackId,
         stackStatus,
       };

@@ -43,7 +43,7 @@ export function collectionsOf(host: Host, project: string, simulated = false): C
       const open = async (makes: boolean): Promise<Items<T> | undefined> => {
         const key = await keyOf(host, wiring, project, makes);
         const data = key && (await host.store.dataOf({ ...key, id: key.rootId, project, name, shards: 1 }));
-        return data && new Items<T>(wiring, data.blobs);
+        return data && new Items<T>(wiring, { wrapping: data.blobs });
       };
       return {
         get: async (key) => (await open(false))?.get({ pk, sk: digest(key) }),

@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import pMap from 'p-map';
 import type { ScheduledNode } from '../../plan/schedule.ts';
+import type { NodeRef, OperationRef } from '../../protocol/workflows.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
-import type { StackRecord } from '../../state/records.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import type { Host } from './host.ts';
 import { wakeOperation } from './wake.ts';
-import type { NodeRef, OperationRef } from '../../protocol/workflows.ts';
 
 /** An execution's history holds about 1,900 rounds, and retries take some of that. */
 export const MOST_ROUNDS = 1000;

@@ -4,7 +4,8 @@ import type { CompileCache, Compiled } from '../../check/tree.ts';
 import { deployedProvider, PROVIDER } from '../../definition/provider.ts';
 import type { ResourceType } from '../../definition/resource-plugin.ts';
 import type { Workflows } from '../../protocol/workflows.ts';
-import type { Instance, Lease } from '../../state/records.ts';
+import type { Lease } from '../../state/common.ts';
+import type { Instance } from '../../state/resource.ts';
 import type { Clock, RandomBytes } from '../../store/ports.ts';
 import { Store } from '../../store/store.ts';
 import { guardPort } from '../../store/unavailable.ts';
@@ -31,11 +32,11 @@ export class Host {
     readonly options: CoreOptions,
     builtIns: BuiltIns,
   ) {
-    this.store = new Store(options);
     this.workflows = guardPort(options.workflows);
     this.clock = options.clock;
     this.random = options.random;
     this.setup = setupWith(builtIns, options.settings, options.clouds);
+    this.store = new Store(options, this.setup.plugins.defaultCloud.name);
     this.clouds = new HostClouds(this.setup, options.clouds ?? new Map());
     this.leaseSeconds = options.leaseSeconds ?? DEFAULT_LEASE_SECONDS;
   }

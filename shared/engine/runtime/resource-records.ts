@@ -1,8 +1,17 @@
 // Reading and changing the item that holds a resource's instances, claims and latest events.
-import type { Inputs } from '../../definition/inputs.ts';
-import type { Claim, Instance, ResourceRecord, StackEvent } from '../../state/records.ts';
+import { secretTexts, type Inputs } from '../../definition/inputs.ts';
+import { resourceReason } from '../../protocol/reasons.ts';
+import type { StackEvent } from '../../state/history.ts';
+import {
+  withStanding,
+  type Claim,
+  type Instance,
+  type ResourceRecord,
+  type Standing,
+} from '../../state/resource.ts';
 import type { Reading } from '../../store/items.ts';
 import type { StackData } from '../../store/stack-data.ts';
+import { scrub } from '../../values/secrets.ts';
 import { EMPTY_MAP } from '../../values/values.ts';
 import type { Host } from './host.ts';
 
@@ -10,8 +19,6 @@ export const NO_INPUTS: Inputs = {
   properties: EMPTY_MAP,
   metadata: EMPTY_MAP,
   updatePolicy: EMPTY_MAP,
-  secretProperties: [],
-  secretFacade: false,
 };
 
 export function emptyRecord(name: string): ResourceRecord {
@@ -65,22 +72,44 @@ export function isActive({ state }: Claim): boolean {
   return state === 'running' || state === 'waiting';
 }
 
-export function eventFor(
-  host: Host,
-  resource: string,
-  facts: Omit<StackEvent, 'id' | 'at' | 'resource'> & Pick<Instance, 'nested'>,
-): StackEvent {
-  const { type, physicalId, action, status, reason } = facts;
+export type EventFacts = Pick<StackEvent, 'type' | 'action'> &
+  Partial<Pick<Instance, 'physicalId' | 'nested' | 'inputs'>> &
+  Standing;
+
+/** With a `reason`, it tells of something other than the resource's status. */
+export function eventFor(host: Host, resource: string, facts: EventFacts, reason?: string): StackEvent {
+  const { type, action, status, failure } = facts;
   return {
     ...host.store.ids.moment(),
     resource,
     type,
-    physicalId,
+    physicalId: shownId(facts),
     isNested: facts.nested && true,
     action,
     status,
-    reason,
+    ...(reason === undefined ? { reason: resourceReason(facts), failure } : { reason }),
   };
+}
+
+/** For a resource that has no instance yet. */
+export function notCreated(type: string): EventFacts {
+  return { type, action: 'INIT', status: 'COMPLETE', reason: '' };
+}
+
+export function signalEvent(host: Host, resource: string, instance: Instance, reason: string): StackEvent {
+  return eventFor(host, resource, {
+    ...withStanding(instance, { status: 'COMPLETE', reason }),
+    action: 'SIGNAL',
+  });
+}
+
+/** A physical ID may be made of a secret, as a name is. */
+export function shownId({
+  physicalId,
+  nested,
+  inputs,
+}: Partial<Pick<Instance, 'physicalId' | 'nested' | 'inputs'>>): string | undefined {
+  return physicalId === undefined || nested || !inputs ? physicalId : scrub(physicalId, secretTexts(inputs));
 }
 
 export interface Revision {

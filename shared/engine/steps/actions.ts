@@ -6,7 +6,7 @@ import {
   type ResourcePlugin,
   type Unfinished,
 } from '../../definition/resource-plugin.ts';
-import type { Instance, Pending } from '../../state/records.ts';
+import type { Instance, Pending } from '../../state/resource.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { flagOf } from '../../values/thrown.ts';
 import { identical } from '../../values/values.ts';
@@ -21,9 +21,11 @@ import {
   aborted,
   changePending,
   complete,
-  failure,
+  failed,
+  IN_PROGRESS,
   intend,
   setStatus,
+  stageFailure,
   type Intent,
   type Work,
 } from './work.ts';
@@ -75,7 +77,7 @@ export async function carryOn(work: Work, key: string, goal: Goal = 'the same'):
       !(error instanceof Unavailable) &&
       work.host.clouds.kindOf(error) === 'retry'
     )
-      throw failure(work, key, superseded(work, instance));
+      throw stageFailure(work, key, superseded(work, instance));
     throw afterError(work, key, pending, error);
   }
   claimed.changeClaim(() => ({ retries: 0 }));
@@ -101,8 +103,8 @@ export async function drain(work: Work, key: string, goal: Goal): Promise<void> 
   }
 }
 
-function superseded({ operation }: Work, { action }: Instance): Failed {
-  return new Failed(`${action} superseded by ${operation.action}`);
+function superseded(work: Work, { action }: Instance): Failed {
+  return failed(work, 'superseded', `${action} superseded by ${work.operation.action}`);
 }
 
 function backoff(times: number): Paused {
@@ -126,15 +128,15 @@ function declined(instance: Instance, { inputs = instance.inputs }: Pending): In
 function afterError(work: Work, key: string, pending: Pending, error: unknown): Error {
   const { claimed, operation } = work;
   if (error instanceof Unavailable) return error;
-  const failed = new Failed(causeOf(error, claimed.instance(key)));
+  const failure = failed(work, 'action-failed', causeOf(error, claimed.instance(key)));
   const { retries, recreations } = claimed.claim;
   const kind = work.host.clouds.kindOf(error);
   if (kind === 'retry') {
-    if (retries >= MOST_RETRIES || isInterrupted(work)) return failure(work, key, failed, 'unknown');
+    if (retries >= MOST_RETRIES || isInterrupted(work)) return stageFailure(work, key, failure, 'unknown');
     claimed.changeClaim(() => ({ retries: retries + 1 }));
     return backoff(retries);
   }
-  failure(work, key, failed);
+  stageFailure(work, key, failure);
   const wantsReplacing = pending.verb === 'update' && kind === 'replace';
   if (kind === 'gone')
     claimed.changeInstance(key, (instance) => ({ ...instance, unhealthy: true, gone: true }));
@@ -142,7 +144,7 @@ function afterError(work: Work, key: string, pending: Pending, error: unknown): 
   if (wantsReplacing && !operation.stop) return new Paused(0);
   const startsAfresh =
     pending.verb === 'create' && flagOf(error, 'recreate') === true && recreations < MOST_RECREATIONS;
-  if (!startsAfresh || operation.stop) return failed;
+  if (!startsAfresh || operation.stop) return failure;
   claimed.changeClaim(() => ({ recreations: recreations + 1 }));
   return backoff(recreations);
 }
@@ -167,10 +169,10 @@ async function whenUnfinished(
       if (error instanceof Unavailable) throw error;
       // It could not be cancelled, so it is still running.
       return operation.stop
-        ? failure(work, key, aborted(work, instance), 'unknown')
+        ? stageFailure(work, key, aborted(work, instance), 'unknown')
         : new Paused(outcome.seconds, outcome.deadline);
     }
-    return failure(work, key, operation.stop ? aborted(work, instance) : superseded(work, instance));
+    return stageFailure(work, key, operation.stop ? aborted(work, instance) : superseded(work, instance));
   }
   // An action can be left unfinished only when there is an ID by which to delete what it made.
   const allowed = (operation.deadline ?? Infinity) - operation.started.at;
@@ -182,10 +184,10 @@ async function whenUnfinished(
     physicalId !== undefined &&
     ((goal === 'deletion' && !mayGiveNewId) || (goal !== 'the same' && isOverdue))
   )
-    return failure(work, key, superseded(work, instance));
-  if (isInterrupted(work)) return failure(work, key, aborted(work, instance), 'unknown');
+    return stageFailure(work, key, superseded(work, instance));
+  if (isInterrupted(work)) return stageFailure(work, key, aborted(work, instance), 'unknown');
   const reason = outcome.reason === undefined ? undefined : causeOf(outcome.reason, instance);
   if (instance.status !== 'IN_PROGRESS' || (reason ?? instance.reason) !== instance.reason)
-    setStatus(work, key, 'IN_PROGRESS', reason);
+    setStatus(work, key, { status: 'IN_PROGRESS', reason: reason ?? IN_PROGRESS.reason });
   return new Paused(outcome.seconds, outcome.deadline);
 }

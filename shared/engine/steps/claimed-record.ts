@@ -1,7 +1,9 @@
 // One invocation's claim on a resource. Changes are staged and written together, and only while the claim
 // is still its own.
+import type { NodeRef } from '../../protocol/workflows.ts';
+import type { StackEvent } from '../../state/history.ts';
+import type { Claim, ClaimBase, ClaimState, Instance, ResourceRecord } from '../../state/resource.ts';
 import type { Reading } from '../../store/items.ts';
-import type { Claim, Instance, ResourceRecord, StackEvent } from '../../state/records.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import type { Host } from '../runtime/host.ts';
 import {
@@ -12,8 +14,8 @@ import {
   reviseResource,
   withClaim,
   withInstance,
+  type EventFacts,
 } from '../runtime/resource-records.ts';
-import type { NodeRef } from '../../protocol/workflows.ts';
 import { ClaimLost } from './interruptions.ts';
 
 type Edit = (record: ResourceRecord) => ResourceRecord;
@@ -112,7 +114,7 @@ export class ClaimedRecord {
     this.stage((record) => withInstance(record, key, edit));
   }
 
-  changeClaim(edit: (claim: Claim) => Partial<Claim>): void {
+  changeClaim(edit: (claim: Claim) => Partial<ClaimBase>): void {
     this.stage((record) => {
       const claim = claimOf(record, this.ref);
       return claim ? withClaim(record, claim, { ...claim, ...edit(claim) }) : record;
@@ -123,8 +125,16 @@ export class ClaimedRecord {
     this.changeClaim(({ passed }) => ({ passed: [...passed, milestone] }));
   }
 
-  announce(facts: Omit<StackEvent, 'id' | 'at' | 'resource'>): void {
-    this.#events.push(eventFor(this.host, this.ref.resource, facts));
+  /** Ends this invocation's work. */
+  setState(state: ClaimState): void {
+    this.stage((record) => {
+      const claim = claimOf(record, this.ref);
+      return claim?.state === 'running' ? withClaim(record, claim, { ...claim, ...state }) : record;
+    });
+  }
+
+  announce(facts: EventFacts, reason?: string): void {
+    this.#events.push(eventFor(this.host, this.ref.resource, facts, reason));
   }
 
   /** Writes what is staged. `seconds` is how long the step will then sleep. */

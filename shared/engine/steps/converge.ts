@@ -7,10 +7,10 @@ import type { RestrictedAction } from '../../environment/environment.ts';
 import { unionOf } from '../../plan/cleanup.ts';
 import { isMadeByRestores, type OperationDemands } from '../../plan/decide.ts';
 import { partsAdded, partsDestroyed, SINCE_SNAPSHOT } from '../../plan/destruction.ts';
-import type { Instance } from '../../state/records.ts';
+import { withStanding, type Instance } from '../../state/resource.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { identical } from '../../values/values.ts';
-import { isRealUpdate, restrictionOn, survivorFor } from '../live/obstacles.ts';
+import { isRealUpdate, restrictionOn, survivorFor, suspensionOf } from '../live/obstacles.ts';
 import { UNDECLARED_READ } from '../live/outputs.ts';
 import { restoreDemands } from '../live/seeds.ts';
 import { changeFor, checked, dependenciesIn, wantedOf } from '../live/wanted.ts';
@@ -19,6 +19,7 @@ import {
   checkMayReplace,
   isApprovedRollback,
   mayReplace,
+  notApproved,
   undoesEpoch,
 } from '../planner/gate.ts';
 import { instancesOf, retire } from '../runtime/resource-records.ts';
@@ -26,9 +27,8 @@ import { carryOn, drain, perform } from './actions.ts';
 import { create, CREATED, type Resolved } from './create.ts';
 import { atHook } from './hooks.ts';
 import { INSPECTED, inspectIfInDoubt } from './inspect.ts';
-import { Failed } from './interruptions.ts';
 import { nestingBefore, nextStage, seedEntryOf, stageOrder } from './stages.ts';
-import { changeNesting, setStatus, type Work } from './work.ts';
+import { changeNesting, COMPLETE, failed, setStatus, type Work } from './work.ts';
 
 const [UPDATED, KEPT, RESTORED] = ['updated', 'kept', 'restored'];
 
@@ -109,7 +109,7 @@ async function bringIntoLine(work: Work, resolved: Resolved): Promise<void> {
     intact: undefined,
     drifted: undefined,
   }));
-  if (current.status !== 'COMPLETE' && current.action !== 'DELETE') setStatus(work, current.key, 'COMPLETE');
+  if (current.status !== 'COMPLETE' && current.action !== 'DELETE') setStatus(work, current.key, COMPLETE);
   claimed.pass(KEPT);
 }
 
@@ -157,13 +157,13 @@ async function bringBack(
       retired: retired.filter(({ key }) => key !== survivor.key),
     };
   });
-  claimed.announce({ ...survivor, reason: 'Taken back into use' });
+  claimed.announce(survivor, 'Taken back into use');
   return change;
 }
 
 /** As in Heat, the refusal is an event, and the resource keeps its status. */
 function checkAllowed(
-  { claimed }: Work,
+  work: Work,
   resolved: Resolved,
   current: Instance,
   action: RestrictedAction,
@@ -171,13 +171,13 @@ function checkAllowed(
 ): void {
   const restriction = restrictionOn(resolved, action);
   if (!restriction) return;
-  claimed.announce({
-    ...current,
-    action: 'UPDATE',
-    status: 'FAILED',
-    reason: `${action} is restricted for resource.`,
-  });
-  throw new Failed(restriction + why);
+  const refusal = failed(work, 'refused', restriction + why);
+  const facts = withStanding(
+    { ...current, action: 'UPDATE' },
+    { status: 'FAILED', failure: refusal.failure },
+  );
+  work.claimed.announce(facts, `${action} is restricted for resource.`);
+  throw refusal;
 }
 
 async function update(work: Work, resolved: Resolved, current: Instance): Promise<void> {
@@ -186,14 +186,10 @@ async function update(work: Work, resolved: Resolved, current: Instance): Promis
   const intent = { milestone: UPDATED, inputs, requires };
   if (inputs.externalId !== undefined) return perform(work, key, 'CHECK', { ...intent, verb: 'read' });
   checkAllowed(work, resolved, current, 'update');
-  const child = (await work.live.child(current))?.stack;
-  if (
-    child?.action === 'SUSPEND' &&
-    child.status === 'COMPLETE' &&
-    current.action !== 'SUSPEND' &&
-    current.action !== 'RESUME'
-  )
-    throw new Failed('Its nested stack is suspended. Resume that first');
+  const suspension = await suspensionOf(work.live, current);
+  if (suspension) throw failed(work, 'refused', `It cannot be updated: ${suspension}`);
+  if (work.node.most === 'record' && !current.nested)
+    throw notApproved(work.live, 'It would have to be updated');
   const staging = isNested(plugin) ? await nextStage(work, 'update', inputs, current) : undefined;
   if (staging) {
     const before = await nestingBefore(work, current);

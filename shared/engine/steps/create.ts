@@ -2,7 +2,7 @@
 import type { Inputs } from '../../definition/inputs.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
 import { isOnlyState } from '../../plan/decide.ts';
-import type { Requirement } from '../../state/records.ts';
+import type { Requirement } from '../../state/resource.ts';
 import { inTheWay } from '../live/obstacles.ts';
 import { restoreDemands } from '../live/seeds.ts';
 import type { Wanted } from '../live/wanted.ts';

@@ -1,9 +1,8 @@
 import type { Finished } from '../../definition/resource-plugin.ts';
+import { marksAt } from '../../values/marks.ts';
 import { quote } from '../../values/text.ts';
 import { MASK, type Value } from '../../values/values.ts';
-import { shortened } from '../live/contexts.ts';
-import { Failed } from './interruptions.ts';
-import { failure, type Work } from './work.ts';
+import { failed, stageFailure, type Work } from './work.ts';
 
 /**
  * Fails a check that found properties changed behind the stack's back. The next update starts from the
@@ -20,11 +19,11 @@ export function checkDrift(work: Work, key: string, drift: Finished['drift']): v
   const properties = new Map(inputs.properties);
   const lines = found.map(([name, real]) => {
     const shown = (value: Value): string =>
-      inputs.secretProperties.includes(name) ? MASK : value === null ? 'unset' : quote(value);
+      marksAt(inputs.marks, 'properties', name) ? MASK : value === null ? 'unset' : quote(value);
     if (real === null) properties.delete(name);
     else properties.set(name, real);
     return `${name} is ${shown(real)}, not ${shown(inputs.properties.get(name) ?? null)}`;
   });
   work.claimed.changeInstance(key, (latest) => ({ ...latest, drifted: properties, intact: true }));
-  throw failure(work, key, new Failed(shortened(`Drifted: ${lines.join('; ')}`)));
+  throw stageFailure(work, key, failed(work, 'drifted', `Drifted: ${lines.join('; ')}`));
 }

@@ -1,5 +1,6 @@
 import type { Hook } from '../../environment/environment.ts';
 import { controlsFor } from '../../environment/registry.ts';
+import { notCreated } from '../runtime/resource-records.ts';
 import { Paused, Skipped } from './interruptions.ts';
 import type { Work } from './work.ts';
 
@@ -21,7 +22,7 @@ export async function atHook({ live, claimed, node, operation }: Work, hook: Hoo
       instance?.type ?? (await live.resolve(() => definition.resourceDefinition(node.resource).type));
     const reason = `${hook.replace(/\w+-/, '').toUpperCase()} paused until Hook ${hook} is cleared`;
     claimed.changeClaim(() => ({ hook }));
-    claimed.announce({ action: 'INIT', status: 'COMPLETE', ...instance, type, reason });
+    claimed.announce(instance ?? notCreated(type), reason);
   }
   throw new Paused(HOOK_SECONDS);
 }

@@ -1,5 +1,6 @@
 // A step's work reads from top to bottom, and leaves early by throwing one of these. The next invocation
 // starts from the top again, and passes over what the record shows to be done.
+import type { Failure } from '../../state/failure.ts';
 
 /** There is nothing to do for now. */
 export class Paused extends Error {
@@ -13,12 +14,8 @@ export class Paused extends Error {
 
 /** The resource has failed, and its instance says so. */
 export class Failed extends Error {
-  /** `placed`: the message names its own file and line. `nested`: it starts with a nested resource's path. */
-  constructor(
-    message: string,
-    readonly form: 'plain' | 'placed' | 'nested' = 'plain',
-  ) {
-    super(message);
+  constructor(readonly failure: Failure) {
+    super(failure.message);
   }
 }
 

@@ -1,18 +1,21 @@
 // A nested stack is another operation, which wakes its parent's step when it ends.
 import type { Datum } from '../../definition/node-data.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
-import type { Instance, StackRecord, Stage } from '../../state/records.ts';
+import { isDeploying, isResourceFailure, type Task } from '../../state/operation.ts';
+import type { Instance, Stage } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { beginOperation, converges, type Draft } from '../lifecycle/begin.ts';
 import { stopChild } from '../lifecycle/stop.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { evaluateOutputs } from '../live/outputs.ts';
-import { forecast, layoutOf } from '../planner/forecast.ts';
 import { isApprovedRollback } from '../planner/gate.ts';
+import { layoutOf } from '../planner/layout.ts';
 import { obsoleteIn } from '../planner/obsolete.ts';
+import { changingIn } from '../planner/stack-plan.ts';
 import { nameOf, nodeRefOf } from '../runtime/executions.ts';
 import { ClaimLost, Failed, Paused } from './interruptions.ts';
 import { nextStage, stageOrder } from './stages.ts';
-import { aborted, changeNesting, changePending, complete, failure, type Work } from './work.ts';
+import { aborted, changeNesting, changePending, complete, stageFailure, type Work } from './work.ts';
 
 /** The child's end wakes the step, so this only bounds the cost of a wake-up that is lost. */
 const CHILD_SECONDS = 300;
@@ -36,7 +39,7 @@ export async function driveNested(work: Work, key: string): Promise<void> {
 async function beginNextStage(work: Work, instance: Instance, resumeAt: number): Promise<void> {
   const { host, claimed, operation, live } = work;
   const { key, pending } = instance;
-  if (operation.stop) throw failure(work, key, aborted(work, instance));
+  if (operation.stop) throw stageFailure(work, key, aborted(work, instance));
   const now = host.clock.now();
   if (now < resumeAt) throw new Paused((resumeAt - now) / 1000, resumeAt);
   live.forgetChild(instance);
@@ -63,7 +66,7 @@ function draftFor(
   const { nested, physicalId: id = '' } = instance;
   if (!nested || (before?.parent && before.parent.orderNumber >= nested.orderNumber)) return undefined;
   const { action, definition, seed, clearsUp } = stage;
-  const base = before ?? {
+  const base = (before?.parent && before) ?? {
     id,
     name: nested.name,
     project: stack.project,
@@ -93,20 +96,13 @@ function draftFor(
   // A batch of a rolling update makes room for the next. A signal defers only if an earlier update has.
   const defers = nested.leftovers && !clearsUp && !stage.next && converges(action);
   const startedBy = nameOf(nodeRefOf(stack, { ...claimed.claim, resource: node.resource }));
+  const { epoch, retain, approved, inRollback } = operation;
+  const task: Task = isDeploying(action)
+    ? { action, seed, plan: stage.plan, defers: defers || undefined, clearsUp, scope: stage.scope }
+    : { action };
   return {
     stack: { ...base, ...changes },
-    order: {
-      action,
-      seed,
-      epoch: operation.epoch,
-      retain: operation.retain,
-      approved: operation.approved,
-      inRollback: operation.inRollback,
-      defers: defers || undefined,
-      clearsUp,
-      scope: stage.scope,
-      startedBy,
-    },
+    order: { ...task, epoch, retain, approved, inRollback, startedBy },
   };
 }
 
@@ -124,14 +120,20 @@ async function awaitChild(work: Work, instance: Instance, stage: Stage): Promise
         host,
         child.id,
         nested.orderNumber,
-        stop.failed ? aborted(work, instance).message : stop.reason,
+        isResourceFailure(stop) ? { ...aborted(work, instance).failure, path: [] } : stop.failure,
       );
     else if (stop?.letsFinish)
-      await stopChild(host, child.id, nested.orderNumber, stop.reason, stop.letsFinish);
+      await stopChild(host, child.id, nested.orderNumber, stop.failure, stop.letsFinish);
     throw new Paused(CHILD_SECONDS);
   }
   if (ended.failure === undefined) return child;
-  throw failure(work, key, new Failed(ended.failure, child.operation.stop?.failed ? 'nested' : 'plain'));
+  const { path, at } = ended.failure;
+  const own = {
+    ...ended.failure,
+    path: [work.node.resource, ...path],
+    at: path.length > 0 ? at : (at ?? work.at),
+  };
+  throw stageFailure(work, key, new Failed(own));
 }
 
 async function finish(work: Work, instance: Instance, stage: Stage, stack: StackRecord): Promise<void> {
@@ -183,6 +185,5 @@ async function isSteady(child: StoredStack): Promise<boolean> {
     (await obsoleteIn(child)).length > 0
   )
     return false;
-  const decisions = await forecast(child, await layoutOf(child, await child.wantedNames()));
-  return [...decisions.values()].every(({ change }) => change.kind === 'none');
+  return (await changingIn(child, await layoutOf(child, await child.wantedNames()))).size === 0;
 }

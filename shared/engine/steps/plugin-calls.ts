@@ -1,14 +1,15 @@
 // One call of a plugin's action, and what is kept of its answer.
+import { attributeValue } from '../../check/attributes.ts';
 import type { Datum } from '../../definition/node-data.ts';
 import { findingsOf } from '../../definition/plugin-returns.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { ActionContext, Findings, Outcome, ResourcePlugin } from '../../definition/resource-plugin.ts';
-import { attributeValue } from '../../check/attributes.ts';
-import { scrub, secretTexts } from '../../values/secrets.ts';
-import type { Instance, Pending } from '../../state/records.ts';
-import { causeOf, fromText, resourceContext, toText, actWithinTime } from '../live/contexts.ts';
-import type { Work } from './work.ts';
 import { propertiesBefore } from '../../plan/decide.ts';
+import type { Instance, Pending } from '../../state/resource.ts';
+import { marksAt, secrecyOf } from '../../values/marks.ts';
+import { actWithinTime, causeOf, fromText, resourceContext, toText } from '../live/contexts.ts';
+import { shownId } from '../runtime/resource-records.ts';
+import type { Work } from './work.ts';
 
 export function actionContext(
   { live, node, claimed }: Work,
@@ -81,7 +82,7 @@ export async function referenceOf(
   if (!plugin.referenceId)
     return {
       value: physicalId,
-      secret: physicalId !== null && scrub(physicalId, secretTexts(instance.inputs)) !== physicalId,
+      ...secrecyOf(shownId(instance) !== instance.physicalId || undefined, instance.inputs.sources),
     };
   const hasSecrets =
     Object.values(plugin.attributes).some((schema) => schema.secret) || instance.signalToken !== undefined;
@@ -89,7 +90,13 @@ export async function referenceOf(
     const value = await live.resolve(() =>
       plugin.referenceId?.(resourceContext(live, node.resource, instance)),
     );
-    return { value: value ?? null, secret: hasSecrets || instance.inputs.secretProperties.length > 0 };
+    return {
+      value: value ?? null,
+      ...secrecyOf(
+        hasSecrets || (marksAt(instance.inputs.marks, 'properties') && true),
+        instance.inputs.sources,
+      ),
+    };
   } catch (error) {
     return { error: causeOf(error, instance) };
   }

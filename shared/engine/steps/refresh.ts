@@ -1,8 +1,9 @@
 // Follows up a signal, with no change of status: a group scales, and metadata and outputs catch up.
 import { facadeOf } from '../../check/child.ts';
 import type { Inputs } from '../../definition/inputs.ts';
-import type { Instance, Stage } from '../../state/records.ts';
+import type { Instance, Stage } from '../../state/resource.ts';
 import { amendDefinition } from '../../store/definitions.ts';
+import { eitherMarks, marksFrom, marksOf } from '../../values/marks.ts';
 import { EMPTY_MAP, identical, isMap } from '../../values/values.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { carryOn, perform } from './actions.ts';
@@ -46,7 +47,11 @@ async function withLatestMetadata({ live, node }: Work, inputs: Inputs): Promise
   if (!latest || 'error' in latest) return inputs;
   const value = latest.value ?? EMPTY_MAP;
   if (!isMap(value) || identical(value, inputs.metadata)) return inputs;
-  return { ...inputs, metadata: value, secretFacade: inputs.secretFacade || latest.secret === true };
+  return {
+    ...inputs,
+    metadata: value,
+    marks: eitherMarks(inputs.marks, marksFrom([['metadata', marksOf(latest)]])),
+  };
 }
 
 async function passDown(

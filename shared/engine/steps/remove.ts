@@ -1,14 +1,14 @@
 // Deletes one instance, or lets it go.
 import { isNested } from '../../definition/resource-plugin.ts';
-import type { Instance } from '../../state/records.ts';
+import { deletionPolicyOf } from '../../plan/destruction.ts';
+import type { Instance } from '../../state/resource.ts';
 import { checkMayDelete, undoesEpoch } from '../planner/gate.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 import { carryOn, drain, perform } from './actions.ts';
 import { atHook } from './hooks.ts';
 import { countOrder } from './stages.ts';
-import { setStatus, type Work } from './work.ts';
-import { deletionPolicyOf } from '../../plan/destruction.ts';
 import { successorKey } from './successor.ts';
+import { COMPLETE, IN_PROGRESS, setStatus, type Work } from './work.ts';
 
 /** A clean-up node. */
 export async function cleanUp(work: Work): Promise<void> {
@@ -78,9 +78,9 @@ export async function deleteInstance(work: Work, key: string): Promise<void> {
   const instance = claimed.instance(key);
   if (isDeleted(instance)) return;
   if (policy === 'Retain' || instance.physicalId === undefined) {
-    setStatus(work, key, 'IN_PROGRESS', undefined, 'DELETE');
+    setStatus(work, key, IN_PROGRESS, 'DELETE');
     claimed.changeInstance(key, (latest) => ({ ...latest, pending: undefined }));
-    return setStatus(work, key, 'COMPLETE', policy === 'Retain' ? 'Retained' : undefined);
+    return setStatus(work, key, policy === 'Retain' ? { ...COMPLETE, reason: 'Retained' } : COMPLETE);
   }
   await checkMayDelete(work.live, instance);
   const milestone = `deleted ${key}`;

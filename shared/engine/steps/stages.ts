@@ -8,16 +8,10 @@ import {
   type ChildStack,
   type MemberDefinition,
 } from '../../definition/resource-plugin.ts';
-import type {
-  Instance,
-  JsonText,
-  Nesting,
-  OperationAction,
-  Scope,
-  Seed,
-  SeedEntry,
-  Stage,
-} from '../../state/records.ts';
+import type { JsonText } from '../../state/common.ts';
+import type { Deploying } from '../../state/operation.ts';
+import type { Instance, Nesting, Scope, Stage } from '../../state/resource.ts';
+import type { Seed, SeedEntry } from '../../state/snapshot.ts';
 import { storeDefinition } from '../../store/definitions.ts';
 import { EMPTY_MAP, identical, UNKNOWN, type PartialValue } from '../../values/values.ts';
 import { shardsFor, shortDescription } from '../lifecycle/begin.ts';
@@ -26,7 +20,7 @@ import { membersOf, sparesOf } from '../live/members.ts';
 import { seededMembers, UNLISTED } from '../live/seeds.ts';
 import { checked, inheritanceDigest, wantedOf } from '../live/wanted.ts';
 import { pinLookups } from '../lookups/lookups.ts';
-import { seedOf } from '../operations/planning.ts';
+import { seedOf } from '../operations/scheduling.ts';
 import { undoesEpoch } from '../planner/gate.ts';
 import { changeNesting, type Work } from './work.ts';
 
@@ -79,7 +73,7 @@ function scopeOf(
   return scope;
 }
 
-function childAction({ operation }: Work, isNew: boolean, seed: Seed | undefined): OperationAction {
+function childAction({ operation }: Work, isNew: boolean, seed: Seed | undefined): Deploying['action'] {
   if (operation.action === 'ADOPT') return 'ADOPT';
   if (isNew) return 'CREATE';
   return seed ? 'RESTORE' : 'UPDATE';
@@ -139,6 +133,7 @@ export async function nextStage(
   const stage: Stage = {
     action: childAction(work, !instance, entry?.nested),
     definition: await storeDefinition(blobs, await pinLookups(host, spec, identifier), live.stored.bundle),
+    plan: instance?.createdIn === operation.number ? undefined : node.plan,
     seed: entry?.nested && (await blobs.put(entry.nested)),
     description: shortDescription(spec.template.description),
     shards: shardsFor([...spec.template.resources.keys()].length),

@@ -1,7 +1,9 @@
 // The resource machine's handler: claims a node's resource, works on it, and passes the word on.
 import type { ScheduledNode } from '../../plan/schedule.ts';
+import { failureOutline } from '../../protocol/reasons.ts';
 import type { Invocation, NodeRef, Verdict } from '../../protocol/workflows.ts';
-import type { Claim, StackRecord } from '../../state/records.ts';
+import type { Claim } from '../../state/resource.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import { loadNode } from '../../store/schedules.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { mayStart, requestStop } from '../lifecycle/stop.ts';
@@ -83,10 +85,11 @@ async function workUnderClaim(place: Place, claimed: ClaimedRecord, round: numbe
   }
   const { operation } = stack;
   const live = await StoredStack.open(host, stack);
+  const at = await live.resolve(() => live.definition.template.resources.get(node.resource)?.at);
   const isUnderWay = claimed.claim.passed.length > 0 || claimed.hasPendingAction;
   const ending: Ending =
     isUnderWay || mayStart(operation, node.waitsFor)
-      ? await run({ host, live, operation, node, claimed })
+      ? await run({ host, live, operation, node, at, claimed })
       : { state: 'skipped' };
 
   const { seconds: wanted = 0, ...result } = ending;
@@ -96,12 +99,8 @@ async function workUnderClaim(place: Place, claimed: ClaimedRecord, round: numbe
   );
   const isWaiting = ending.state === 'waiting';
   const attempt = isWaiting && round >= MOST_ROUNDS ? host.store.ids.hex(6) : ref.attempt;
-  claimed.changeClaim(({ hook }) => ({
-    ...result,
-    attempt,
-    stopSeen: operation.stop?.id,
-    hook: isWaiting ? hook : undefined,
-  }));
+  claimed.changeClaim(({ hook }) => ({ attempt, hook: isWaiting ? hook : undefined }));
+  claimed.setState(result.state === 'waiting' ? { ...result, stopSeen: operation.stop?.id } : result);
   await claimed.commit(seconds);
   if (!isWaiting) return passOn(place, claimed.claim);
   if (attempt !== ref.attempt) {
@@ -120,8 +119,8 @@ async function passOn({ host, ref, data, node }: Place, { state, failure }: Clai
   if (failure !== undefined) {
     const isItsPhase = ({ operation }: StackRecord): boolean =>
       operation.number === ref.operation && operation.phase === ref.phase;
-    await requestStop(host, ref.stackId, { failed: true, reason: failure }, isItsPhase);
-    return { next: 'failed', result: failure };
+    await requestStop(host, ref.stackId, { failure }, isItsPhase);
+    return { next: 'failed', result: failureOutline(failure) };
   }
   const stack = await currentStack(host, ref);
   if (!stack || stack.operation.stop) await wakeOperation(host, ref.stackId);

@@ -1,8 +1,8 @@
 // An update that has made a new physical resource. The old one becomes an instance of its own, which waits
 // for the clean-up like any that was replaced.
-import type { Instance } from '../../state/records.ts';
+import { withStanding, type Instance } from '../../state/resource.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
-import { newSignalToken, type Work } from './work.ts';
+import { COMPLETE, newSignalToken, type Work } from './work.ts';
 
 /** When a clean-up sees such an update to its end, its schedule has no node for the new instance. */
 export function successorKey(key: string): string {
@@ -35,12 +35,10 @@ export function succeed({ host, claimed, operation }: Work, key: string, physica
     signalToken: old.signalToken && newSignalToken(host),
   };
   const { updateReplacePolicy } = old.pending?.inputs ?? old.inputs;
-  const replaced: Instance = {
-    ...old,
-    status: 'COMPLETE',
-    pending: undefined,
-    inputs: { ...old.inputs, updateReplacePolicy },
-  };
+  const replaced = withStanding(
+    { ...old, pending: undefined, inputs: { ...old.inputs, updateReplacePolicy } },
+    COMPLETE,
+  );
   claimed.stage((record) => {
     const isCurrent = record.current?.key === key;
     const others = record.retired.filter((other) => other.key !== key && other.key !== birth.key);

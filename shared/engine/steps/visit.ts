@@ -1,9 +1,8 @@
 // Suspend, resume, check and snapshot: actions that change no definition.
-import type { Instance, Verb } from '../../state/records.ts';
+import type { Instance, Verb } from '../../state/resource.ts';
 import { carryOn, perform } from './actions.ts';
-import { Failed } from './interruptions.ts';
 import { countOrder } from './stages.ts';
-import type { Work } from './work.ts';
+import { failed, type Work } from './work.ts';
 
 const VISITED = 'visited';
 const VERBS = {
@@ -30,11 +29,12 @@ export async function visit(work: Work, action: Visit): Promise<void> {
   const { claimed, operation } = work;
   const { current } = claimed.record;
   if (claimed.hasPassed(VISITED)) return;
-  if (current?.physicalId === undefined) throw new Failed('It has not been created. Update the stack first');
+  if (current?.physicalId === undefined)
+    throw failed(work, 'refused', 'It has not been created. Update the stack first');
   const { key, pending, nested } = current;
   if (pending?.operation === operation.number) return carryOn(work, key);
   if (needsUpdate(current, action))
-    throw new Failed(`It is ${current.action}_${current.status}. Update the stack first`);
+    throw failed(work, 'refused', `It is ${current.action}_${current.status}. Update the stack first`);
   if (pending && !nested) await carryOn(work, key);
   // Nothing about an external resource is ever changed.
   if (current.inputs.externalId !== undefined && action !== 'CHECK') return;

@@ -1,10 +1,20 @@
 // What the parts of a step share: its stack, its hold, and how an instance's status changes.
-import type { Action, Status } from '../../definition/node-data.ts';
+import type { Action } from '../../definition/node-data.ts';
 import { unionOf } from '../../plan/cleanup.ts';
 import type { ScheduledNode } from '../../plan/schedule.ts';
-import type { Instance, Nesting, Operation, Pending } from '../../state/records.ts';
-import type { Host } from '../runtime/host.ts';
+import { shortened, type Failure, type FailureCode } from '../../state/failure.ts';
+import type { Operation } from '../../state/operation.ts';
+import {
+  withStanding,
+  type Instance,
+  type InstanceBase,
+  type Nesting,
+  type Pending,
+  type Standing,
+} from '../../state/resource.ts';
+import type { Position } from '../../values/diagnostics.ts';
 import type { StoredStack } from '../live/live-stack.ts';
+import type { Host } from '../runtime/host.ts';
 import { retire } from '../runtime/resource-records.ts';
 import type { ClaimedRecord } from './claimed-record.ts';
 import { Failed } from './interruptions.ts';
@@ -14,30 +24,35 @@ export interface Work {
   readonly live: StoredStack;
   readonly operation: Operation;
   readonly node: ScheduledNode;
+  /** Where its resource is defined, if it still is. */
+  readonly at: Position | undefined;
   readonly claimed: ClaimedRecord;
 }
 
-const STATE_CHANGED = 'state changed';
+export const IN_PROGRESS = { status: 'IN_PROGRESS', reason: 'state changed' } as const;
+export const COMPLETE = { ...IN_PROGRESS, status: 'COMPLETE' } as const;
 const SIGNAL_TOKEN_BYTES = 24;
 
 /** Sets an instance's status, and makes an event of it. */
 export function setStatus(
   { host, claimed, operation }: Work,
   key: string,
-  status: Status,
-  reason = STATE_CHANGED,
+  standing: Standing,
   action?: Action,
 ): void {
   const updatedAt = host.clock.now();
-  claimed.changeInstance(key, (instance) => ({
-    ...instance,
-    action: action ?? instance.action,
-    status,
-    reason,
-    updatedAt,
-    epoch: operation.epoch,
-  }));
+  claimed.changeInstance(key, (instance) =>
+    withStanding(
+      { ...instance, action: action ?? instance.action, updatedAt, epoch: operation.epoch },
+      standing,
+    ),
+  );
   claimed.announce(claimed.instance(key));
+}
+
+/** A failure of the step's own resource. */
+export function failed({ node, at }: Work, code: FailureCode, message: string, cause?: Failure): Failed {
+  return new Failed({ code, message: shortened(message), path: [node.resource], at, cause });
 }
 
 export function changeNesting(
@@ -75,7 +90,7 @@ export function intend(work: Work, key: string, action: Action, intent: Intent):
     requires: unionOf(instance.requires, intent.requires),
     ...(!intent.quiet && { intact: undefined }),
   }));
-  if (!intent.quiet) setStatus(work, key, 'IN_PROGRESS', STATE_CHANGED, action);
+  if (!intent.quiet) setStatus(work, key, IN_PROGRESS, action);
 }
 
 /** Stages the end of the pending action. */
@@ -91,12 +106,12 @@ export function complete(work: Work, key: string): void {
     drifted: pending.verb === 'update' || pending.verb === 'read' ? undefined : instance.drifted,
     ...(pending.verb === 'update' && { attempted: undefined, notUpdatable: undefined }),
   }));
-  if (!pending.quiet) setStatus(work, key, 'COMPLETE');
+  if (!pending.quiet) setStatus(work, key, COMPLETE);
   if (pending.operation === operation.number) claimed.pass(pending.milestone);
 }
 
 /** Stages a failure, and gives the error to throw. An action whose outcome is not known stays pending. */
-export function failure(
+export function stageFailure(
   work: Work,
   key: string,
   error: Failed,
@@ -108,7 +123,7 @@ export function failure(
   const tried = pending?.verb === 'update' && !nested && { attempted: pending.inputs?.properties };
   if (outcome === 'known')
     claimed.changeInstance(key, (instance) => ({ ...instance, ...tried, pending: undefined }));
-  setStatus(work, key, 'FAILED', error.message, action);
+  setStatus(work, key, { status: 'FAILED', failure: error.failure }, action);
   return error;
 }
 
@@ -119,7 +134,7 @@ export function newSignalToken({ store }: Host): string {
 /** Stages a new current instance, and gives its key. */
 export function addInstance(
   { host, claimed, operation }: Work,
-  facts: Pick<Instance, 'type' | 'implementation' | 'inputs'> & Partial<Instance>,
+  facts: Pick<Instance, 'type' | 'implementation' | 'inputs'> & Partial<InstanceBase>,
 ): string {
   const now = host.clock.now();
   const current: Instance = {
@@ -140,6 +155,6 @@ export function addInstance(
   return current.key;
 }
 
-export function aborted({ operation }: Work, { action }: Instance): Failed {
-  return new Failed(`${action} aborted: ${operation.stop?.reason}`);
+export function aborted(work: Work, { action }: Instance): Failed {
+  return failed(work, 'aborted', `${action} aborted`, work.operation.stop?.failure);
 }

@@ -1,10 +1,27 @@
-import { EMPTY_MAP, ifKnown, type Datum, type NestedPlugin } from '../../../plugin.ts';
+import {
+  EMPTY_MAP,
+  ifKnown,
+  marksFrom,
+  marksOf,
+  secrecyOf,
+  type Datum,
+  type Marked,
+  type NestedPlugin,
+  type Value,
+} from '../../../plugin.ts';
 
 /** An output that failed is null, so that it does not spoil the rest. */
 function asOneMap(outputs: ReadonlyMap<string, Datum>): Datum {
+  const all = [...outputs].map(([name, datum]): [string, Marked<Value>] => [
+    name,
+    'value' in datum ? datum : { value: null },
+  ]);
   return {
-    value: new Map([...outputs].map(([name, datum]) => [name, 'value' in datum ? datum.value : null])),
-    secret: [...outputs.values()].some((datum) => 'value' in datum && datum.secret),
+    value: new Map(all.map(([name, { value }]) => [name, value])),
+    ...secrecyOf(
+      marksFrom(all.map(([name, datum]) => [name, marksOf(datum)])),
+      all.flatMap(([, { sources = [] }]) => sources),
+    ),
   };
 }
 

@@ -36,7 +36,7 @@ export const value: ResourcePlugin = {
       update: 'in-place',
     },
   },
-  attributes: { value: { description: 'The value, after conversion.' } },
+  attributes: { value: { description: 'The value, after conversion.', mirrors: 'value' } },
   validate(context) {
     // Read outside the `try`, so that a value not known yet ends the check.
     if (!context.properties.string('type') || context.properties.get('value') === undefined) return;

@@ -1,7 +1,6 @@
 // The functions that read something outside their argument.
 import {
   asWritten,
-  follow,
   isList,
   isMap,
   keyText,
@@ -12,6 +11,7 @@ import {
   type FunctionPlugin,
   type PartialValue,
   type Scalar,
+  type Step,
   type Value,
 } from '../../../plugin.ts';
 import {
@@ -32,11 +32,6 @@ import {
 import { HOT } from '../format/versions.ts';
 import { isAtLeast, since } from './availability.ts';
 
-/** Unlike `get_attr`, `get_param` takes an index that is spelled as text. */
-function stepInto(value: Value | undefined, step: Value, key: Value): Value | undefined {
-  return follow(value ?? null, [isMap(value) ? key : (toInteger(step) ?? null)]);
-}
-
 /** A map's keys are text as it was written, so a step such as `22.04` must be too. */
 function keyOf(call: FunctionCall, step: Value, spelling: Value | undefined): Value {
   if (!call.stack.template.strict || typeof step === 'object') return step;
@@ -47,8 +42,8 @@ function parameterPath(argument: PartialValue): readonly PartialValue[] {
   return isList(argument) ? argument : [argument];
 }
 
-function parameter(call: FunctionCall, name: string): Value {
-  return discreetly(call, 'reading the parameter', () => call.stack.parameter(name));
+function parameter(call: FunctionCall, name: string, path: readonly Step[] = []): Value | undefined {
+  return discreetly(call, 'reading the parameter', () => call.stack.parameterAt(name, path));
 }
 
 function file(call: FunctionCall, name: string): string {
@@ -66,13 +61,13 @@ const getParam: FunctionPlugin = {
   result(call) {
     const { value: argument, spelling } = call.stack.spelled(() => call.partial());
     const [name = null, ...path] = parameterPath(argument);
-    const value = parameter(call, asText(call, name, 'the name of the parameter'));
-    const found = path
-      .map(known)
-      .reduce<Value | undefined>(
-        (whole, step, index) => stepInto(whole, step, keyOf(call, step, partOf(spelling, index + 1))),
-        value,
-      );
+    // Unlike `get_attr`, it takes an index that is spelled as text.
+    const steps = path.map(known).map(
+      (step, index): Step =>
+        (whole) =>
+          isMap(whole) ? keyOf(call, step, partOf(spelling, index + 1)) : (toInteger(step) ?? null),
+    );
+    const found = parameter(call, asText(call, name, 'the name of the parameter'), steps);
     return found === undefined ? '' : found;
   },
 };

@@ -1,33 +1,36 @@
 // Which nodes a phase has, and in what order.
-import { scheduleCleanup } from '../../plan/cleanup.ts';
+import pMap from 'p-map';
 import { inOrder, reversed, spanning, withoutCycles, type Graph } from '../../check/graph.ts';
-import { schedule, type ScheduledNode } from '../../plan/schedule.ts';
 import { filesInMemory } from '../../check/submission.ts';
 import { checkRules } from '../../check/template-checks.ts';
 import { validateTree } from '../../check/validate.ts';
-import type { Seed } from '../../state/records.ts';
+import { scheduleCleanup } from '../../plan/cleanup.ts';
+import { schedule, type ScheduledNode, type Target } from '../../plan/schedule.ts';
+import type { PlannedStack } from '../../state/plan.ts';
+import type { Instance } from '../../state/resource.ts';
+import type { Seed } from '../../state/snapshot.ts';
+import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { EMPTY_MAP, identical } from '../../values/values.ts';
 import { takeLinks } from '../exports/links.ts';
-import { forecast, layoutOf, type Decision } from '../planner/forecast.ts';
-import type { StoredStack } from '../live/live-stack.ts';
-import { checked } from '../live/wanted.ts';
 import { converges } from '../lifecycle/begin.ts';
-import { obsoleteIn } from '../planner/obsolete.ts';
-import { scopeIn, undoesEpoch, withinApproval } from '../planner/gate.ts';
+import type { StoredStack } from '../live/live-stack.ts';
 import { checkTakesAll } from '../live/seeds.ts';
+import { checked } from '../live/wanted.ts';
+import { scopeIn, undoesEpoch, withinApproval } from '../planner/gate.ts';
+import { layoutOf } from '../planner/layout.ts';
+import { obsoleteIn } from '../planner/obsolete.ts';
+import { changingIn } from '../planner/stack-plan.ts';
 
 export async function schedulePhase(live: StoredStack): Promise<ScheduledNode[]> {
   const { phase, action, unvalidated } = live.stack.operation;
   await takeLinks(live);
   if (phase === 'cleanup') return scheduleCleanup(await withinApproval(live, await obsoleteIn(live)));
   if (unvalidated) await validateInFull(live);
-  const graph = converges(action)
-    ? convergence(live)
-    : action === 'REFRESH'
-      ? refreshment(live)
-      : visitation(live);
-  return schedule(await graph, (resource) => ({ resource }));
+  if (converges(action)) return convergence(live);
+  return schedule(await (action === 'REFRESH' ? refreshment(live) : visitation(live)), (resource) => ({
+    resource,
+  }));
 }
 
 async function validateInFull({ stored, tree, definition }: StoredStack): Promise<void> {
@@ -49,24 +52,44 @@ export async function seedOf({ stack, data }: StoredStack): Promise<Seed | undef
 }
 
 /** Only the resources that may have changed. */
-async function convergence(live: StoredStack): Promise<Graph> {
+async function convergence(live: StoredStack): Promise<ScheduledNode[]> {
   const layout = await layoutOf(live, await live.wantedNames());
   await checked(live, (diagnostics) => checkRules(live.definition, diagnostics));
   const { operation } = live.stack;
   if (operation.action === 'ADOPT') checkTakesAll(await seedOf(live), layout.graph);
   // A restore changes more than the definition shows.
-  if (operation.action === 'RESTORE') return layout.graph;
+  if (operation.action === 'RESTORE') return schedule(layout.graph, (resource) => ({ resource }));
   const records = await live.records();
-  const isToUndo = (name: string): boolean => {
-    const { createdEpoch, nested } = records.get(name)?.current ?? {};
-    return undoesEpoch(operation, createdEpoch) || undoesEpoch(operation, nested?.before?.epoch);
-  };
-  const decisions = await forecast(live, layout, isToUndo);
+  const { blobs } = live.data;
+  const plan = operation.plan === undefined ? undefined : await blobs.get<PlannedStack>(operation.plan);
+  const isToUndo = ({ createdEpoch, nested }: Instance): boolean =>
+    undoesEpoch(operation, createdEpoch) || undoesEpoch(operation, nested?.before?.epoch);
+  const changing = plan ? undefined : await changingIn(live, layout, isToUndo);
   const scope = await scopeIn(live);
-  const isDue = ([name, { change }]: [string, Decision]): boolean =>
-    scope?.get(name) === 'kept' ? records.get(name)?.current?.dirty !== undefined : change.kind !== 'none';
-  const changed = new Set([...decisions].filter(isDue).map(([name]) => name));
-  return spanning(layout.graph, changed);
+  const targetOf = async (resource: string): Promise<Target & { isDue: boolean }> => {
+    const { current } = records.get(resource) ?? {};
+    if (scope?.get(resource) === 'kept') return { resource, isDue: current?.dirty !== undefined };
+    const { most, contents } = plan?.get(resource) ?? {};
+    // A signal or an earlier batch may have come between the plan and this.
+    const bound = current?.status === 'COMPLETE' && !current.pending ? most : undefined;
+    return {
+      resource,
+      most: bound,
+      plan: contents && (await blobs.put(contents)),
+      isDue: changing?.has(resource) ?? bound !== 'none',
+    };
+  };
+  const targets = new Map(
+    (await pMap(layout.graph.keys(), targetOf, { concurrency: PARALLEL_CALLS })).map((one) => [
+      one.resource,
+      one,
+    ]),
+  );
+  const changed = new Set([...targets.values()].flatMap(({ resource, isDue }) => (isDue ? resource : [])));
+  return schedule(spanning(layout.graph, changed), (resource) => {
+    const { most, plan } = targets.get(resource) ?? {};
+    return { resource, most, plan };
+  });
 }
 
 /** The nested stacks that a signal has reached, and the resources whose metadata may have changed. */

@@ -3,16 +3,16 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { cloudS3 } from '../infra/local/clouds.ts';
-import { LARGEST_DIRECT_BODY } from '../lambdas/http/protocol.ts';
-import { resultKey } from '../lambdas/inbox/uploads.ts';
-import { PROJECT_NAME } from '../shared/engine/api/project.ts';
-import { messageOf } from '../shared/values/diagnostics.ts';
-import { isList } from '../shared/values/values.ts';
-import { unlessMissing, type StackApi } from './common/api.ts';
-import { exchange, segment } from './common/http.ts';
-import { member, read } from './common/replies.ts';
-import type { Session } from './common/session.ts';
+import { cloudS3 } from '../../infra/local/clouds.ts';
+import { LARGEST_DIRECT_BODY } from '../../lambdas/http/protocol.ts';
+import { resultKey } from '../../lambdas/inbox/uploads.ts';
+import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
+import { messageOf } from '../../shared/values/diagnostics.ts';
+import { isList } from '../../shared/values/values.ts';
+import { unlessMissing, type StackApi } from '../common/api.ts';
+import { exchange, segment } from '../common/http.ts';
+import { member, read } from '../common/replies.ts';
+import type { Session } from '../common/session.ts';
 
 const PATIENCE_SECONDS = 60;
 /** S3's notifications can take over a minute. */

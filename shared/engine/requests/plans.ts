@@ -1,0 +1,144 @@
+// Plans of creates and updates. A saved one holds all that its run needs, so any process can apply it.
+import { notFound, Refusal } from '../../protocol/refusal.ts';
+import type { PlanOptions, StackRequest, UpdateRequest } from '../../protocol/requests.ts';
+import type { PlanView, SavedPlanView } from '../../protocol/views.ts';
+import type { OneOf } from '../../state/common.ts';
+import type { PlanRecord } from '../../state/plan.ts';
+import type { StackRecord, StackSettings } from '../../state/stack.ts';
+import { UNKNOWN } from '../../values/values.ts';
+import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
+import { latestOf } from '../lifecycle/states.ts';
+import { StoredStack } from '../live/live-stack.ts';
+import { planTree } from '../planner/plan.ts';
+import { Host } from '../runtime/host.ts';
+import {
+  acceptUpdate,
+  beginCreate,
+  beginUpdate,
+  pinCreate,
+  pinUpdate,
+  type PinnedCreate,
+  type PinnedUpdate,
+} from './deploy.ts';
+import { accept, checkSettings, submissionFrom } from './submissions.ts';
+
+/** It must expire before its content can be tidied away, which is no sooner than the retention. */
+const MOST_SECONDS_KEPT = 7 * 24 * 3600;
+
+type SavedPlan = OneOf<{ readonly create: PinnedCreate } | { readonly update: PinnedUpdate }> & {
+  readonly view: PlanView;
+  readonly simulated: boolean;
+  /** The names of the plugins that it was made with. */
+  readonly plugins: readonly string[];
+};
+
+function pluginNames({ options }: Host): string[] {
+  return options.settings?.plugins?.map(({ name }) => name) ?? [];
+}
+
+async function save(
+  host: Host,
+  stack: StackSettings,
+  view: PlanView,
+  run: { create: PinnedCreate } | { update: PinnedUpdate },
+): Promise<PlanView> {
+  const { store, clock } = host;
+  const { project, name, rootId, wrappedKey, simulated = false } = stack;
+  const plan: SavedPlan = {
+    ...run,
+    view: { ...view, approval: undefined },
+    simulated,
+    plugins: pluginNames(host),
+  };
+  const content = await (await store.blobsOf(stack)).put(plan);
+  const id = content.slice(1);
+  const createdAt = clock.now();
+  const expiresAt = createdAt + Math.min(MOST_SECONDS_KEPT, store.retentionSeconds) * 1000;
+  await store.trees.tidyLater(rootId);
+  await store.plans.put({ id, project, name, rootId, wrappedKey, content, createdAt, expiresAt });
+  return { ...view, id };
+}
+
+export async function planCreate(
+  host: Host,
+  project: string,
+  name: string,
+  request: StackRequest,
+  options: PlanOptions,
+): Promise<PlanView> {
+  const identifier = { project, name, id: UNKNOWN } as const;
+  if (options.save) {
+    const { pinned, accepted } = await pinCreate(host, project, name, { ...request, adopt: undefined });
+    return save(host, pinned.stack, (await planTree(host, accepted, identifier)).view, { create: pinned });
+  }
+  await checkNameIsFree(host, project, name);
+  checkSettings(request);
+  const accepted = await accept(host, await submissionFrom(host, project, request), identifier, {
+    simulated: request.simulate,
+  });
+  return (await planTree(host, accepted, identifier)).view;
+}
+
+export async function planUpdate(
+  live: StoredStack,
+  request: UpdateRequest,
+  options: PlanOptions,
+): Promise<PlanView> {
+  const { host, stack, definition } = live;
+  const accepted = await acceptUpdate(live, request);
+  const { view, decisions } = await planTree(host, accepted, definition.identifier, live);
+  return options.save
+    ? save(host, stack, view, { update: await pinUpdate(live, request, accepted, decisions) })
+    : view;
+}
+
+async function load(
+  { store }: Host,
+  project: string,
+  id: string,
+): Promise<{ record: PlanRecord; plan: SavedPlan }> {
+  const record = /^[\da-f]{32}$/.test(id) ? await store.plans.get(project, id) : undefined;
+  if (!record) throw notFound('plan', id.slice(0, 100), '. A saved plan expires within 7 days');
+  return { record, plan: await (await store.blobsOf(record)).get<SavedPlan>(record.content) };
+}
+
+export async function showPlan(host: Host, project: string, id: string): Promise<SavedPlanView> {
+  const { record, plan } = await load(host, project, id);
+  const { name: stackName, createdAt, expiresAt } = record;
+  return {
+    ...plan.view,
+    id,
+    stackName,
+    action: plan.create ? 'CREATE' : 'UPDATE',
+    simulated: plan.simulated,
+    createdAt,
+    expiresAt,
+  };
+}
+
+function checkRunnable(host: Host, { view, plugins, create, update }: SavedPlan): void {
+  const refused = view.resources.find(({ change, certain }) => change === 'refuse' && certain);
+  const missing = plugins.find((name) => !pluginNames(host).includes(name));
+  const why =
+    (refused && `${[...refused.parents, refused.name].join('/')} would be refused: ${refused.cause}`) ??
+    (missing && `it was made with the plugin "${missing}", which this host lacks`) ??
+    (create ?? update).stack.places?.map((place) => host.clouds.barrierTo(place)).find(Boolean);
+  if (why) throw new Refusal('not-supported', `The plan cannot be applied: ${why}`);
+}
+
+/** Gives the stack once the operation has begun. */
+export async function applyPlan(host: Host, project: string, id: string): Promise<StackRecord> {
+  const { record, plan } = await load(host, project, id);
+  const outdated = (what: string): Refusal =>
+    new Refusal('outdated', `The stack "${record.name}" has ${what} since the plan was made. Plan again`);
+  checkRunnable(host, plan);
+  if (plan.create) {
+    if (await stackNamed(host, project, record.name)) throw outdated('been created');
+    return beginCreate(host, plan.create);
+  }
+  const stack = await host.store.stack(record.rootId);
+  if (!stack || stack.deletedAt !== undefined) throw outdated('been deleted');
+  const number = await beginUpdate(await StoredStack.open(host, stack), plan.update);
+  if (number === undefined) throw outdated('changed');
+  return latestOf(host, stack.id);
+}

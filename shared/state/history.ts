@@ -1,0 +1,30 @@
+import type { Action, Status } from '../definition/node-data.ts';
+import type { Failure } from './failure.ts';
+
+export interface StackEvent {
+  /** A UUID that sorts by time. */
+  readonly id: string;
+  readonly at: number;
+  /** Absent for an event of the stack itself. */
+  readonly resource?: string;
+  readonly type: string;
+  readonly physicalId?: string;
+  /** The physical ID is a nested stack's. */
+  readonly isNested?: boolean;
+  readonly action: Action | 'SIGNAL';
+  readonly status: Status;
+  readonly reason: string;
+  readonly failure?: Failure;
+}
+
+/** What is known of one execution. */
+export interface Span {
+  readonly name: string;
+  readonly parent?: string;
+  readonly stack: string;
+  readonly action: string;
+  /** Absent for an operation's execution. */
+  readonly resource?: string;
+  readonly startedAt: number;
+  readonly ended?: { readonly at: number; readonly failed: boolean; readonly result: string };
+}

@@ -1,0 +1,30 @@
+import type { BlobRef } from './common.ts';
+import type { StackBase } from './stack.ts';
+
+/** The most that a run may do to one resource. What it may destroy is in the plan's `grants`. */
+export interface PlannedResource {
+  /** `record` changes only the engine's own notes. */
+  readonly most: 'none' | 'record' | 'change';
+  /** For a nested stack that exists, if what it will hold is known. */
+  readonly contents?: PlannedStack;
+}
+
+/** By name. One that is not listed, such as a group's new member, is decided by its step. */
+export type PlannedStack = ReadonlyMap<string, PlannedResource>;
+
+/** What a plan has decided for a stack that exists. */
+export interface Decisions {
+  /** Of the stack that it was made from. */
+  readonly revision: string;
+  readonly grants: readonly string[];
+  /** Absent if an operation was running, so that the resources may since have changed. */
+  readonly resources?: PlannedStack;
+}
+
+/** Leads to a saved plan, which is among the content of its stack's tree. */
+export interface PlanRecord extends Pick<StackBase, 'project' | 'name' | 'rootId' | 'wrappedKey'> {
+  readonly id: string;
+  readonly content: BlobRef;
+  readonly createdAt: number;
+  readonly expiresAt: number;
+}

@@ -1,0 +1,196 @@
+import type { ResourceFacts } from '../definition/extension.ts';
+import type { Inputs } from '../definition/inputs.ts';
+import type { Answers } from '../definition/lookups.ts';
+import type { Action, Datum, Status } from '../definition/node-data.ts';
+import type { Hook } from '../environment/environment.ts';
+import type { ValueMap } from '../values/values.ts';
+import type { BlobRef, CloudPlace, JsonText, Lease, OneOf, Parking } from './common.ts';
+import type { Failure } from './failure.ts';
+import type { StackEvent } from './history.ts';
+import type { OperationAction } from './operation.ts';
+
+/** Every instance of one resource name in one item, so that a replacement is one write. */
+export interface ResourceRecord {
+  readonly name: string;
+  readonly current?: Instance;
+  /** Replaced, and waiting for the clean-up. A rollback can bring one back. */
+  readonly retired: readonly Instance[];
+  readonly claims: readonly Claim[];
+  /** The events of the last write, kept until they are known to be written out. */
+  readonly outbox: readonly StackEvent[];
+  /** Siblings to wake when it is signalled. */
+  readonly watchers: readonly string[];
+}
+
+/** An instance as it stands. */
+export interface Deployed extends ResourceFacts {
+  /** As written in the template. */
+  readonly type: string;
+  readonly action: Action;
+  readonly status: Status;
+  readonly physicalId?: string;
+  /** Absent until its create has completed. */
+  readonly referenceId?: Datum;
+  /** It failed before anything real was touched, so the failure is no reason to replace it. */
+  readonly intact?: boolean;
+  /** Only a replacement can mend it, as a user or its plugin has said. */
+  readonly unhealthy?: boolean;
+  /** The change that its plugin could not make in place, with null for a property that it unsets. */
+  readonly notUpdatable?: ValueMap;
+}
+
+/** How a resource's last action ended, or how it is going. */
+export type Standing = OneOf<
+  | { readonly status: 'FAILED'; readonly failure: Failure }
+  | { readonly status: 'IN_PROGRESS' | 'COMPLETE'; readonly reason: string }
+>;
+
+export type Instance = InstanceBase & Standing;
+
+export interface InstanceBase extends Omit<Deployed, 'status'> {
+  readonly key: string;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  /** The operation that made it, and that operation's epoch. */
+  readonly createdIn: number;
+  readonly createdEpoch: number;
+  /** The epoch in which its status last changed. */
+  readonly epoch: number;
+  readonly requires: readonly Requirement[];
+  /** After a move, the keys by which others still require it, or what it has taken in. */
+  readonly formerKeys?: readonly string[];
+  readonly attributes: ReadonlyMap<string, Datum>;
+  readonly state?: JsonText;
+  /** What its last snapshot saved. */
+  readonly snapshot?: JsonText;
+  /** For a cloud resource, where it was made. */
+  readonly place?: CloudPlace;
+  /** It was made in a simulated stack, where no action may touch anything outside. */
+  readonly simulated?: boolean;
+  /** The parts that an update added, which its rollback may therefore destroy. */
+  readonly added?: { readonly epoch: number; readonly parts: readonly string[] };
+  /** All its attributes are. */
+  readonly secret?: boolean;
+  /** Its plugin found that it no longer exists. */
+  readonly gone?: boolean;
+  readonly signalToken?: string;
+  /** A signal has reached it, or something nested in it, since it was last brought into line. */
+  readonly dirty?: 'self' | 'within';
+  readonly nested?: Nesting;
+  /** An action that has been recorded and not seen to end. It outlives the operation that began it. */
+  readonly pending?: Pending;
+}
+
+export function withStanding(instance: InstanceBase, standing: Standing): Instance {
+  return { ...instance, reason: undefined, failure: undefined, ...standing };
+}
+
+/** A resource that came first, and the instance of it that existed then. */
+export interface Requirement {
+  readonly name: string;
+  readonly instance?: string;
+}
+
+/** The nested stack of an instance. Its ID is the instance's physical ID. */
+export interface Nesting {
+  readonly name: string;
+  /** Counts the orders given to it. */
+  readonly orderNumber: number;
+  /** What it was last built from, besides the inputs; absent if it must be visited by every update. */
+  readonly basis?: {
+    readonly inherited: string;
+    readonly files: ReadonlyMap<string, string | null>;
+    readonly lookups?: Answers;
+  };
+  /** For a rollback: a group's members' names, and its type's state, before the update of that epoch. */
+  readonly before?: { readonly epoch: number; readonly members?: BlobRef; readonly state?: JsonText };
+  /** An update of it may have left instances for this stack's clean-up to have deleted. */
+  readonly leftovers?: {
+    /** What they were built on. */
+    readonly requires: readonly Requirement[];
+    /** For the basis that it has once they are gone. */
+    readonly inherited?: string;
+  };
+}
+
+export type Verb =
+  | 'create'
+  | 'update'
+  | 'delete'
+  | 'read'
+  | 'suspend'
+  | 'resume'
+  | 'adopt'
+  | 'snapshot'
+  | 'restore';
+
+export interface Pending {
+  readonly verb: Verb;
+  readonly operation: number;
+  /** What the claim has passed once this is done. */
+  readonly milestone: string;
+  /** The idempotency token. */
+  readonly token: string;
+  readonly startedAt: number;
+  readonly progress?: JsonText;
+  /** The signals that its CreationPolicy or UpdatePolicy has had. */
+  readonly signals?: JsonText;
+  /** What a restore brings back. */
+  readonly snapshot?: JsonText;
+  /** What an update is heading for. */
+  readonly inputs?: Inputs;
+  /** What the instance will require once this is done; until then it requires the old and the new. */
+  readonly requires?: readonly Requirement[];
+  /** It shows no status unless it fails. */
+  readonly quiet?: boolean;
+  readonly stage?: Stage;
+}
+
+/** An order to a nested stack. */
+export interface Stage {
+  readonly action: Exclude<OperationAction, 'ROLLBACK'>;
+  /** The nested stack's part of the plan. */
+  readonly plan?: BlobRef;
+  readonly definition?: BlobRef;
+  readonly seed?: BlobRef;
+  readonly description?: string;
+  readonly shards?: number;
+  readonly timeoutMinutes?: number;
+  /** For the basis that it will leave. */
+  readonly inherited?: string;
+  /** It only has the leftovers of the last update deleted. */
+  readonly clearsUp?: boolean;
+  readonly scope?: BlobRef;
+  /** Another stage follows this one. */
+  readonly next?: { readonly pauseSeconds: number; readonly resumeAt?: number };
+}
+
+/** By member of a group. One that is `kept` is not touched, and only what the others leave is deleted. */
+export type Scope = ReadonlyMap<string, 'kept' | 'open'>;
+
+export type ClaimState = OneOf<
+  | { readonly state: 'running' | 'done' | 'skipped' }
+  /** `stopSeen` is the ID of the operation's stop that it went to sleep knowing of. */
+  | { readonly state: 'waiting'; readonly deadline?: number; readonly stopSeen?: string }
+  | { readonly state: 'failed'; readonly failure: Failure }
+>;
+
+/** One node's lock on a resource, and how far it has come. */
+export type Claim = ClaimBase & ClaimState;
+
+export interface ClaimBase extends Parking {
+  readonly operation: number;
+  readonly phase: 'apply' | 'cleanup';
+  readonly node: number;
+  readonly attempt: string;
+  /** Known only to the invocation that may write, which changes it with every write. */
+  readonly owner: string;
+  readonly lease: Lease;
+  readonly passed: readonly string[];
+  /** How often a failed create has been started afresh. */
+  readonly recreations: number;
+  /** Calls in a row that ended in an error worth retrying. */
+  readonly retries: number;
+  /** The hook that it waits at. */
+  readonly hook?: Hook;
+}
