@@ -15,6 +15,8 @@ import { memoryHost } from '../support/host.ts';
 import { scratchPaths } from './scratch.ts';
 
 const freshPath = scratchPaths();
+/** A format joins these when it is released, with a home from homes/make.sh. */
+const RELEASED_FORMATS = [1];
 
 /** Opens a kept home a moment after it was made. */
 async function open(format: number) {
@@ -48,54 +50,49 @@ async function open(format: number) {
   };
 }
 
-describe.each(Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1))(
-  'a home in format %i',
-  (format) => {
-    test('shows its stacks, outputs and events', async () => {
-      const { project, outputsOf, outputsThen } = await open(format);
-      const stacks = await project.stacks({ deleted: true });
-      expect(
-        Object.fromEntries(stacks.map(({ name, action, status }) => [name, `${action}_${status}`])),
-      ).toEqual({
-        demo: 'UPDATE_COMPLETE',
-        gone: 'DELETE_COMPLETE',
-        failed: 'CREATE_FAILED',
-        waiting: 'CREATE_IN_PROGRESS',
-      });
-      expect(await outputsOf('demo')).toEqual(outputsThen);
-      expect(await (await project.stack('demo')).events({ depth: 1, resource: 'address' })).toContainEqual(
-        expect.objectContaining({ action: 'UPDATE' }),
-      );
+describe.each(RELEASED_FORMATS)('a home in format %i', (format) => {
+  test('shows its stacks, outputs and events', async () => {
+    const { project, outputsOf, outputsThen } = await open(format);
+    const stacks = await project.stacks({ deleted: true });
+    expect(
+      Object.fromEntries(stacks.map(({ name, action, status }) => [name, `${action}_${status}`])),
+    ).toEqual({
+      demo: 'UPDATE_COMPLETE',
+      gone: 'DELETE_COMPLETE',
+      failed: 'CREATE_FAILED',
+      waiting: 'CREATE_IN_PROGRESS',
     });
+    expect(await outputsOf('demo')).toEqual(outputsThen);
+    expect(await (await project.stack('demo')).events({ depth: 1, resource: 'address' })).toContainEqual(
+      expect.objectContaining({ action: 'UPDATE' }),
+    );
+  });
 
-    test('plans no change, restores its snapshot, and deletes', async () => {
-      const { project, outputsOf, outputsThen } = await open(format);
-      const stack = await project.stack('demo');
-      expect(new Set((await stack.plan({ existing: true })).resources.map(({ change }) => change))).toEqual(
-        new Set(['none']),
-      );
-      await stack.restore((await stack.snapshots())[0]!.id);
-      expect(await outputsOf('demo')).toEqual({ ...outputsThen, address: 'https://web.example.com' });
-      await stack.delete();
-      await outputsOf(stack.view.id);
-      await expect(project.stack('demo')).rejects.toMatchObject({ kind: 'not-found' });
-    });
+  test('plans no change, restores its snapshot, and deletes', async () => {
+    const { project, outputsOf, outputsThen } = await open(format);
+    const stack = await project.stack('demo');
+    expect(new Set((await stack.plan({ existing: true })).resources.map(({ change }) => change))).toEqual(
+      new Set(['none']),
+    );
+    await stack.restore((await stack.snapshots())[0]!.id);
+    expect(await outputsOf('demo')).toEqual({ ...outputsThen, address: 'https://web.example.com' });
+    await stack.delete();
+    await outputsOf(stack.view.id);
+    await expect(project.stack('demo')).rejects.toMatchObject({ kind: 'not-found' });
+  });
 
-    test('mends its failed stack, and finishes its running one', async () => {
-      const { engine, project, outputsOf } = await open(format);
-      await (
-        await project.stack('failed')
-      ).update({ existing: true, parameters: new Map([['fail', false]]) });
-      expect(await outputsOf('failed')).toEqual({ members: ['member 0', 'member 1'] });
-      await engine.sweep();
-      await (await project.stack('waiting')).signal('handle', fromJs({ id: 'late', data: 2 }));
-      expect(await outputsOf('waiting')).toEqual({ data: '{"early": 1, "late": 2}' });
-    });
-  },
-);
+  test('mends its failed stack, and finishes its running one', async () => {
+    const { engine, project, outputsOf } = await open(format);
+    await (await project.stack('failed')).update({ existing: true, parameters: new Map([['fail', false]]) });
+    expect(await outputsOf('failed')).toEqual({ members: ['member 0', 'member 1'] });
+    await engine.sweep();
+    await (await project.stack('waiting')).signal('handle', fromJs({ id: 'late', data: 2 }));
+    expect(await outputsOf('waiting')).toEqual({ data: '{"early": 1, "late": 2}' });
+  });
+});
 
 test('a newer format is refused by name', async () => {
-  const { project, table } = await open(FORMAT_VERSION);
+  const { project, table } = await open(RELEASED_FORMATS.at(-1)!);
   const item = (await table.get({ pk: 'names#default', sk: 'demo' }))!;
   await table.put({ ...item, body: item.body.replace(/^\d+/, String(FORMAT_VERSION + 1)) });
   await expect(project.stack('demo')).rejects.toThrow(`format ${FORMAT_VERSION + 1}, from a newer Calor`);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the home that test/store/homes.test.ts opens: `make.sh N` for format N, once, when that format is new.
+# Makes the home that test/store/homes.test.ts opens: `make.sh N` for format N, once, when that format is released.
 # The archives are kept for ever. Their keys protect nothing.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
