@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { appendFileSync, cpSync, existsSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { HOT, workspaces } from './calor.ts';
@@ -8,6 +8,7 @@ const workspace = workspaces();
 
 /** Logs every call with its token. A resource named "second" hangs in its call until the file "gate" exists. */
 const LOGGING_PLUGIN = `
+import { appendFileSync, existsSync } from 'node:fs';
 const file = (name) => new URL(name, import.meta.url);
 export default {
   name: 'logging',

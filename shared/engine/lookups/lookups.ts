@@ -36,13 +36,14 @@ async function readFromCloud(
   host: Host,
   project: string,
   lookup: Lookup,
-  { cloud, read }: CloudLookup & { cloud: CloudPlugin },
+  kind: CloudLookup & { cloud: CloudPlugin },
 ): Promise<Answer> {
+  const { cloud } = kind;
   if (!host.clouds.connected.has(cloud.name))
     return { problem: 'is in the cloud', hint: cloudHint(cloud.name, 'read it') };
   for (let round = 1; ; round++) {
     try {
-      return await read(lookup, (region) => host.clouds.access(cloud, project, region));
+      return await kind.read(lookup, (region) => host.clouds.access(cloud, project, region));
     } catch (error) {
       if (round === MOST_ROUNDS || host.clouds.kindOf(error) !== 'retry')
         return { problem: 'cannot be read', cause: messageOf(error) };
