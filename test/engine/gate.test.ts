@@ -189,8 +189,7 @@ describe('an update in place that destroys a part', () => {
     await w.create(table(['a', 'b']));
     const { lines, approval } = await planned(w, table(['b']));
     expect(lines).toEqual(['update t the index a']);
-    expect(await w.update(table(['a']), { approval })).toBe('UPDATE_FAILED');
-    expect(await w.reason()).toContain('would destroy the index b, which the approved plan did not show');
+    await expect(w.update(table(['a']), { approval })).rejects.toMatchObject({ kind: 'outdated' });
     expect(await up(w, table(['b']))).toBe('UPDATE_COMPLETE');
     expect(dropped).toEqual(['a']);
   });

@@ -174,11 +174,15 @@ async function play(seed: number): Promise<string[]> {
     cloud.calls = [];
 
     const asked = request(text, given);
-    const plan = await (earlier ? (await w.stack()).plan(asked) : w.project.plan('demo', asked));
+    const plan = await (earlier
+      ? (await w.stack()).plan(asked, { save: true })
+      : w.project.plan('demo', asked, { save: true }));
     expect(cloud.calls, `${where}: planning`).toEqual([]);
-    const status = await (earlier
+    // A saved plan that shows a refusal is not run at all. With its approval, it runs as far as that.
+    const isRefused = plan.resources.some(({ change, certain }) => change === 'refuse' && certain);
+    const status = await (isRefused
       ? w.update(text, { ...given, approval: plan.approval })
-      : w.create(text, given));
+      : w.project.apply(plan.id!).then(() => w.settle()));
     const run = { plan, before, after: await picture(), calls: cloud.calls };
 
     expect(surprises(run), `${where}: ruled out`).toEqual([]);

@@ -109,13 +109,14 @@ describe('an approval', () => {
   test.each([
     ['replace', top, { shape: 'y' }],
     ['delete', hot({}), {}],
-  ])('stops a step that would %s what the plan did not show', async (_verb, text, values) => {
+  ])('is refused with a request that would %s what the plan did not show', async (_verb, text, values) => {
     const w = world();
     await w.create(top, { files });
     const { approval } = await planOf(w, top, { files, parameters: { value: 'y' } });
     w.calls();
-    expect(await w.update(text, { files, parameters: values, approval })).toBe('UPDATE_FAILED');
-    expect(await w.reason()).toContain('the approved plan did not show');
+    await expect(w.update(text, { files, parameters: values, approval })).rejects.toThrow(
+      'The approval is of another plan',
+    );
     expect(w.calls()).toEqual([]);
     expect(await w.update(top, { files })).toBe('UPDATE_COMPLETE');
     expect(w.calls()).toEqual([]);

@@ -81,6 +81,7 @@ export function world(overrides: Partial<InProcessOptions> = {}, more: ResourceP
   const inPlace = { update: 'in-place' } as const;
   const plugin: ResourcePlugin = {
     type: THING,
+    simulatesItself: true,
     properties: {
       value: { type: 'string', ...inPlace },
       shape: { type: 'string' },

@@ -157,7 +157,11 @@ describe('ResourceProxy', () => {
     const stack = open();
     const value = fromJs({ names: ['a'] });
     stack.setResourceData({ ...BOX, attributes: new Map([['value', { value, secret: true }]]) });
-    expect(stack.evaluate(outputOf(stack, 'read'))).toEqual({ value: ['a', 1n], secret: true });
+    expect(stack.evaluate(outputOf(stack, 'read'))).toEqual({
+      value: ['a', 1n],
+      secret: true,
+      parts: new Map([['0', true]]),
+    });
     stack.setResourceData({ ...BOX, attributes: new Map([['value', { error: 'it broke' }]]) });
     expect(() => stack.resource('box').attribute('value')).toThrow(/"value" of resource "box".*it broke/);
   });

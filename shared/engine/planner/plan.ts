@@ -114,7 +114,7 @@ function plannedStack({ entries }: StackPlan): PlannedStack {
       return [
         name,
         {
-          most: entry.isDoubtful ? 'change' : mostFor(entry),
+          most: mostFor(entry),
           contents: inner?.before && isStill(inner.before) ? plannedStack(inner) : undefined,
         },
       ];

@@ -88,7 +88,8 @@ async function refine(
     change = { kind: 'record' };
   const suspension = instance && change.kind === 'update' ? await suspensionOf(live, instance) : undefined;
   const cause = refusalOf(wanted, record, change) ?? suspension;
-  if (cause === undefined) return { wanted, instance, change, risk: riskOf(wanted, record, change) };
+  if (cause === undefined)
+    return { wanted, instance, takesBack: found && true, change, risk: riskOf(wanted, record, change) };
   return { wanted, instance, change: { kind: 'refuse', cause }, refused: change.kind };
 }
 

@@ -50,6 +50,8 @@ export interface StackPlan extends PlanSubject {
 export interface Entry extends Decision {
   /** The instance that the change starts from. */
   readonly instance?: Instance;
+  /** That is a replaced one, which is taken back into use. */
+  readonly takesBack?: boolean;
   /** Its condition is not known yet. */
   readonly isDoubtful: boolean;
   /** The change that an obstacle has turned into a refusal. */
@@ -120,8 +122,8 @@ async function planResources(
   }
 }
 
-export function mostFor({ change }: Entry): PlannedResource['most'] {
-  return change.kind === 'none' || change.kind === 'record' ? change.kind : 'change';
+export function mostFor({ change: { kind }, takesBack, isDoubtful }: Entry): PlannedResource['most'] {
+  return (kind === 'none' || kind === 'record') && !takesBack && !isDoubtful ? kind : 'change';
 }
 
 /**
