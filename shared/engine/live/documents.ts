@@ -152,7 +152,7 @@ export async function shownFiles(
   const names = new Set(hidden.map(({ name }) => name));
   const { environment } = root.definition;
   const given = [...files]
-    .filter(([file]) => isTemplateName(file))
+    .filter(([file, text]) => isTemplateName(file) && !compile(live.tree.plugins, { file, text }).template)
     .map(([file, content]) =>
       new Diagnostics().attempt(() =>
         readEnvironment({ file, content, legacy: true }, String, new Diagnostics(true)),
