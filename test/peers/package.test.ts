@@ -4,13 +4,17 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { SQS } from '@aws-sdk/client-sqs';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { useMoto } from './aws-types/harness.ts';
 import { scratchPaths } from '../store/scratch.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const { devDependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 const INSTALL_MILLISECONDS = 900_000;
+const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');
 const freshPath = scratchPaths();
+const moto = useMoto();
 
 async function run(cwd: string, command: string, ...args: string[]) {
   const failed = (error) => Promise.reject(new Error(`${error.message}\n${error.stdout}`));
@@ -73,22 +77,57 @@ describe.each([
 
   test('plugins compile against its types, and a wrong one does not', async () => {
     const compile = (...files: string[]) =>
-      run(
-        folder,
-        process.execPath,
-        join(ROOT, 'node_modules/typescript/bin/tsc'),
-        '--noEmit',
-        '--strict',
-        '--module',
-        'nodenext',
-        ...files,
-      );
+      run(folder, process.execPath, TSC, '--noEmit', '--strict', '--module', 'nodenext', ...files);
     await compile('slug.ts', 'get-attr-or.ts', 'random-port.ts');
     writeFileSync(
       join(folder, 'wrong.ts'),
       "import type { Plugin } from 'calor-engine';\nexport const wrong: Plugin = { name: 1 };",
     );
     await expect(compile('wrong.ts')).rejects.toThrow('TS2322');
+  });
+
+  test('a second cloud deploys, simulates and drifts in one stack beside an AWS type', async () => {
+    const cwd = join(folder, 'cloud');
+    cpSync(join(folder, 'node_modules/calor-engine/examples/cloud'), cwd, { recursive: true });
+    const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')];
+    await run(
+      cwd,
+      process.execPath,
+      TSC,
+      '--noEmit',
+      '--strict',
+      '--module',
+      'nodenext',
+      ...types,
+      'folders.ts',
+    );
+    const sqs = moto.client(SQS);
+    const { hostname, port } = await sqs.config.endpoint!();
+    vi.stubEnv('AWS_ENDPOINT_URL', `http://${hostname}:${port}`);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const command = (line: string) => run(cwd, calor(), ...line.split(' '));
+    const both = '--cloud aws --cloud folders';
+    const queues = async () => (await sqs.listQueues()).QueueUrls ?? [];
+    const notes = () => readdirSync(join(cwd, 'buckets/north'));
+
+    await expect(command('up both stack.yaml --cloud aws')).rejects.toThrow('Pass --cloud folders');
+    await command(`up pretend stack.yaml --simulate ${both}`);
+    expect((await command('outputs pretend path')).trim()).toBe('/nowhere/note.note');
+    expect([await queues(), notes()]).toEqual([[], []]);
+
+    await command(`up both stack.yaml ${both}`);
+    const path = (await command('outputs both path')).trim();
+    const arn = readFileSync(path, 'utf8');
+    expect(arn).toMatch(new RegExp(`^arn:aws:sqs:.*:${(await queues())[0]!.split('/').at(-1)}$`));
+
+    writeFileSync(path, 'scribbled');
+    await expect(command(`check both ${both}`)).rejects.toThrow('Drifted: text is "scribbled"');
+    await command(`up both stack.yaml ${both}`);
+    expect(readFileSync(path, 'utf8')).toBe(arn);
+
+    await expect(command('down both --yes --cloud aws')).rejects.toThrow('Pass --cloud folders');
+    await command(`down both --yes ${both}`);
+    expect([await queues(), notes()]).toEqual([[], []]);
   });
 
   test('a CDK app that imports the construct synthesizes', { timeout: INSTALL_MILLISECONDS }, async () => {

@@ -1,0 +1,231 @@
+// A plan decides once, and its run keeps to it.
+import { describe, expect, test } from 'vitest';
+import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
+import { cfn, cfnWorld, item, nested } from './cfn-world.ts';
+import { hot, outputs, request, thing, world, type Given } from './world.ts';
+
+type World = ReturnType<typeof world>;
+
+const outdated = { kind: 'outdated' };
+const one = (value: unknown, rest?: object) => hot({ a: thing({ value }) }, rest);
+const planOf = async (w: World, text: string, given?: Given) =>
+  (await w.stack()).plan(request(text, given), { save: true });
+const apply = (w: World, id?: string) => w.project.apply(id!).then(() => w.settle());
+const values = (w: World) => [...w.things.values()].map(({ value }) => value);
+
+const files = {
+  'child.yaml': hot(
+    { b: thing({ value: { get_param: 'value' } }), c: thing() },
+    { parameters: { value: { type: 'string' } }, ...outputs({ c: { get_resource: 'c' } }) },
+  ),
+};
+const parent = (value: string) =>
+  hot({
+    child: { type: 'child.yaml', properties: { value } },
+    user: thing({ value: { get_attr: ['child', 'c'] } }),
+  });
+
+describe('a saved plan', () => {
+  test('of a create makes nothing until another engine applies it, and runs once', async () => {
+    const storage = { table: new MemoryTable(), objects: new MemoryObjects() };
+    const [first, second] = [world(storage), world(storage)];
+    const plan = await first.project.plan('demo', request(one('x'), { tags: ['t'] }), { save: true });
+    expect(await first.project.stacks({ deleted: true })).toEqual([]);
+    expect(await second.project.savedPlan(plan.id!)).toMatchObject({
+      stackName: 'demo',
+      action: 'CREATE',
+      resources: [{ name: 'a', change: 'create' }],
+    });
+    expect(await apply(second, plan.id)).toBe('CREATE_COMPLETE');
+    expect([values(second), (await second.stack()).view.tags]).toEqual([['x'], ['t']]);
+    await expect(second.project.apply(plan.id!)).rejects.toMatchObject(outdated);
+    await (await second.stack()).delete();
+    await second.until(async () => (await second.project.stacks()).length === 0);
+    await expect(second.project.apply(plan.id!)).rejects.toMatchObject(outdated);
+  });
+
+  test('of an update has its own files and parameters, and runs once', async () => {
+    const w = world();
+    await w.create(one('x'));
+    const text = one(
+      { list_join: [' ', [{ get_file: 'f' }, { get_param: 'p' }]] },
+      { parameters: { p: { type: 'string' } } },
+    );
+    const { id } = await planOf(w, text, { files: { f: 'file' }, parameters: { p: 'parameter' } });
+    expect(values(w)).toEqual(['x']);
+    expect([await apply(w, id), values(w)]).toEqual(['UPDATE_COMPLETE', ['file parameter']]);
+    await expect(w.project.apply(id!)).rejects.toMatchObject(outdated);
+  });
+
+  test.each<[string, (w: World) => Promise<unknown>]>([
+    ['updated', (w) => w.update(parent('z'), { files })],
+    ['deleted', (w) => w.remove()],
+    ['checked', async (w) => (await w.stack()).check().then(() => w.settle())],
+    ['protected', async (w) => (await w.stack()).protect(true)],
+    ['marked unhealthy', async (w) => (await w.stack()).markUnhealthy('user', true)],
+    [
+      'changed in a nested stack',
+      async (w) =>
+        (await w.project.stack((await (await w.stack()).resource('child')).nested!.id))
+          .suspend()
+          .then(w.drain),
+    ],
+  ])('is refused once its stack has been %s', async (_how, change) => {
+    const w = world();
+    await w.create(parent('x'), { files });
+    const { id } = await planOf(w, parent('y'), { files });
+    await change(w);
+    w.calls();
+    await expect(w.project.apply(id!)).rejects.toMatchObject(outdated);
+    expect(w.calls()).toEqual([]);
+  });
+
+  test('belongs to its project, needs its plugins, and is not run if it shows a refusal', async () => {
+    const storage = { table: new MemoryTable(), objects: new MemoryObjects() };
+    const w = world(storage);
+    await w.create(hot({ a: thing({ serial: '1' }) }));
+    const [good, bad] = [await planOf(w, hot({})), await planOf(w, hot({ a: thing({ serial: '2' }) }))];
+    await expect(w.engine.project('other').apply(good.id!)).rejects.toMatchObject({ kind: 'not-found' });
+    await expect(world({ ...storage, settings: {} }).project.apply(good.id!)).rejects.toThrow(
+      'the plugin "acme"',
+    );
+    await expect(w.project.apply(bad.id!)).rejects.toThrow('a would be refused');
+  });
+
+  test('outlasts tidying, and then expires', async () => {
+    const w = world({ retentionDays: 3 });
+    const day = async (days: number) => {
+      w.clock.after(days * 24 * 3600_000, () => {});
+      while (w.clock.advanceToNext()) await w.drain();
+      while ((await w.engine.tidy()) > 0);
+    };
+    await w.create(one('x'));
+    await day(2);
+    const [kept, lost] = [await planOf(w, one('y')), await planOf(w, one('z'))];
+    await day(2.5);
+    const fresh = world({ ...w.options, process: undefined });
+    expect((await fresh.project.savedPlan(kept.id!)).resources).toMatchObject([{ change: 'update' }]);
+    await day(1);
+    await expect(w.project.apply(lost.id!)).rejects.toMatchObject({ kind: 'not-found' });
+  });
+
+  test('visits only what it showed', async () => {
+    const w = world();
+    await w.create(parent('x'), { files });
+    await apply(w, (await planOf(w, parent('y'), { files })).id);
+    const visited = (await (await w.stack()).trace()).flatMap(({ resource }) => resource ?? []);
+    expect(visited.sort()).toEqual(['b', 'child']);
+  });
+
+  test('leaves alone a resource whose dynamic reference has changed since', async () => {
+    const w = cfnWorld();
+    const text = (value: string) => cfn({ A: item({ value: '{{resolve:ssm:/key}}' }), B: item({ value }) });
+    w.stored.set('/key', 'old');
+    await w.create(text('x'));
+    const { id } = await planOf(w, text('y'));
+    w.stored.set('/key', 'new');
+    expect([await apply(w, id), values(w).sort()]).toEqual(['UPDATE_COMPLETE', ['old', 'y']]);
+    expect(await w.planned(text('y'))).toEqual(['update A']);
+  });
+
+  test('that was made during an operation still brings every resource into line', async () => {
+    const w = world();
+    const pair = (value: string) =>
+      hot({ slow: thing({ value, takes: { update: 30 } }), next: thing({ value }, { depends_on: 'slow' }) });
+    await w.create(pair('x'));
+    await (await w.stack()).update(request(pair('y')));
+    await w.drain();
+    const { id } = await planOf(w, pair('x'));
+    await w.settle();
+    expect([await apply(w, id), values(w)]).toEqual(['UPDATE_COMPLETE', ['x', 'x']]);
+  });
+});
+
+test.each<[string, string, Given]>([
+  ['template', one({ get_file: 'f' }, { description: 'other' }), {}],
+  ['file', '', { files: { f: 'other' } }],
+  ['parameter', '', { parameters: { p: 'other' } }],
+  ['environment', '', { environment: { parameter_defaults: { q: 1 } } }],
+])('an approval is refused with another %s', async (_what, other, changes) => {
+  const w = world();
+  const text = one({ get_file: 'f' }, { parameters: { p: { type: 'string', default: '' } } });
+  const given = { files: { f: 'shown' } };
+  await w.create(one('x'));
+  const { approval } = await (await w.stack()).plan(request(text, given));
+  await expect(w.update(other || text, { ...given, ...changes, approval })).rejects.toMatchObject(outdated);
+  expect([await w.update(text, { ...given, approval }), values(w)]).toEqual(['UPDATE_COMPLETE', ['shown']]);
+});
+
+describe('a plan foresees', () => {
+  const refusals = async (w: World, text: string, given?: Given) =>
+    (await planOf(w, text, given)).resources.flatMap(({ change, name, cause }) =>
+      change === 'refuse' ? `${name}: ${cause}` : [],
+    );
+  const named = thing({ name: 'taken' });
+
+  test('a name that a resource of another name, or in another stack, still has', async () => {
+    const w = world();
+    const given = { files: { 'inner.yaml': hot({ old: named }) } };
+    await w.create(hot({ inner: { type: 'inner.yaml' } }), given);
+    expect(await refusals(w, hot({ fresh: named }))).toEqual([
+      expect.stringMatching(/^fresh: it would have the same name as inner\/old/),
+    ]);
+    expect(
+      await refusals(w, hot({ fresh: named }), {
+        environment: { moved: [{ from: 'inner/old', to: 'fresh' }] },
+      }),
+    ).toEqual([]);
+    expect(await refusals(w, hot({ fresh: thing({ name: 'free' }) }))).toEqual([]);
+  });
+
+  test('a suspended nested stack', async () => {
+    const w = world();
+    await w.create(parent('x'), { files });
+    await (await w.project.stack((await (await w.stack()).resource('child')).nested!.id)).suspend();
+    await w.drain();
+    expect(await refusals(w, parent('y'), { files })).toEqual([
+      'child: its nested stack is suspended. Resume that first',
+    ]);
+  });
+
+  const exporting = (shape: string, Value: object = { Ref: 'A' }, value = 'x') =>
+    cfn({ A: item({ shape, value }) }, { Outputs: { Id: { Value, Export: { Name: 'shared' } } } });
+  const importer = cfn({ B: item({ value: { 'Fn::ImportValue': 'shared' } }) });
+
+  test('an export in use whose resource is replaced', async () => {
+    const w = cfnWorld();
+    await w.create(exporting('a'));
+    expect(await w.planned(exporting('b'))).toEqual(['replace A']);
+    await w.create(importer, {}, 'user');
+    await expect(w.planned(exporting('b'))).rejects.toThrow(
+      '"shared" cannot be changed: it is imported by "user"',
+    );
+  });
+
+  test("a nested stack's export in use, that changes or goes with it", async () => {
+    const w = cfnWorld();
+    const top = cfn({ Inner: nested('inner.json') });
+    await w.create(top, { files: { 'inner.json': exporting('a') } });
+    await w.create(importer, {}, 'user');
+    await expect(w.planned(top, { files: { 'inner.json': exporting('b') } })).rejects.toThrow(
+      'cannot be changed',
+    );
+    await expect(w.planned(top, { files: { 'inner.json': cfn({ A: item() }) } })).rejects.toThrow(
+      'cannot be removed',
+    );
+    await expect(w.planned(cfn({ Other: item() }))).rejects.toThrow('cannot be removed');
+    expect((await planOf(w, top, { files: { 'inner.json': exporting('a', undefined, 'y') } })).risks).toEqual(
+      [],
+    );
+  });
+
+  test('that an export in use may change', async () => {
+    const w = cfnWorld();
+    const attribute = { 'Fn::GetAtt': ['A', 'value'] };
+    await w.create(exporting('a', attribute));
+    await w.create(importer, {}, 'user');
+    expect((await planOf(w, exporting('a', attribute, 'y'))).risks).toEqual([
+      expect.stringContaining('"shared" may change while "user" imports it'),
+    ]);
+  });
+});
