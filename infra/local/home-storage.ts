@@ -1,8 +1,8 @@
 // Opens a home's database, files and key. They are of use only together, so none is made anew beside the others.
 import { existsSync } from 'node:fs';
-import type { StackRecord } from '../../shared/state/stack.ts';
 import { unversioned } from '../../shared/store/format.ts';
 import type { Keys, Objects } from '../../shared/store/ports.ts';
+import type { TreeKey } from '../../shared/store/store-ports.ts';
 import { decode } from '../../shared/values/codec.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
 import { isDiskFull } from './disk-full.ts';
@@ -58,9 +58,9 @@ function openTable(home: Home): LmdbTable {
   }
 }
 
-function* stacksIn(table: LmdbTable): Generator<StackRecord> {
+function* stacksIn(table: LmdbTable): Generator<TreeKey> {
   for (const { body } of table.itemsWithPartitionsLike('stack#', UUID_LENGTH))
-    yield decode(unversioned(body)) as StackRecord;
+    yield decode(unversioned(body)) as TreeKey;
 }
 
 /** Not every one: a home that was once given a new key has stacks of two. */

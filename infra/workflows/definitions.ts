@@ -52,9 +52,9 @@ function choose(routes: Readonly<Record<string, string>>, otherwise: string): Js
 export function operationMachine(functionArn: string): JsonObject {
   return {
     Comment: 'One operation on one stack',
-    StartAt: 'Plan',
+    StartAt: 'Schedule',
     States: {
-      Plan: invoke(functionArn, 'Finished?'),
+      Schedule: invoke(functionArn, 'Finished?'),
       'Finished?': choose({ park: 'Watch', wait: 'Pause', failed: 'Operation failed' }, 'Operation ended'),
       Watch: park(functionArn, 'Settle'),
       Pause: { Type: 'Wait', SecondsPath: '$.seconds', Next: 'Settle' },

@@ -1,5 +1,4 @@
-// What one resource needs. The planner asks with unknown values and a step asks with real ones, so a plan
-// and a run cannot disagree.
+// What one resource needs. The planner asks with unknown values, and a step asks again with real ones.
 import type { Change } from '../definition/extension.ts';
 import type { PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';

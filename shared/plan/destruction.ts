@@ -1,4 +1,4 @@
-// What a change would destroy. Plans show it, and steps hold themselves to what was shown.
+// What a change would destroy. Plans show it, and steps keep to what was shown.
 import type { Inputs, PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';

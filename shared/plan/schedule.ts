@@ -37,7 +37,7 @@ export interface ScheduledNode extends Target {
   readonly next: readonly Successor[];
   /** For a node that nothing waits for: its slot at the end of the phase. */
   readonly last?: Slot;
-  /** The node behind it in its lane, which it starts after its first turn. */
+  /** The node behind it in its lane, which it starts after its first round. */
   readonly behind?: NodeName;
   /** The node ahead of it in its lane. */
   readonly ahead?: number;
@@ -45,7 +45,7 @@ export interface ScheduledNode extends Target {
 
 /**
  * Nodes that wait for the same nodes start in this many lanes, so that a wide stack goes at the pace of the host.
- * A lane moves on after a node's first turn, not at its end: a node may wait for a signal from one behind it.
+ * A lane moves on after a node's first round, not at its end: a node may wait for a signal from one behind it.
  */
 const LANES = 100;
 

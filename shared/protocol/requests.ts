@@ -10,7 +10,7 @@ export interface TemplateRequest {
   readonly files?: ReadonlyMap<string, string>;
   /** Whether the names are paths that references are relative to. Otherwise a reference is a name. */
   readonly relative?: boolean;
-  /** @internal From an export: the files that are legacy ones. */
+  /** @internal From an archive: the files that are legacy ones. */
   readonly legacyFiles?: ReadonlySet<string>;
   /** Text or a map. As in Heat, `environmentFiles` displace it. */
   readonly environment?: Value;
@@ -31,7 +31,7 @@ export interface StackRequest extends TemplateRequest {
 }
 
 export interface CreateRequest extends StackRequest {
-  /** An export. Its resources are taken over, not created; it also supplies whatever is left out here. */
+  /** An archive. Its resources are taken over, not created; it also supplies whatever is left out here. */
   readonly adopt?: Value;
 }
 

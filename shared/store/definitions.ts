@@ -128,7 +128,7 @@ export class OpenDefinition {
   readonly spec: StackSpec;
   readonly bundle: Bundle;
   readonly files: Files;
-  readonly #held = new Map<BlobRef, unknown>();
+  readonly #kept = new Map<BlobRef, unknown>();
 
   static async load(blobs: Blobs, ref: BlobRef): Promise<OpenDefinition> {
     const stored = await blobs.get<StoredDefinition>(ref);
@@ -217,14 +217,14 @@ export class OpenDefinition {
   }
 
   #need<T>(ref: BlobRef): T {
-    const content = this.#held.get(ref) ?? this.blobs.peek(ref);
+    const content = this.#kept.get(ref) ?? this.blobs.peek(ref);
     if (content === undefined) throw new NotLoaded(() => this.#load(ref));
-    // Held here too, so that the process's cache cannot drop one part to make room for the next.
-    this.#held.set(ref, content);
+    // Kept here too, so that the process's cache cannot drop one part to make room for the next.
+    this.#kept.set(ref, content);
     return content as T;
   }
 
   async #load(ref: BlobRef): Promise<void> {
-    this.#held.set(ref, await this.blobs.get(ref));
+    this.#kept.set(ref, await this.blobs.get(ref));
   }
 }

@@ -167,16 +167,16 @@ export class Store {
       const stack = stackId === undefined ? undefined : await this.stack(stackId);
       return stack !== undefined && stack.deletedAt === undefined;
     };
-    // A caller that was held up may be asking for a stack that has since been deleted or discarded.
-    const { record: holder } = await this.#stackIds.change(nameKey(project, name), async (held) =>
-      (await stands(held)) || !(await stands(id)) ? held : id,
+    // A caller that was delayed may be asking for a stack that has since been deleted or discarded.
+    const { record: holder } = await this.#stackIds.change(nameKey(project, name), async (owner) =>
+      (await stands(owner)) || !(await stands(id)) ? owner : id,
     );
     return holder === id;
   }
 
   /** Frees a stack's name, unless another has it by now. */
   async dropName({ id, project, name }: Pick<StackRecord, 'id' | 'project' | 'name'>): Promise<void> {
-    await this.#stackIds.change(nameKey(project, name), (held) => (held === id ? undefined : held));
+    await this.#stackIds.change(nameKey(project, name), (owner) => (owner === id ? undefined : owner));
   }
 
   /** Moves a deleted top stack from its project's list of names to its list of deleted stacks. */

@@ -18,7 +18,7 @@ import type {
 import type { StackRecord } from '../../state/stack.ts';
 import { marksOf, show } from '../../values/marks.ts';
 import type { Value, ValueMap } from '../../values/values.ts';
-import { exportStack } from '../archives/write.ts';
+import { archiveStack } from '../archives/write.ts';
 import { setProtection } from '../lifecycle/protection.ts';
 import { afterRefresh, checkAtRest, checkExists, latestOf } from '../lifecycle/states.ts';
 import { shownEnvironment, shownFiles, shownParameters, templateValue } from '../live/documents.ts';
@@ -179,10 +179,10 @@ export class Stack {
 
   /** What an adopt needs, with hidden values in clear. */
   async export(): Promise<ValueMap> {
-    return exportStack(await this.#live());
+    return archiveStack(await this.#live());
   }
 
-  /** Deletes the stack but none of its resources, and gives its export. With `whole`, it leaves none out. */
+  /** Deletes the stack but none of its resources, and gives its archive. With `whole`, it leaves none out. */
   abandon({ whole = false }: { readonly whole?: boolean } = {}): Promise<ValueMap> {
     return abandonStack(this.#host, this.view.id, whole);
   }

@@ -1,4 +1,4 @@
-// What an export says of who owns its resources. The command asks too, so this needs nothing of the engine.
+// What an archive says of who owns its resources. The command asks too, so this needs nothing of the engine.
 import { isUuid } from '../../values/uuid.ts';
 import { isList, isMap, type Value } from '../../values/values.ts';
 
@@ -10,7 +10,7 @@ export function text(value: Value | undefined): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-/** Each old resource that the export lists and an adopt would not take, at any depth. */
+/** Each old resource that the archive lists and an adopt would not take, at any depth. */
 export function leftBehindIn(stack: Value, parents = ''): string[] {
   const [left, resources] = [member(stack, 'left_behind'), member(stack, 'resources')];
   const named = (entry: Value): string => {
@@ -25,7 +25,7 @@ export function leftBehindIn(stack: Value, parents = ''): string[] {
   ];
 }
 
-/** The export's own stack, and those that had its resources before. */
+/** The archive's own stack, and those that had its resources before. */
 export function ownersIn(data: Value): string[] {
   const former = member(data, 'former_ids');
   return [member(data, 'id'), ...(isList(former) ? former : [])]

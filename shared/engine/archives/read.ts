@@ -1,4 +1,4 @@
-// What an adopt or a restore reads from an export.
+// What an adopt or a restore reads from an archive.
 import { UNNAMED_TEMPLATE } from '../../check/submission.ts';
 import type { MemberDefinition } from '../../definition/resource-plugin.ts';
 import { Refusal } from '../../protocol/refusal.ts';
@@ -57,8 +57,8 @@ export function seedFrom(stack: Value): Seed {
   return seed;
 }
 
-/** The request wins over the export wherever it says something. */
-export function readExport(data: Value, given: CreateRequest): { seed: Seed; request: CreateRequest } {
+/** The request wins over the archive wherever it says something. */
+export function readArchive(data: Value, given: CreateRequest): { seed: Seed; request: CreateRequest } {
   if (!isMap(member(data, 'resources')))
     throw new Refusal('invalid', 'The data to adopt must be a map with a map of "resources"');
   const [template, files, environment, tags] = ['template', 'files', 'environment', 'tags'].map((key) =>

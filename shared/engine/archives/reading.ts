@@ -1,4 +1,4 @@
-// An export is JSON, which loses how scalars were spelled, and how each file is to be read. Its `reading` has both.
+// An archive is JSON, which loses how scalars were spelled, and how each file is to be read. Its `reading` has both.
 import { environmentSpelling } from '../../environment/write.ts';
 import { UNNAMED_ENVIRONMENT } from '../../check/submission.ts';
 import type { OpenDefinition } from '../../store/definitions.ts';
@@ -7,7 +7,7 @@ import { partOf, remember, spellingFrom, spellingOf, type Spelling } from '../..
 import { isList, isMap, type Value } from '../../values/values.ts';
 import type { CreateRequest } from '../../protocol/requests.ts';
 
-export async function exportedReading(
+export async function archivedReading(
   stored: OpenDefinition,
   template: Spelling | undefined,
 ): Promise<object> {
@@ -20,7 +20,7 @@ export async function exportedReading(
   };
 }
 
-/** `request` is `given` filled in from the export. What the export supplies is read as its stack read it. */
+/** `request` is `given` filled in from the archive. What the archive supplies is read as its stack read it. */
 export function withReading(data: Value, given: CreateRequest, request: CreateRequest): CreateRequest {
   const reading = partOf(data, 'reading');
   const [document, files] = [partOf(data, 'template'), partOf(data, 'files')];

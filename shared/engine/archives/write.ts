@@ -12,7 +12,7 @@ import { templateData } from '../live/documents.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { obsoleteIn } from '../planner/obsolete.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
-import { exportedReading } from './reading.ts';
+import { archivedReading } from './reading.ts';
 
 /** Heat's `resource_data` is a map, so any other state is wrapped in one. */
 export const WRAPPED_STATE = 'calor:state';
@@ -30,7 +30,7 @@ function mapOf(members: object): ValueMap {
   return isMap(value) ? value : EMPTY_MAP;
 }
 
-interface Exporting {
+interface Archiving {
   /** Adds what each resource's last snapshot saved. */
   readonly snapshots: boolean;
   /** The last operation fell short, so resources may not be as their templates say. */
@@ -39,17 +39,17 @@ interface Exporting {
 }
 
 /** Holds every value in clear, since an adopt needs them. */
-export async function exportStack(live: StoredStack, { snapshots = false } = {}): Promise<ValueMap> {
+export async function archiveStack(live: StoredStack, { snapshots = false } = {}): Promise<ValueMap> {
   const { stack, stored, data } = live;
   if (stack.abandoned !== undefined && stack.action === 'DELETE')
     return data.blobs.get<ValueMap>(stack.abandoned);
-  const own = await exportOne(live, { snapshots, isUnfinished: isUnfinished(stack), room: ROOM_FOR_NESTED });
+  const own = await archiveOne(live, { snapshots, isUnfinished: isUnfinished(stack), room: ROOM_FOR_NESTED });
   if (stack.parent) return own;
   const top = mapOf({
     files: await stored.allFiles(),
     template_name: stored.spec.template.file,
     relative_files: stored.bundle.relative,
-    reading: await exportedReading(stored, (await templateData(live, true)).spelling),
+    reading: await archivedReading(stored, (await templateData(live, true)).spelling),
     termination_protection: stack.terminationProtection,
     former_ids: stack.formerIds,
     abandoned: false,
@@ -57,9 +57,9 @@ export async function exportStack(live: StoredStack, { snapshots = false } = {})
   return new Map([...own, ...top]);
 }
 
-async function exportOne(live: StoredStack, exporting: Exporting): Promise<ValueMap> {
+async function archiveOne(live: StoredStack, archiving: Archiving): Promise<ValueMap> {
   const { stack, stored } = live;
-  const documents = await documentsOf(live, exporting);
+  const documents = await documentsOf(live, archiving);
   await stored.loadTemplate();
   const names =
     stack.deletedAt === undefined ? await live.resolve(() => live.definition.enabledResourceNames()) : [];
@@ -67,7 +67,7 @@ async function exportOne(live: StoredStack, exporting: Exporting): Promise<Value
   const records = await live.records();
   // An update that fell short may not have come to replace one whose type it changed.
   const isTaken = ({ name, current }: ResourceRecord, instance: Instance): boolean =>
-    instance === current && (exporting.isUnfinished ? types.get(name) === instance.type : types.has(name));
+    instance === current && (archiving.isUnfinished ? types.get(name) === instance.type : types.has(name));
   const resources = new Map<string, Value>();
   const leftBehind: Value[] = [];
   const shared = new Set(
@@ -76,9 +76,9 @@ async function exportOne(live: StoredStack, exporting: Exporting): Promise<Value
   for (const record of records.values()) {
     for (const instance of instancesOf(record)) {
       if (isTaken(record, instance))
-        resources.set(record.name, await exportResource(live, record.name, instance, exporting));
+        resources.set(record.name, await archiveResource(live, record.name, instance, archiving));
       else if (isLeftBehind(live, record, instance) && !shared.has(instance.key))
-        leftBehind.push(await exportResource(live, record.name, instance, exporting));
+        leftBehind.push(await archiveResource(live, record.name, instance, archiving));
     }
   }
   const { id, name, action, status, project, tags } = stack;
@@ -93,21 +93,21 @@ async function exportOne(live: StoredStack, exporting: Exporting): Promise<Value
     ...documents,
     files: EMPTY_MAP,
     resources,
-    incomplete: exporting.isUnfinished || undefined,
+    incomplete: archiving.isUnfinished || undefined,
     left_behind: leftBehind.length > 0 ? leftBehind : undefined,
   });
 }
 
 /** An adopt needs them only of the top stack, and a group's template for its members. */
-async function documentsOf(live: StoredStack, exporting: Exporting): Promise<object> {
+async function documentsOf(live: StoredStack, archiving: Archiving): Promise<object> {
   const { stack, stored } = live;
-  const hasRoom = exporting.room > 0;
+  const hasRoom = archiving.room > 0;
   const template = hasRoom || stored.isGenerated ? (await templateData(live, true)).value : undefined;
   if (!hasRoom) return { template: template && new Exact(template) };
   const written = environmentValue(stored.spec.environment);
   const environment = isKnown(written) ? written : EMPTY_MAP;
   if (stack.parent)
-    exporting.room -= jsonText([environment, stored.isGenerated ? null : (template ?? null)]).length;
+    archiving.room -= jsonText([environment, stored.isGenerated ? null : (template ?? null)]).length;
   return { template: new Exact(template ?? null), environment };
 }
 
@@ -120,11 +120,11 @@ function isLeftBehind({ tree }: StoredStack, { current }: ResourceRecord, instan
   return !new Diagnostics().attempt(() => deletionPolicyOf(inputs, plugin, false))?.startsWith('Retain');
 }
 
-async function exportResource(
+async function archiveResource(
   live: StoredStack,
   name: string,
   instance: Instance,
-  exporting: Exporting,
+  archiving: Archiving,
 ): Promise<ValueMap> {
   const { physicalId = null, type, action, status, inputs, state, snapshot, nested, referenceId } = instance;
   const child = await live.child(instance);
@@ -138,12 +138,12 @@ async function exportResource(
     status,
     metadata: inputs.metadata,
     resource_data: stateValue(state),
-    snapshot_data: exporting.snapshots ? snapshot : undefined,
-    ...(exporting.isUnfinished && {
+    snapshot_data: archiving.snapshots ? snapshot : undefined,
+    ...(archiving.isUnfinished && {
       implementation: instance.implementation,
       applied_properties: nested ? undefined : inputs.properties,
       unfinished: isAbsent ? 'absent' : referenceId || nested ? undefined : 'partial',
     }),
   });
-  return child ? new Map([...own, ...(await exportOne(child, exporting))]) : own;
+  return child ? new Map([...own, ...(await archiveOne(child, archiving))]) : own;
 }

@@ -65,7 +65,7 @@ export async function admit(host: Host, given: StackSpec, identifier: StackIdent
   return spec;
 }
 
-/** The exports that deleting a stack would take away. A nested stack's own nested ones wait for their turn. */
+/** The exports that deleting a stack would take away. A nested stack's own nested ones are asked when they are deleted. */
 async function obsoleteExports(host: Host, exports: Exports, stack: StackRecord): Promise<ExportRecord[]> {
   const candidates = stack.parent
     ? await Promise.all([...(await linksOf(host, stack)).exports.values()].map((name) => exports.get(name)))
@@ -119,7 +119,7 @@ async function storeLinks({ host, stack, data }: StoredStack, links: Links): Pro
   return ref === stack.links || transition(host, stack, { stack: { links: ref } });
 }
 
-/** Before a phase is planned. What it throws fails the operation, with no resource touched. */
+/** Before a phase is scheduled. What it throws fails the operation, with no resource touched. */
 export async function takeLinks(live: StoredStack): Promise<void> {
   const { host, stack } = live;
   const { action, phase } = stack.operation;
@@ -129,11 +129,11 @@ export async function takeLinks(live: StoredStack): Promise<void> {
     await each(obsolete, async (record) => exports.close(record, await deletedWith(live)));
   }
   if (!converges(action) || phase !== 'apply') return;
-  const [held, wanted] = await Promise.all([linksOf(host, stack), wantedLinks(live)]);
+  const [linked, wanted] = await Promise.all([linksOf(host, stack), wantedLinks(live)]);
   const links = {
-    imports: keyed([...held.imports.values(), ...wanted.imports]),
-    exports: keyed([...held.exports.values(), ...wanted.exports]),
-    values: held.values,
+    imports: keyed([...linked.imports.values(), ...wanted.imports]),
+    exports: keyed([...linked.exports.values(), ...wanted.exports]),
+    values: linked.values,
   };
   if (!(await storeLinks(live, links))) return;
   const kept = keyed(wanted.exports);
@@ -163,18 +163,18 @@ export async function settleLinks(live: StoredStack): Promise<void> {
   const { host, stack } = live;
   const { action, phase } = stack.operation;
   if (stack.links === undefined || !(converges(action) || action === 'DELETE')) return;
-  const [held, wanted] = await Promise.all([linksOf(host, stack), wantedLinks(live)]);
+  const [linked, wanted] = await Promise.all([linksOf(host, stack), wantedLinks(live)]);
   const exports = exportsFor(live);
   if (phase === 'apply') {
     const values = new Map<string, BlobRef>();
     for (const name of wanted.exports) values.set(exportKey(name), await storeValue(live, name.output));
-    if (await storeLinks(live, { ...held, values: [...new Set([...held.values, ...values.values()])] }))
-      await each(held.exports, ([key, name]) => exports.set(stack, name, values.get(key)));
+    if (await storeLinks(live, { ...linked, values: [...new Set([...linked.values, ...values.values()])] }))
+      await each(linked.exports, ([key, name]) => exports.set(stack, name, values.get(key)));
     return;
   }
   if (action === 'DELETE') {
     const within = await deletedWith(live);
-    await each(held.exports.values(), (name) => exports.set(stack, name, undefined, within));
+    await each(linked.exports.values(), (name) => exports.set(stack, name, undefined, within));
   }
   const records = await each(wanted.exports, (name) => exports.get(name));
   const values = records.flatMap((record) => record?.value ?? []);

@@ -1,6 +1,6 @@
 // The exports of a project. Each is one item that also lists its importers, so that importing it and changing
 // it exclude each other. An item's word that a stack owns or imports it counts only while that stack's own
-// `links` agree. So one write to a stack lets go of everything, and no crash can leave a name held for ever.
+// `links` agree. So one write to a stack lets go of everything, and no crash can leave a name taken for ever.
 import pMap from 'p-map';
 import type { Answer, Found } from '../../definition/lookups.ts';
 import { Refusal } from '../../protocol/refusal.ts';

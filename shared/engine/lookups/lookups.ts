@@ -163,7 +163,7 @@ export class Lookups {
     const pinned = this.parts.spec.pinned?.get(lookupKey(lookup));
     if (pinned || this.#isTooEarly) return pinned?.answer;
     const answer = this.#latest(lookup);
-    // Only a nested stack's plan has these unpinned, and a sibling may make them before its turn comes.
+    // Only a nested stack's plan has these unpinned, and a sibling may make them before it is reached.
     return isAlwaysPinned(this.host, lookup) && 'problem' in answer && answer.missing ? undefined : answer;
   }
 

@@ -1,5 +1,5 @@
 // A move takes two writes, to two records. So it is first written in a journal on the top stack, and every
-// operation finishes the journal before it plans: none ever sees a resource in both places.
+// operation finishes the journal before it schedules: none ever sees a resource in both places.
 import type { Move } from '../../environment/environment.ts';
 import { stackFailure } from '../../state/failure.ts';
 import type { Instance, ResourceRecord } from '../../state/resource.ts';
@@ -42,7 +42,7 @@ async function movesOf({ stack, stored, data }: StoredStack): Promise<readonly M
   );
 }
 
-/** Called on a top stack before it is planned. After `changed`, its records must be read again. */
+/** Called on a top stack before it is scheduled. After `changed`, its records must be read again. */
 export async function settleMoves(live: StoredStack): Promise<'clear' | 'changed' | 'blocked'> {
   const { host, stack, data } = live;
   if (stack.parent) return 'clear';
@@ -164,14 +164,14 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
       child?.parent ? { ...child, parent: { ...child.parent, ...place } } : child,
     );
   }
-  const holding = (one: Instance): Instance => ({
+  const withFormerKeys = (one: Instance): Instance => ({
     ...one,
     formerKeys: [...new Set([...(one.formerKeys ?? []), ...entry.known])],
   });
   await change(root, to[0] ?? '', ({ current, retired, ...record }) => ({
     ...record,
-    current: current && holding(current),
-    retired: retired.map((one) => (entry.older.includes(one.key) ? holding(one) : one)),
+    current: current && withFormerKeys(current),
+    retired: retired.map((one) => (entry.older.includes(one.key) ? withFormerKeys(one) : one)),
   }));
   await change(source, oldName, (record) => departed(record, moving));
 }

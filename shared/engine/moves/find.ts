@@ -60,7 +60,7 @@ async function occupantOf(live: LiveStack, path: readonly string[]): Promise<Ins
 
 /** What moves from a record, oldest first. If a replacement failed with nothing made, the one before it leads. */
 async function movableIn(
-  holder: LiveStack,
+  source: LiveStack,
   record: ResourceRecord,
   { from, to }: Pick<Move, 'from' | 'to'>,
 ): Promise<Instance[]> {
@@ -69,7 +69,7 @@ async function movableIn(
   if (all.at(-1) === record.current && record.current?.implementation === PROVIDER) return [];
   // A replaced provider that still has something at the target is taken back instead. An empty one stays behind.
   for (const provider of all.filter(({ implementation }) => implementation === PROVIDER)) {
-    const child = await holder.child(provider);
+    const child = await source.child(provider);
     if (child && (await occupantOf(child, to.slice(from.length)))) return [];
   }
   return all.filter(({ implementation }) => implementation !== PROVIDER);
@@ -95,9 +95,9 @@ export async function findRelocations(
   const declared = (path: readonly string[]) => live.resolve(() => typesAlong(live, path));
   const found: Relocation[] = [];
   for (const { from, to: first, at, isReturn } of moves) {
-    const holder = await stackAt(live, from.slice(0, -1));
-    const record = await holder?.record(from.at(-1) ?? '');
-    if (!holder || !record || !instancesOf(record).some(exists)) continue;
+    const source = await stackAt(live, from.slice(0, -1));
+    const record = await source?.record(from.at(-1) ?? '');
+    if (!source || !record || !instancesOf(record).some(exists)) continue;
     // A resource that was renamed twice may be two names behind.
     const places = new Map([[first.join('/'), first]]);
     let to = first;
@@ -111,14 +111,14 @@ export async function findRelocations(
     if (to.join('/') === from.join('/')) continue;
     const [wraps, unwraps] = [startsWith(to, from), startsWith(from, to)];
     if (!wraps && (await declared(from))) continue;
-    const older = await movableIn(holder, record, { from, to });
+    const older = await movableIn(source, record, { from, to });
     const instance = older.pop();
     if (!instance || found.some((other) => other.instance.key === instance.key)) continue;
     const occupant = await occupantOf(live, to);
     // A request can come between the two writes of a move that an earlier operation is making.
     if (occupant?.key === instance.key) continue;
     const types = (await declared(to)) ?? (isReturn && (await isInGroup(live, to)) ? [] : undefined);
-    const { identifier, location } = holder.definition;
+    const { identifier, location } = source.definition;
     const refuse = (problem: string): void =>
       diagnostics.error(
         'bad-move',

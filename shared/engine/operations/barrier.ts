@@ -8,14 +8,14 @@ import { instancesOf, isActive, reviseResource } from '../runtime/resource-recor
 
 /**
  * Takes the resources from earlier operations. It is `blocked` while a step of theirs is in the middle of a
- * call, and after any change the records must be read again before anything is planned.
+ * call, and after any change the records must be read again before anything is scheduled.
  */
 export async function takeOver(live: StoredStack): Promise<'clear' | 'changed' | 'blocked'> {
   const { host, stack, data } = live;
   const isOld = (claim: Claim): boolean => claim.operation < stack.operation.number && isActive(claim);
   const isAtWork = (claim: Claim): boolean => claim.state === 'running' && host.isLive(claim.lease);
-  const held = [...(await live.records()).values()].filter(({ claims }) => claims.some(isOld));
-  if (held.length === 0) return 'clear';
+  const claimed = [...(await live.records()).values()].filter(({ claims }) => claims.some(isOld));
+  if (claimed.length === 0) return 'clear';
   const release = async (name: string): Promise<boolean> => {
     let dropped: Claim[] = [];
     const { record } = await reviseResource(data, name, (record) => {
@@ -26,7 +26,7 @@ export async function takeOver(live: StoredStack): Promise<'clear' | 'changed' |
     for (const { token } of dropped) if (token) await host.workflows.wake(token);
     return !record?.claims.some(isOld);
   };
-  const released = await pMap(held, ({ name }) => release(name), { concurrency: PARALLEL_CALLS });
+  const released = await pMap(claimed, ({ name }) => release(name), { concurrency: PARALLEL_CALLS });
   return released.every(Boolean) ? 'changed' : 'blocked';
 }
 
@@ -34,7 +34,7 @@ export async function takeOver(live: StoredStack): Promise<'clear' | 'changed' |
 export async function stopChildren(live: StoredStack): Promise<void> {
   const { host, stack } = live;
   const instances = [...(await live.records()).values()].flatMap(instancesOf);
-  const holdBack = async ({ nested, physicalId, pending }: Instance): Promise<void> => {
+  const stop = async ({ nested, physicalId, pending }: Instance): Promise<void> => {
     if (nested && physicalId && pending && pending.operation < stack.operation.number)
       await stopChild(
         host,
@@ -46,7 +46,7 @@ export async function stopChildren(live: StoredStack): Promise<void> {
   };
   await pMap(
     instances.filter(({ pending }) => pending),
-    holdBack,
+    stop,
     { concurrency: PARALLEL_CALLS },
   );
 }

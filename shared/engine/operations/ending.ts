@@ -5,7 +5,7 @@ import type { Stop } from '../../state/operation.ts';
 import { withStanding, type Instance, type ResourceRecord } from '../../state/resource.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { OpenDefinition, PARALLEL_CALLS } from '../../store/definitions.ts';
-import { exportStack } from '../archives/write.ts';
+import { archiveStack } from '../archives/write.ts';
 import { settleLinks } from '../exports/links.ts';
 import { beginOperation, converges, refreshIfWanted, shortDescription } from '../lifecycle/begin.ts';
 import { failedWith, operationEvents, stopEvent } from '../lifecycle/stack-events.ts';
@@ -42,7 +42,7 @@ export async function completePhase(live: StoredStack): Promise<void> {
   }
   if (hasLeftovers) await interruptAll(live, stackFailure('superseded', 'it is no longer wanted'));
   if (snapshot !== undefined) {
-    const saved = await data.blobs.put(await exportStack(live, { snapshots: true }));
+    const saved = await data.blobs.put(await archiveStack(live, { snapshots: true }));
     await data.changeSnapshot(
       snapshot,
       (record) => record && { ...record, definition: stack.definition, data: saved },

@@ -1,4 +1,4 @@
-// Looks over a planned phase: ends it, or starts whatever should be running and is not.
+// Looks over a scheduled phase: ends it, or starts whatever should be running and is not.
 import pMap from 'p-map';
 import type { ScheduledNode } from '../../plan/schedule.ts';
 import type { Verdict } from '../../protocol/workflows.ts';

@@ -168,6 +168,7 @@ async function nestedOffer(
     const context = resourceContext(live, wanted.resource.name, {
       ...kept,
       requires: [],
+      simulated: live.definition.location.simulated,
       state: toText(child.state),
       inputs: wanted.inputs,
     });

@@ -128,7 +128,7 @@ export function mostFor({ change: { kind }, takesBack, isDoubtful }: Entry): Pla
 
 /**
  * For an operation that was given no plan, and may so replace anything: the resources that may change. Its nested
- * stacks plan for themselves when their turn comes.
+ * stacks plan for themselves when they are reached.
  */
 export async function changingIn(
   live: LiveStack,

@@ -1,4 +1,4 @@
-// Forgetting a stack, once it is sure that its export can bring it back.
+// Forgetting a stack, once it is sure that its archive can bring it back.
 import { LIMITS } from '../../values/limits.ts';
 import { sizeOf } from '../../values/size.ts';
 import { jsonText } from '../../values/text.ts';
@@ -12,7 +12,7 @@ import { afterRefresh, checkAtRest, checkIsTop, isHalfAdopted, isUnfinished } fr
 import { listed } from './adoption.ts';
 import { checkUnprotected } from '../lifecycle/protection.ts';
 import { leftBehindIn } from '../archives/facts.ts';
-import { exportStack } from '../archives/write.ts';
+import { archiveStack } from '../archives/write.ts';
 import { isTemplateError } from '../../values/diagnostics.ts';
 import { planTree } from '../planner/plan.ts';
 import { TYPE_CHANGED } from '../../plan/decide.ts';
@@ -20,18 +20,18 @@ import { TYPE_CHANGED } from '../../plan/decide.ts';
 /** For the rest of the request that adopts it. */
 const MARGIN = 4096;
 
-function limitPassed(exported: ValueMap): string | undefined {
-  const { items, text } = sizeOf(exported);
+function limitPassed(archive: ValueMap): string | undefined {
+  const { items, text } = sizeOf(archive);
   if (items + MARGIN > LIMITS.requestNodes) return `${LIMITS.requestNodes} nodes`;
-  if (text > LIMITS.exportSize || Buffer.byteLength(jsonText(exported)) + MARGIN > LIMITS.exportSize)
+  if (text > LIMITS.exportSize || Buffer.byteLength(jsonText(archive)) + MARGIN > LIMITS.exportSize)
     return `${LIMITS.exportSize} bytes`;
-  const isTooLong = jsonText(exported.get('template') ?? null).length > LIMITS.fileSize;
+  const isTooLong = jsonText(archive.get('template') ?? null).length > LIMITS.fileSize;
   return isTooLong ? `${LIMITS.fileSize} characters for its template` : undefined;
 }
 
-async function leftOutOf(live: StoredStack, exported: ValueMap): Promise<string[]> {
+async function leftOutOf(live: StoredStack, archive: ValueMap): Promise<string[]> {
   const { host, stack, stored, definition } = live;
-  const left = leftBehindIn(exported);
+  const left = leftBehindIn(archive);
   if (left.length > 0 || !isUnfinished(stack) || stack.action === 'DELETE') return left;
   // A nested stack that the update never reached still has what its new template drops, or gives another type.
   const destination = { spec: stored.spec, submission: await stored.submitted() };
@@ -55,27 +55,27 @@ export async function abandonStack(host: Host, stackId: string, isWhole: boolean
   checkUnprotected(seen);
   await checkDeletable(host, seen);
   const live = await StoredStack.open(host, seen);
-  const exported = new Map(await exportStack(live)).set('abandoned', true);
+  const archive = new Map(await archiveStack(live)).set('abandoned', true);
   const refuse = (why: string): Refusal =>
     new Refusal('not-supported', `The stack "${seen.name}" was not abandoned: ${why}`);
   if (isWhole && isHalfAdopted(seen) && !seen.vacant)
     throw refuse(
-      'its adopt fell short, so its export would lack resources. Delete it, which deletes none, and keep the export that it was adopted from',
+      'its adopt fell short, so its archive would lack resources. Delete it, which deletes none, and keep the archive that it was adopted from',
     );
-  const limit = limitPassed(exported);
-  if (limit) throw refuse(`its export is past the limit of ${limit}, so it could not be adopted`);
-  const left = isWhole ? await leftOutOf(live, exported) : [];
+  const limit = limitPassed(archive);
+  if (limit) throw refuse(`its archive is past the limit of ${limit}, so it could not be adopted`);
+  const left = isWhole ? await leftOutOf(live, archive) : [];
   if (left.length > 0)
     throw refuse(
       `an unfinished update has left behind ${listed(left)}, which no stack would then own. ` +
         'Finish the update first, or pass --force',
     );
-  const abandoned = await live.data.blobs.put(exported);
+  const abandoned = await live.data.blobs.put(archive);
   await beginAtRest(host, stackId, { action: 'DELETE', retain: true }, (stack) => {
     checkUnprotected(stack);
     if (stack.operation.number !== seen.operation.number)
-      throw new Refusal('in-progress', `The stack "${stack.name}" changed while it was exported`);
+      throw new Refusal('in-progress', `The stack "${stack.name}" changed while it was archived`);
     return { abandoned };
   });
-  return exported;
+  return archive;
 }

@@ -40,8 +40,8 @@ export async function checkAdoptable(host: Host, project: string, data: Value): 
   if (left.length > 0)
     throw new Refusal(
       'invalid',
-      `The export has left behind ${listed(left)}, which an adopt cannot take. ` +
-        'Delete them or give them another owner, and then remove "left_behind" from the export',
+      `The archive has left behind ${listed(left)}, which an adopt cannot take. ` +
+        'Delete them or give them another owner, and then remove "left_behind" from the archive',
     );
   const owners = ownersIn(data).slice(0, MOST_OWNERS);
   const others = owners.length > 0 ? await host.store.stackIds(project, 'names') : [];
@@ -51,7 +51,7 @@ export async function checkAdoptable(host: Host, project: string, data: Value): 
     if (hasLetGo || simulated || ![id, ...formerIds].some((one) => owners.includes(one))) continue;
     if (!(await holdsRealResource(host, stack))) continue;
     const owner = stack.project === project ? `the stack "${name}"` : 'a stack of another project';
-    throw new Refusal('invalid', `The export's resources still belong to ${owner}. Abandon that first`);
+    throw new Refusal('invalid', `The archive's resources still belong to ${owner}. Abandon that first`);
   }
   return owners;
 }

@@ -7,7 +7,7 @@ import type { StackBase, StackRecord, StackSettings, TopStack } from '../../stat
 import { storeBundle, storeDefinition } from '../../store/definitions.ts';
 import type { StackData } from '../../store/stack-data.ts';
 import { Unavailable } from '../../store/unavailable.ts';
-import { readExport } from '../archives/read.ts';
+import { readArchive } from '../archives/read.ts';
 import {
   beginOperation,
   recordOperation,
@@ -63,7 +63,7 @@ export async function pinCreate(
 ): Promise<{ pinned: PinnedCreate; accepted: Accepted }> {
   const { store } = host;
   await checkNameIsFree(host, project, name);
-  const adopted = given.adopt === undefined ? undefined : readExport(given.adopt, given);
+  const adopted = given.adopt === undefined ? undefined : readArchive(given.adopt, given);
   const formerIds = given.adopt === undefined ? undefined : await checkAdoptable(host, project, given.adopt);
   const request = adopted?.request ?? given;
   checkSettings(request);

@@ -65,13 +65,13 @@ async function clearHook(live: StoredStack, name: string, hook: Value): Promise<
   const { host, data, definition, stack } = live;
   const type = await live.resolve(() => definition.template.resources.get(name)?.type ?? '');
   await reviseResource(data, name, (record) => {
-    const held = record.claims.filter(
+    const paused = record.claims.filter(
       (claim) => claim.hook === hook && isActive(claim) && claim.operation === stack.operation.number,
     );
-    if (held.length === 0)
+    if (paused.length === 0)
       throw new Refusal('invalid', `Resource "${name}" is not paused at the hook ${quote(hook)}`);
     const claims = record.claims.map((claim) =>
-      claim.hook && held.includes(claim)
+      claim.hook && paused.includes(claim)
         ? { ...claim, hook: undefined, passed: [...claim.passed, claim.hook] }
         : claim,
     );
@@ -79,7 +79,7 @@ async function clearHook(live: StoredStack, name: string, hook: Value): Promise<
       host,
       name,
       record.current ?? notCreated(type),
-      `Hook ${held[0]?.hook} is cleared`,
+      `Hook ${paused[0]?.hook} is cleared`,
     );
     return { record: { ...record, claims }, events: [event] };
   });

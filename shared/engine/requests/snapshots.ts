@@ -1,4 +1,4 @@
-// A snapshot is a definition, and an export with what each resource's plugin saved.
+// A snapshot is a definition, and an archive with what each resource's plugin saved.
 import { stackReason } from '../../protocol/reasons.ts';
 import { notFound, Refusal } from '../../protocol/refusal.ts';
 import type { PlanView, SnapshotView } from '../../protocol/views.ts';

@@ -64,7 +64,7 @@ export class Host {
     return new Promise((resolve) => this.clock.after(milliseconds, resolve));
   }
 
-  /** Takes turns within this process. It only spares conflicts: conditional writes keep things right. */
+  /** Runs one at a time within this process. It only spares conflicts: conditional writes keep things right. */
   async serialized<T>(key: string, work: () => Promise<T>): Promise<T> {
     const mine = (this.#queues.get(key) ?? Promise.resolve()).then(work, work);
     this.#queues.set(key, mine);

@@ -13,7 +13,7 @@ export async function wakeOperation(host: Host, stackId: string): Promise<void> 
   if (token) await host.workflows.wake(token);
 }
 
-/** Has the steps that hold a resource look again. */
+/** Has the steps that have claimed a resource look again. */
 export async function wakeResource(host: Host, data: StackData, name: string): Promise<void> {
   const { record } = await reviseResource(data, name, (record) => {
     if (record.claims.every((claim) => claim.woken || !isActive(claim))) return undefined;

@@ -31,17 +31,17 @@ export class ClaimedRecord {
     const owner = host.store.ids.hex(8);
     const { operation, phase, node, attempt } = ref;
     const reading = await reviseResource(data, ref.resource, (record) => {
-      const held = claimOf(record, ref);
+      const earlier = claimOf(record, ref);
       const isLater = (claim: Claim): boolean =>
         claim.operation > operation || (claim.operation === operation && claim.phase > phase);
       if (record.claims.some(isLater)) return undefined;
       if (
-        held &&
-        (!isActive(held) ||
-          (host.isLive(held.lease) && (held.state === 'running' || held.attempt !== attempt)))
+        earlier &&
+        (!isActive(earlier) ||
+          (host.isLive(earlier.lease) && (earlier.state === 'running' || earlier.attempt !== attempt)))
       )
         return undefined;
-      const { passed = [], recreations = 0, retries = 0, hook } = held ?? {};
+      const { passed = [], recreations = 0, retries = 0, hook } = earlier ?? {};
       const claim: Claim = {
         operation,
         phase,
@@ -57,7 +57,7 @@ export class ClaimedRecord {
       };
       // An earlier operation's claim is spent, or was made too late to pass the fence.
       const others = record.claims.filter(
-        (other) => other !== held && other.operation === operation && other.phase === phase,
+        (other) => other !== earlier && other.operation === operation && other.phase === phase,
       );
       return { record: { ...record, claims: [...others, claim] } };
     });

@@ -145,7 +145,7 @@ export async function nextStage(
   return { stage, progress: toText(child.next?.progress), state: toText(child.state) ?? state };
 }
 
-/** Stages the turn that goes with a new order. `seen` is the instance that the order was worked out from. */
+/** Stages the number of a new order. `seen` is the instance that the order was worked out from. */
 export function stageOrder({ claimed }: Work, seen: Instance, state = seen.state): void {
   claimed.changeInstance(seen.key, (latest) => ({
     ...latest,

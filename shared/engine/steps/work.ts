@@ -1,4 +1,4 @@
-// What the parts of a step share: its stack, its hold, and how an instance's status changes.
+// What the parts of a step share: its stack, its claim, and how an instance's status changes.
 import type { Action } from '../../definition/node-data.ts';
 import { unionOf } from '../../plan/cleanup.ts';
 import type { ScheduledNode } from '../../plan/schedule.ts';
