@@ -5,6 +5,7 @@ import { SIGNAL_RESOURCE } from '../runtime/environment.ts';
 import { log, logError } from '../runtime/log.ts';
 import type { RuntimeWithS3 } from '../runtime/s3.ts';
 import { ApiError, badRequest, errorResponse } from '../http/errors.ts';
+import { asksToReveal } from './common/reveal.ts';
 import { hostedApi } from './hosted.ts';
 import {
   BASE_HEADER,
@@ -38,11 +39,13 @@ function headerOf({ headers }: APIGatewayProxyEvent, name: string): string | und
 }
 
 /** Grants tell readers from writers by the method, so what only a writer may see has to be asked for by POST. */
-function methodOf(event: APIGatewayProxyEvent, { pathname }: URL): string {
+function methodOf(event: APIGatewayProxyEvent, url: URL): string {
   const { httpMethod } = event;
   if (httpMethod === 'POST' && headerOf(event, METHOD_HEADER) === 'GET') return 'GET';
-  const plain = pathname.replace(/%[2-7][\da-f]/gi, (code) => decodeURIComponent(code).replace('/', code));
-  if (httpMethod !== 'GET' || !REVEALING.test(plain)) return httpMethod;
+  const plain = url.pathname.replace(/%[2-7][\da-f]/gi, (code) =>
+    decodeURIComponent(code).replace('/', code),
+  );
+  if (httpMethod !== 'GET' || !(REVEALING.test(plain) || asksToReveal(url))) return httpMethod;
   const message = `This shows hidden values. POST it with the header "${METHOD_HEADER}: GET", as calor does.`;
   throw new ApiError(403, NEEDS_WRITE_GRANT, message);
 }

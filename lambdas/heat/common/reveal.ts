@@ -1,0 +1,14 @@
+// How a request asks for secrets. Spread one of these into a route's `query`, and hand the query to the engine.
+import { flag } from '../../http/fields.ts';
+
+export const REVEAL = {
+  reveal: flag('True gives secrets in clear. On the AWS host, that needs the write grant.'),
+};
+
+/** Heat's clients cannot ask, and an output is how a template hands a value over. */
+export const REVEAL_OUTPUTS = { reveal: flag('False masks the secrets in outputs.') };
+
+/** For a host that grants this apart. It errs towards yes: a route refuses what is not a flag. */
+export function asksToReveal({ searchParams }: URL): boolean {
+  return searchParams.getAll('reveal').some((value) => value.toLowerCase() !== 'false');
+}
