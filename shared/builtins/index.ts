@@ -13,6 +13,7 @@ import { textProperties } from './heat/text-properties.ts';
 import { customConstraints } from './hot/constraints/index.ts';
 import { hotFormat } from './hot/format/format.ts';
 import { hotFunctions } from './hot/functions/index.ts';
+import { secretTags } from './openstack-on-aws/common/checks.ts';
 import { withTable } from './openstack-on-aws/constraints.ts';
 import { openStackFiles } from './openstack-on-aws/environment.ts';
 import { openStackCatalog } from './openstack-on-aws/index.ts';
@@ -29,6 +30,6 @@ export const builtIns: Plugin = {
   resources: withoutCloud.map((type) => ({ ...type, simulatesItself: true })),
   catalogs: [customCatalog, awsCatalog, openStackCatalog],
   clouds: [awsCloud],
-  extensions: [policies, textProperties],
+  extensions: [policies, textProperties, secretTags],
   files: openStackFiles,
 };

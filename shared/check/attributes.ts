@@ -24,7 +24,7 @@ export function attributeSecrecy(
   inputs: PartialInputs,
   name: string,
   value: PartialValue,
-  areAllSecret = false,
+  areAllSecret = plugin.mayReadSecrets,
 ): Secrecy {
   const { secret, mirrors } = declared(plugin.attributes, name) ?? {};
   const marks = marksAt(inputs.marks, 'properties');

@@ -2,6 +2,8 @@
 import type { Reference } from '../definition/evaluator.ts';
 import type { CheckedResource } from '../definition/extension.ts';
 import { STACK_URL } from '../definition/lookups.ts';
+import { declared, isNested } from '../definition/resource-plugin.ts';
+import { marksOf } from '../values/marks.ts';
 import { StackDefinition, type DefinitionParts } from '../definition/stack-definition.ts';
 import type { StackIdentifier } from '../template/format.ts';
 import {
@@ -44,6 +46,7 @@ export class StackValidator {
   private readonly implementations = new Map<string, Implementation>();
   private readonly graph = new Map<string, readonly string[]>();
   private readonly checked: Omit<CheckedResource, 'readsStackUrl'>[] = [];
+  private readonly mirrored = new Map<string, boolean>();
   private looksUp = false;
 
   constructor(
@@ -58,7 +61,29 @@ export class StackValidator {
       ...this.parts,
       warnings: diagnostics,
       lookUp: () => void (this.looksUp = true),
+      willBeSecret: (resource, attribute) => this.willBeSecret(resource, attribute),
     });
+  }
+
+  /** Only where the type says so, or hands on a property that is secret as a whole. */
+  private willBeSecret(resource: string, attribute: string | undefined): boolean {
+    const plugin = this.implementations.get(resource)?.plugin;
+    if (!plugin || isNested(plugin)) return false;
+    if (attribute === undefined)
+      return (
+        plugin.referenceId !== undefined && Object.values(plugin.attributes).some(({ secret }) => secret)
+      );
+    const { secret = false, mirrors } = declared(plugin.attributes, attribute) ?? {};
+    const { properties } = this.stack.resourceDefinition(resource);
+    const given = mirrors !== undefined && properties?.kind === 'map' && properties.entries.get(mirrors);
+    if (secret || !given) return secret;
+    const key = `${resource} ${attribute}`;
+    if (!this.mirrored.has(key)) {
+      // Set first, since the resources may form a cycle.
+      this.mirrored.set(key, false);
+      this.mirrored.set(key, marksOf(new Diagnostics().attempt(() => this.stack.evaluate(given))) === true);
+    }
+    return this.mirrored.get(key) === true;
   }
 
   run(): void {

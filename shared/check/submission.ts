@@ -108,7 +108,10 @@ export function checkSubmission(
         warnOfUnusedParameters(spec.template, compiled.shapedBy, diagnostics);
     }
   }
-  const tidied = tidyDiagnostics(diagnostics.list, (file) => textOf(submission, file));
+  const tidied = tidyDiagnostics(diagnostics.list, (file) => textOf(submission, file), [
+    UNNAMED_ENVIRONMENT,
+    ...(submission.environmentFiles ?? []),
+  ]);
   const missingFiles = [...seen].filter(([, digest]) => digest === null).map(([name]) => name);
   return {
     spec,

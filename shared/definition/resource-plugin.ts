@@ -168,6 +168,8 @@ export interface TypeSchema {
   /** It does nothing, so a change to it is only recorded, and is not shown as an update. */
   readonly isInert?: boolean;
   readonly attributes: Readonly<Record<string, AttributeSchema>>;
+  /** It reads what other resources hold, so its attributes are secret until an action finds `secret: false`. */
+  readonly mayReadSecrets?: boolean;
   /** An output that reads an attribute that it lacks fails alone, and the stack is still deployed. */
   readonly toleratesUnknownAttributes?: boolean;
   /** The keys of `update_policy`; without it, none. */
@@ -234,8 +236,8 @@ export interface ResourcePlugin extends TypeSchema {
   referenceId?(context: ResourceContext): Value;
   /** An attribute that no action has stored, because it is costly or keeps changing. The default is null. */
   attribute?(context: ResourceContext, name: string): Awaitable<Value>;
-  /** The metadata that the API shows, when it is not simply the template's. */
-  metadata?(context: ResourceContext): Awaitable<ValueMap>;
+  /** The metadata that the API shows, when it is not simply the template's. It masks its own secrets unless `reveal`. */
+  metadata?(context: ResourceContext & { readonly reveal?: boolean }): Awaitable<ValueMap>;
 }
 
 /** A resource of a generated template. Its values are data: nothing in them is evaluated. */

@@ -11,6 +11,8 @@ interface ProxyScope {
   externalId(): string | undefined;
   /** Called for an attribute that the data lacks. It may throw to have the attribute fetched. */
   onMissingAttribute(attribute: string, path: readonly Value[]): void;
+  /** Whether an attribute that is not known yet, or else the reference, will be secret. */
+  willBeSecret(attribute?: string): boolean;
 }
 
 /** A resource as a function sees it. It answers from `NodeData`, and never reads the store. */
@@ -54,6 +56,7 @@ export class ResourceProxy {
 
   /** What `get_resource` gives. */
   referenceId(): Value {
+    if (!this.#data?.referenceId) noteRead({ value: undefined, secret: this.#scope.willBeSecret() });
     return this.#open(this.#data?.referenceId, 'The reference ID');
   }
 
@@ -63,7 +66,10 @@ export class ResourceProxy {
     const whole = attributes?.get(name);
     if (whole) return this.#open(whole, `Attribute "${name}"`, path);
     const exact = attributes?.get(attributeKey(name, path));
-    if (!exact) this.#scope.onMissingAttribute(name, path);
+    if (!exact) {
+      this.#scope.onMissingAttribute(name, path);
+      noteRead({ value: undefined, secret: this.#scope.willBeSecret(name) });
+    }
     return this.#open(exact, `Attribute "${name}"`);
   }
 

@@ -1,11 +1,13 @@
 // A project's software configs and deployments, for the API.
 import {
+  configMarks,
   configsOf,
   deployedConfigs,
   deploymentsOf,
   deploymentsOn,
   putDeployment,
   removeDeployment,
+  wholly,
   type Config,
   type Deployment,
 } from '../../../shared/builtins/heat/deployments/records.ts';
@@ -74,25 +76,33 @@ export class Software {
   }
 
   /** The configs that a server is to apply. */
-  metadata(serverId: string): Promise<Value[]> {
-    return deployedConfigs(this.#project, serverId);
+  metadata(serverId: string, reveal?: boolean): Promise<Value[]> {
+    return deployedConfigs(this.#project, serverId, reveal);
   }
 
   async addDeployment(given: Omit<Deployment, 'id' | 'createdAt' | 'owner' | 'token'>): Promise<Deployment> {
-    await this.config(given.configId);
-    const deployment = { ...given, id: this.#project.uuid(), createdAt: this.#project.now() };
+    const secrecy = await this.#secrecyFrom(given.configId);
+    const deployment = { ...given, ...secrecy, id: this.#project.uuid(), createdAt: this.#project.now() };
     await putDeployment(this.#project, deployment);
     return deployment;
+  }
+
+  /** A script may print the secrets that are in it. */
+  async #secrecyFrom(configId: string): Promise<Pick<Deployment, 'marks'>> {
+    return configMarks(await this.config(configId)) ? { marks: wholly('outputValues') } : {};
   }
 
   /** Of a stack's deployment, only the result can be set. */
   async changeDeployment(id: string, changes: DeploymentChanges): Promise<Deployment> {
     const { owner } = await this.deployment(id);
     if (changes.configId ?? changes.inputValues ?? changes.action) refuseOwned('deployment', owner?.stackId);
-    if (changes.configId !== undefined) await this.config(changes.configId);
+    const secrecy = changes.configId === undefined ? {} : await this.#secrecyFrom(changes.configId);
     const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
     const updatedAt = this.#project.now();
-    await deploymentsOf(this.#project).change(id, (latest) => latest && { ...latest, ...given, updatedAt });
+    await deploymentsOf(this.#project).change(
+      id,
+      (latest) => latest && { ...latest, ...given, ...secrecy, updatedAt },
+    );
     await this.#project.wake(owner);
     return this.deployment(id);
   }

@@ -1,13 +1,16 @@
 // Software configs and deployments.
 import {
   configValue,
+  deploymentMarks,
   type Config,
   type Deployment,
 } from '../../../shared/builtins/heat/deployments/records.ts';
 import { UNGROUPED } from '../../../shared/builtins/heat/deployments/stored-config.ts';
-import { EMPTY_MAP, isList, isMap, type Value, type ValueMap } from '../../../shared/values/values.ts';
+import { marksAt, show, showMembers } from '../../../shared/values/marks.ts';
+import { EMPTY_MAP, isList, isMap, MASK, type Value, type ValueMap } from '../../../shared/values/values.ts';
 import { badRequest } from '../../http/errors.ts';
 import { choice, count, document, fieldKind, map, required, text } from '../../http/fields.ts';
+import { REVEAL } from '../common/reveal.ts';
 import { projectRoute, type Route } from '../common/route.ts';
 import { timeText } from '../views/time.ts';
 import { Software } from './software-records.ts';
@@ -26,17 +29,36 @@ function withDefaults(entries: readonly ValueMap[] = [], defaults: Record<string
   return entries.map((entry) => new Map([...Object.entries(defaults), ...entry]));
 }
 
-function configSummary({ id, name, group, createdAt }: Config): object {
-  return { id, name, group, creation_time: timeText(createdAt) };
+/** Heat's clients make a deployment's config from one that they have read, and would send a server the mask. */
+function refuseMasks(value: Value): void {
+  if (value === MASK)
+    throw badRequest(`The config holds ${MASK}, which is how a secret is shown. Read it with reveal=true.`);
+  if (isList(value) || isMap(value)) for (const member of value.values()) refuseMasks(member);
 }
 
-function deploymentView(deployment: Deployment): object {
-  const { id, serverId, inputValues, outputValues, action, status, reason, configId } = deployment;
+function configSummary(config: Config, reveal?: boolean): object {
+  const shown = configValue(config, reveal);
+  return {
+    id: config.id,
+    name: shown.get('name'),
+    group: shown.get('group'),
+    creation_time: timeText(config.createdAt),
+  };
+}
+
+function deploymentView(deployment: Deployment, reveal?: boolean): object {
+  const { id, serverId, action, status, reason, configId } = deployment;
+  const shown = (part: 'inputValues' | 'outputValues'): Value => {
+    const values = deployment[part];
+    const marks = marksAt(deploymentMarks(deployment), part);
+    // The keys of a secret map are secret too, but those of outputs are names.
+    return values ? (part === 'outputValues' ? showMembers : show)(values, marks, reveal) : null;
+  };
   return {
     id,
     server_id: serverId,
-    input_values: inputValues,
-    output_values: outputValues ?? null,
+    input_values: shown('inputValues'),
+    output_values: shown('outputValues'),
     action,
     status,
     status_reason: reason,
@@ -60,12 +82,19 @@ const configRoutes: readonly Route[] = [
     method: 'GET',
     path: '/software_configs',
     summary: 'Lists software configs, oldest first.',
-    query: { limit: count('The most to list.'), marker: text('The ID of the last one seen.') },
-    async handle({ project, query: { limit, marker } }) {
+    query: { limit: count('The most to list.'), marker: text('The ID of the last one seen.'), ...REVEAL },
+    async handle({ project, query: { limit, marker, reveal } }) {
       const configs = await new Software(project).configs();
       const start = configs.findIndex(({ id }) => id === marker) + 1;
       if (marker && start === 0) throw badRequest('The marker is not the ID of a software config.');
-      return { body: { software_configs: configs.slice(start).slice(0, limit).map(configSummary) } };
+      return {
+        body: {
+          software_configs: configs
+            .slice(start)
+            .slice(0, limit)
+            .map((one) => configSummary(one, reveal)),
+        },
+      };
     },
   }),
   projectRoute({
@@ -82,6 +111,7 @@ const configRoutes: readonly Route[] = [
       options: map('Options for the tool.'),
     },
     async handle({ project, body }) {
+      refuseMasks([body.config ?? null, body.inputs ?? null, body.options ?? null]);
       const config = await new Software(project).addConfig({
         name: body.name ?? '',
         group: body.group ?? UNGROUPED,
@@ -98,10 +128,14 @@ const configRoutes: readonly Route[] = [
     method: 'GET',
     path: CONFIG,
     summary: 'Shows a software config.',
+    query: REVEAL,
     errorTypes,
     handle: async (call) => ({
       body: {
-        software_config: configValue(await new Software(call.project).config(call.segment('config_id'))),
+        software_config: configValue(
+          await new Software(call.project).config(call.segment('config_id')),
+          call.query.reveal,
+        ),
       },
     }),
   }),
@@ -122,10 +156,12 @@ const deploymentRoutes: readonly Route[] = [
     method: 'GET',
     path: '/software_deployments',
     summary: 'Lists deployments.',
-    query: { server_id: text("Only this server's.") },
+    query: { server_id: text("Only this server's."), ...REVEAL },
     handle: async ({ project, query }) => ({
       body: {
-        software_deployments: (await new Software(project).deployments(query.server_id)).map(deploymentView),
+        software_deployments: (await new Software(project).deployments(query.server_id)).map((one) =>
+          deploymentView(one, query.reveal),
+        ),
       },
     }),
   }),
@@ -157,8 +193,11 @@ const deploymentRoutes: readonly Route[] = [
     method: 'GET',
     path: '/software_deployments/metadata/{server_id}',
     summary: 'Lists the configs that a server is to apply.',
+    query: REVEAL,
     handle: async (call) => ({
-      body: { metadata: await new Software(call.project).metadata(call.segment('server_id')) },
+      body: {
+        metadata: await new Software(call.project).metadata(call.segment('server_id'), call.query.reveal),
+      },
     }),
   }),
   projectRoute({
@@ -166,11 +205,13 @@ const deploymentRoutes: readonly Route[] = [
     method: 'GET',
     path: DEPLOYMENT,
     summary: 'Shows a deployment.',
+    query: REVEAL,
     errorTypes,
     handle: async (call) => ({
       body: {
         software_deployment: deploymentView(
           await new Software(call.project).deployment(call.segment('deployment_id')),
+          call.query.reveal,
         ),
       },
     }),

@@ -2,9 +2,10 @@
 import { REACH_IN } from '../../check/attributes.ts';
 import type { Datum } from '../../definition/node-data.ts';
 import type { ChildView, Member, NestedPlugin, ResourceContext } from '../../definition/resource-plugin.ts';
-import { secrecyOf, type Marked } from '../../values/marks.ts';
+import { encode } from '../../values/codec.ts';
+import { eitherMarks, marksFrom, marksOf, secrecyOf, type Marked, type Marks } from '../../values/marks.ts';
 import { textsOf } from '../../values/secrets.ts';
-import type { Value } from '../../values/values.ts';
+import { isList, isMap, type Value } from '../../values/values.ts';
 
 /** A nested stack's resources. A planned one throws "not known yet" for what it cannot tell. */
 export interface Contents {
@@ -27,10 +28,11 @@ export async function attributeWithin(
     ? await reachIn(contents, name.slice(REACH_IN.length), path)
     : undefined;
   if (reached || !plugin.attribute) return reached;
-  const secrets: Marked[] = [];
+  const reads: Marked<Value>[] = [];
+  const names = new Set<string>();
   const open = (datum: Datum, what: string): Value => {
     if ('error' in datum) throw new Error(`${what}: ${datum.error}`);
-    if (datum.secret) secrets.push(datum);
+    reads.push(datum);
     return datum.value;
   };
   const child: ChildView = {
@@ -43,9 +45,9 @@ export async function attributeWithin(
     async members() {
       const members = await contents.members();
       const references = await Promise.allSettled(members.map((member) => contents.reference(member.name)));
+      for (const member of members) names.add(member.name);
       for (const found of references)
-        if (found.status === 'fulfilled' && 'value' in found.value && found.value.secret)
-          secrets.push(found.value);
+        if (found.status === 'fulfilled' && 'value' in found.value) reads.push(found.value);
       return members;
     },
     async attribute(member, attribute, rest) {
@@ -57,7 +59,28 @@ export async function attributeWithin(
     },
   };
   const value = await plugin.attribute({ ...context, child }, name, path);
-  return { value, ...secrecyOf(secrets.length > 0 || undefined, [...new Set(secrets.flatMap(textsOf))]) };
+  return { value, ...secrecyOf(marksAmong(value, reads, names), [...new Set(reads.flatMap(textsOf))]) };
+}
+
+/** What was read keeps its marks in a list, or in a map by member. Anything else may be made of a secret. */
+function marksAmong(
+  value: Value,
+  reads: readonly Marked<Value>[],
+  members: ReadonlySet<string>,
+): Marks | undefined {
+  if (!reads.some(({ secret }) => secret)) return undefined;
+  const known = new Map<string, Marks | undefined>();
+  for (const read of reads) {
+    const key = encode(read.value);
+    known.set(key, eitherMarks(known.get(key), marksOf(read)));
+  }
+  const marksFor = (part: Value): Marks | undefined => {
+    const key = encode(part);
+    if (known.has(key)) return known.get(key);
+    const isCollected = isList(part) || (isMap(part) && [...part.keys()].every((name) => members.has(name)));
+    return !isCollected || marksFrom([...part.entries()].map(([at, item]) => [at, marksFor(item)]));
+  };
+  return marksFor(value);
 }
 
 /** `NAME` is the member's reference and `NAME.attr` its attribute; `undefined` if there is no such member. */

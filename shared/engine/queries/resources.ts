@@ -137,7 +137,7 @@ export async function resourceMetadata(live: StoredStack, name: string, reveal: 
   const plugin = live.host.setup.plugins.resources.get(instance.implementation);
   const own =
     plugin && !isNested(plugin)
-      ? await live.resolve(() => plugin.metadata?.(resourceContext(live, name, instance)))
+      ? await live.resolve(() => plugin.metadata?.({ ...resourceContext(live, name, instance), reveal }))
       : undefined;
   // What a plugin adds is as secret as its attributes are.
   const added = secret || (marksAt(inputs.marks, 'properties') && true);

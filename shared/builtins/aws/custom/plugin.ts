@@ -4,6 +4,7 @@ import {
   declared,
   fromJs,
   identical,
+  toBoolean,
   type ActionContext,
   type JsonObject,
   type Outcome,
@@ -37,7 +38,7 @@ interface Progress extends JsonObject {
 }
 
 function isNoEcho({ NoEcho }: JsonObject): boolean {
-  return NoEcho === true || NoEcho === 'true';
+  return toBoolean(fromJs(NoEcho ?? false)) !== false;
 }
 
 function stateOf({ state }: ResourceContext): State {

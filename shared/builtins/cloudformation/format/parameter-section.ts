@@ -156,11 +156,11 @@ function readConstraints(reader: CfnReader, fields: Fields, name: string, type: 
 }
 
 function readNoEcho({ diagnostics }: CfnReader, fields: Fields | undefined, name: string): boolean {
-  const node = fields?.optional('NoEcho');
+  const node = fields?.entries.get('NoEcho')?.node;
   const isHidden = node ? toBoolean(nodeValue(node)) : false;
-  if (isHidden === undefined)
+  if (isHidden === undefined && fields?.optional('NoEcho'))
     diagnostics.misread('bad-value', `The NoEcho of parameter "${name}" must be true or false`, node?.at);
-  return isHidden ?? false;
+  return isHidden ?? true;
 }
 
 /** A declaration with a mistake still gives a parameter, so that its uses are not reported too. */

@@ -88,7 +88,12 @@ export function waitConditionType(dialect: Dialect): ResourcePlugin {
       },
     },
     attributes: {
-      [dialect.data]: { type: 'string', description: "JSON text: each signal's data, by its ID." },
+      // It is how a server hands back a token or a password.
+      [dialect.data]: {
+        type: 'string',
+        description: "JSON text: each signal's data, by its ID.",
+        secret: true,
+      },
     },
     create: wait,
     update: wait,

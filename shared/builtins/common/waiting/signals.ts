@@ -9,6 +9,7 @@ import {
   parseJson,
   pythonText,
   quote,
+  show,
   type Json,
   type ResourceContext,
   type SignalOutcome,
@@ -97,13 +98,16 @@ export function recordSignal({ state, now }: ResourceContext, body: ValueMap): S
 }
 
 /** The template's metadata, and then each signal under its ID. */
-export function signalMetadata({ metadata, state }: ResourceContext, spelling: Spelling): ValueMap {
+export function signalMetadata(
+  { metadata, state, reveal }: ResourceContext & { readonly reveal?: boolean },
+  spelling: Spelling,
+): ValueMap {
   const shown = signalsIn(state).map(({ id, status, reason, data }): [string, Value] => [
     id,
     new Map([
       [spelling.status, status],
       [spelling.reason, parseJson(reason)],
-      [spelling.data, parseJson(data)],
+      [spelling.data, show(parseJson(data), data !== 'null' || undefined, reveal)],
     ]),
   ]);
   return new Map([...metadata, ...shown]);

@@ -1,4 +1,4 @@
-import { quote, type ResourcePlugin } from '../../../plugin.ts';
+import { marksAt, marksFrom, quote, type ResourcePlugin } from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import { configType, DEPLOYMENT_PROPERTIES } from './config-type.ts';
 import { ACTIONS } from './deployment.ts';
@@ -39,6 +39,9 @@ export const softwareComponent: ResourcePlugin = configType(
         context.error(`Two configs are for the action ${quote(repeated)}`, 'configs');
     },
   },
-  ({ properties }) => new Map([['configs', properties.list('configs') ?? []]]),
+  ({ properties, marks }) => ({
+    config: new Map([['configs', properties.list('configs') ?? []]]),
+    marks: marksFrom([['configs', marksAt(marks, 'configs')]]),
+  }),
   COMPONENT_GROUP,
 );

@@ -1,14 +1,14 @@
 // What the software configuration types share.
-import type {
-  ActionContext,
-  Finished,
-  PropertySchema,
-  PropertySchemas,
-  ResourcePlugin,
-  Value,
+import {
+  marksAt,
+  type ActionContext,
+  type Finished,
+  type PropertySchema,
+  type PropertySchemas,
+  type ResourcePlugin,
 } from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
-import { removeConfig, storeConfig, UNGROUPED } from './stored-config.ts';
+import { removeConfig, storeConfig, UNGROUPED, type Rendered } from './stored-config.ts';
 
 export const GROUP: PropertySchema = {
   type: 'string',
@@ -52,19 +52,36 @@ export const DEPLOYMENT_PROPERTIES: PropertySchemas = {
   }),
 };
 
+export function asGiven({ properties, marks }: ActionContext): Rendered {
+  return { config: properties.get('config') ?? null, marks: marksAt(marks, 'config') };
+}
+
 /** A type whose only attribute is what `render` makes of its properties. Any change replaces it. */
 export function configType(
-  schema: Pick<ResourcePlugin, 'type' | 'description' | 'properties' | 'validate'>,
-  render: (context: ActionContext) => Value | Promise<Value>,
+  schema: Pick<ResourcePlugin, 'type' | 'description' | 'properties' | 'validate' | 'mayReadSecrets'>,
+  render: (context: ActionContext) => Rendered | Promise<Rendered>,
   group?: string,
 ): ResourcePlugin {
   const store = async (context: ActionContext): Promise<Finished> => {
-    const config = await render(context);
-    return { done: true, physicalId: await storeConfig(context, config, group), attributes: { config } };
+    const rendered = await render(context);
+    const { config, marks } = rendered;
+    const physicalId = await storeConfig(context, rendered, group);
+    return {
+      done: true,
+      physicalId,
+      attributes: { config },
+      secret: schema.mayReadSecrets && marks !== undefined,
+    };
   };
   return {
     ...schema,
-    attributes: { config: { type: 'string', description: 'The configuration.' } },
+    attributes: {
+      config: {
+        type: 'string',
+        description: 'The configuration.',
+        mirrors: render === asGiven ? 'config' : undefined,
+      },
+    },
     create: store,
     adopt: store,
     delete: (context) => removeConfig(context).then(() => ({ done: true })),

@@ -103,6 +103,7 @@ function deploymentType(type: string, description: string, properties: PropertyS
       deploy_status_code: { type: 'string', description: 'How the last run exited.' },
     },
     hasAttribute: () => true,
+    mayReadSecrets: true,
     validate,
     create: (context) => run(context, 'CREATE'),
     update,

@@ -5,12 +5,18 @@ import {
   fromJs,
   isList,
   isMap,
+  marksAt,
+  marksFrom,
   type ActionContext,
+  type Marks,
   type Value,
   type ValueMap,
 } from '../../../plugin.ts';
-import { nameOf, type Config } from './records.ts';
+import { configMarks, nameOf, wholly, type Config } from './records.ts';
 import { UNGROUPED } from './stored-config.ts';
+
+/** Whoever has this URL can answer for the server. */
+const SIGNAL_ID = 'deploy_signal_id';
 
 function input(name: string, value: Value, description?: string): ValueMap {
   return fromJs({ name, type: 'String', value: new Exact(value), description }) as ValueMap;
@@ -24,7 +30,7 @@ function standardInputs(
 ): ValueMap[] {
   const { identifier } = stack;
   const signalling = [
-    input('deploy_signal_id', url ?? null, 'The URL that takes the outputs.'),
+    input(SIGNAL_ID, url ?? null, 'The URL that takes the outputs.'),
     input('deploy_signal_verb', 'POST', 'The HTTP method for that URL.'),
   ];
   return [
@@ -49,6 +55,63 @@ function ownInputs(declared: readonly ValueMap[], given: ValueMap): ValueMap[] {
     ...declared.map((entry) => new Map([...entry, ['value', valueOf(entry)]])),
     ...[...given].filter(([name]) => !names.has(name)).map(([name, value]) => input(name, value)),
   ];
+}
+
+/** Those of one input of a derived config. Its first inputs are the source's. */
+function inputMarks(
+  { properties, marks }: ActionContext,
+  source: Config | undefined,
+  name: string,
+  index: number,
+): Marks | undefined {
+  const given = marksAt(marks, 'input_values');
+  const isGiven = properties.map('input_values')?.has(name);
+  const isDeclared = index < (source?.inputs.length ?? 0);
+  const declared = isDeclared ? marksAt(configMarks(source), 'inputs', index) : undefined;
+  // The keys of a secret map are secret too.
+  if (declared === true || (given === true && isGiven && !isDeclared)) return true;
+  if (name === SIGNAL_ID) return wholly('value');
+  if (name === 'deploy_server_id') return marksFrom([['value', marksAt(marks, 'server')]]);
+  return marksFrom([
+    ...(declared ?? []),
+    ['value', isGiven ? marksAt(given, name) : marksAt(declared, 'default')],
+  ]);
+}
+
+/** The marks of what `withInputs` gives. */
+function marksWithInputs(
+  config: Value,
+  marks: Marks | undefined,
+  key: string,
+  inputs: ReadonlyMap<string, Marks | undefined>,
+): Marks | undefined {
+  if (marks === true || !(isList(config) || isMap(config))) return marks;
+  const name = isMap(config) && config.size === 1 ? config.get(key) : undefined;
+  if (typeof name === 'string') return marks ? true : marksAt(inputs.get(name), 'value');
+  return marksFrom(
+    [...config.entries()].map(([at, item]) => [at, marksWithInputs(item, marksAt(marks, at), key, inputs)]),
+  );
+}
+
+function derivedMarks(
+  context: ActionContext,
+  source: Config | undefined,
+  inputs: readonly ValueMap[],
+): Marks | undefined {
+  const own = configMarks(source);
+  const each = inputs.map(
+    (entry, index) => [nameOf(entry), inputMarks(context, source, nameOf(entry), index)] as const,
+  );
+  const [key, config] = [context.properties.string('input_key'), marksAt(own, 'config')];
+  return marksFrom([
+    ...['group', 'outputs', 'options'].map((name) => [name, marksAt(own, name)] as const),
+    ['name', marksAt(context.marks, 'name')],
+    ['inputs', marksFrom(each.map(([, marks], index) => [index, marks]))],
+    [
+      'config',
+      key === undefined ? config : marksWithInputs(source?.config ?? null, config, key, new Map(each)),
+    ],
+  ]);
 }
 
 /** Replaces each `{KEY: NAME}` in a structured config. */
@@ -88,5 +151,6 @@ export function derivedConfig(
     options: source?.options ?? EMPTY_MAP,
     createdAt: startedAt,
     stackId: String(stack.identifier.id),
+    marks: derivedMarks(context, source, inputs) ?? null,
   };
 }

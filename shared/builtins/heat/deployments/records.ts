@@ -3,8 +3,11 @@ import {
   compareText,
   Exact,
   fromJs,
+  marksFrom,
+  showMembers,
   type Collection,
   type Collections,
+  type Marks,
   type Value,
   type ValueMap,
 } from '../../../plugin.ts';
@@ -20,6 +23,8 @@ export interface Config {
   readonly createdAt: number;
   /** The stack whose resource it is. */
   readonly stackId?: string;
+  /** Of the members above; null if none is secret. See `configMarks` for a record without it. */
+  readonly marks?: Marks | null;
 }
 
 export interface Deployment {
@@ -40,6 +45,23 @@ export interface Deployment {
   readonly token?: string;
   /** Its server has been deleted, so nothing will answer another run. */
   readonly isServerGone?: boolean;
+  /** Of `inputValues` and `outputValues`, as for a config. */
+  readonly marks?: Marks | null;
+}
+
+/** Calor 0.1 kept no marks, so any value in what a stack stored with it may be secret. */
+export function configMarks(config: Config | undefined): Marks | undefined {
+  if (config?.stackId === undefined || config.marks !== undefined) return config?.marks ?? undefined;
+  const inputs = marksFrom(config.inputs.map((_, index) => [index, wholly('value', 'default')]));
+  return marksFrom(Object.entries({ config: true, options: true, inputs }));
+}
+
+export function deploymentMarks({ owner, marks }: Deployment): Marks | undefined {
+  return owner && marks === undefined ? true : (marks ?? undefined);
+}
+
+export function wholly(...members: string[]): Marks {
+  return new Map(members.map((name) => [name, true]));
 }
 
 export function configsOf(project: Collections): Collection<Config> {
@@ -78,9 +100,10 @@ export async function markServerGone(project: Collections, serverId: string): Pr
 }
 
 /** In the form that the API and a server's agent know. */
-export function configValue({ id, name, group, createdAt, config, inputs, outputs, options }: Config): Value {
+export function configValue(record: Config, reveal = false): ValueMap {
+  const { id, name, group, createdAt, config, inputs, outputs, options } = record;
   const time = new Date(createdAt).toISOString().replace(/\.\d+Z$/, 'Z');
-  return fromJs({
+  const value = fromJs({
     id,
     name,
     group,
@@ -90,16 +113,21 @@ export function configValue({ id, name, group, createdAt, config, inputs, output
     outputs,
     options,
   });
+  return showMembers(value, configMarks(record), reveal);
 }
 
 /** The configs for a server to apply, in the order of their names. */
-export async function deployedConfigs(project: Collections, serverId: string): Promise<Value[]> {
+export async function deployedConfigs(
+  project: Collections,
+  serverId: string,
+  reveal = false,
+): Promise<Value[]> {
   const deployments = await deploymentsOn(project, serverId);
   const configs = await Promise.all(deployments.map(({ configId }) => configsOf(project).get(configId)));
   return configs
     .filter((config) => config !== undefined)
     .sort((a, b) => compareText(a.name, b.name) || compareText(a.id, b.id))
-    .map(configValue);
+    .map((config) => configValue(config, reveal));
 }
 
 export function nameOf(entry: ValueMap): string {

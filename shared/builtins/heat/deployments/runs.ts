@@ -3,6 +3,8 @@ import {
   EMPTY_MAP,
   follow,
   isList,
+  marksAt,
+  marksFrom,
   type ActionContext,
   type Outcome,
   type Properties,
@@ -11,7 +13,9 @@ import {
 import { stored } from '../../common/types/actions.ts';
 import { derivedConfig } from './derive.ts';
 import {
+  configMarks,
   configsOf,
+  deploymentMarks,
   deploymentsOf,
   nameOf,
   putDeployment,
@@ -72,6 +76,9 @@ async function begin(
     ...STANDARD_OUTPUTS,
     ...config.outputs.filter((one) => !one.get('error_output')).map(nameOf),
   ].map((name): [string, Value] => [name, name === STATUS_CODE ? 0n : `simulated-${name}`]);
+  // A script may print what it was given, and the last run's outputs stay until the next reply.
+  const printed =
+    context.marks ?? configMarks(source) ?? (before && marksAt(deploymentMarks(before), 'outputValues'));
   const deployment: Deployment = {
     id,
     serverId: properties.string('server') ?? '',
@@ -85,6 +92,11 @@ async function begin(
     updatedAt: before && now,
     owner: { stackId: String(stack.identifier.id), resource: context.name },
     token,
+    marks:
+      marksFrom([
+        ['inputValues', marksAt(context.marks, 'input_values')],
+        ['outputValues', printed && true],
+      ]) ?? null,
   };
   await configsOf(context).change(config.id, () => config);
   await putDeployment(context, deployment);
@@ -110,11 +122,13 @@ export async function run(context: ActionContext, action: string): Promise<Outco
       seconds: 0,
       state: { configs: [...configsIn(context), token] },
     };
-  const { status, reason, serverId } = hasBegun ? before : await begin(context, action, source, before);
+  const deployment = hasBegun ? before : await begin(context, action, source, before);
+  const { status, reason, serverId } = deployment;
   await removeConfigs(context, token);
   if (status === 'FAILED') throw new Error(reason);
   const state = { configs: [token] };
-  if (status === 'COMPLETE') return { done: true, state };
+  if (status === 'COMPLETE')
+    return { done: true, state, secret: marksAt(deploymentMarks(deployment), 'outputValues') !== undefined };
   return {
     done: false,
     progress: 'begun',

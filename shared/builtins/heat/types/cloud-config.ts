@@ -8,5 +8,8 @@ export const cloudConfig: ResourcePlugin = configType(
     description: 'Writes a map as a cloud-config document for cloud-init.',
     properties: { cloud_config: { type: 'map', description: 'The settings.' } },
   },
-  ({ properties }) => `#cloud-config\n${yamlText(properties.get('cloud_config') ?? null)}`,
+  ({ properties, marks }) => ({
+    config: `#cloud-config\n${yamlText(properties.get('cloud_config') ?? null)}`,
+    marks: marks && true,
+  }),
 );

@@ -7,7 +7,7 @@ import {
 import { oneOf } from '../../common/types/schemas.ts';
 import { isToken, multipart, splitMultipart, textPart } from '../config/mime.ts';
 import { configType, GROUP } from '../deployments/config-type.ts';
-import { textOrConfig } from '../deployments/stored-config.ts';
+import { namesSecretConfig, textOrConfig, type Rendered } from '../deployments/stored-config.ts';
 
 async function contentOf(context: ActionContext, part: Properties, index: number): Promise<string> {
   const text = await textOrConfig(context, part.string('config') ?? '');
@@ -21,23 +21,26 @@ function subtypeOf(part: Properties): string {
   return isToken(subtype) ? subtype : 'plain';
 }
 
-async function render(context: ActionContext): Promise<string> {
+async function render(context: ActionContext): Promise<Rendered> {
   const parts: string[][] = [];
   let size = 0;
+  let isSecret = context.marks !== undefined;
   for (const [index, part] of context.properties.sections('parts').entries()) {
     const content = await contentOf(context, part, index);
+    isSecret ||= await namesSecretConfig(context, part.string('config') ?? '');
     checkResultSize({ text: (size += content.length) });
     const inner =
       part.string('type') === 'multipart' ? (content === '' ? [] : splitMultipart(content)) : undefined;
     parts.push(inner ?? [textPart(content, subtypeOf(part), part.string('filename'))]);
   }
-  return multipart(parts.flat());
+  return { config: multipart(parts.flat()), marks: isSecret || undefined };
 }
 
 export const multipartMime: ResourcePlugin = configType(
   {
     type: 'OS::Heat::MultipartMime',
     description: 'Joins configurations into one MIME message, such as the user data of a server.',
+    mayReadSecrets: true,
     properties: {
       group: GROUP,
       parts: {

@@ -1,5 +1,5 @@
 import type { ResourcePlugin } from '../../../plugin.ts';
-import { configType, DEPLOYMENT_PROPERTIES } from '../deployments/config-type.ts';
+import { asGiven, configType, DEPLOYMENT_PROPERTIES } from '../deployments/config-type.ts';
 
 export const softwareConfig: ResourcePlugin = configType(
   {
@@ -7,5 +7,5 @@ export const softwareConfig: ResourcePlugin = configType(
     description: 'Holds a script or other configuration text.',
     properties: { config: { type: 'string', description: 'The text.' }, ...DEPLOYMENT_PROPERTIES },
   },
-  ({ properties }) => properties.get('config') ?? null,
+  asGiven,
 );

@@ -1,5 +1,5 @@
 import type { ResourcePlugin } from '../../../plugin.ts';
-import { configType, DEPLOYMENT_PROPERTIES } from '../deployments/config-type.ts';
+import { asGiven, configType, DEPLOYMENT_PROPERTIES } from '../deployments/config-type.ts';
 
 export const structuredConfig: ResourcePlugin = configType(
   {
@@ -7,5 +7,5 @@ export const structuredConfig: ResourcePlugin = configType(
     description: 'Holds a configuration as a map.',
     properties: { config: { type: 'map', description: 'The map.' }, ...DEPLOYMENT_PROPERTIES },
   },
-  ({ properties }) => properties.get('config') ?? null,
+  asGiven,
 );

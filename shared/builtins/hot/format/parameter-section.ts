@@ -50,6 +50,10 @@ function readFlag({ diagnostics }: HotReader, fields: Fields | undefined, key: s
   return (diagnostics.isLegacy ? undefined : toBoolean(value)) ?? !isFalsy(value);
 }
 
+function isInDoubt(flag: MapEntry | undefined): boolean {
+  return flag !== undefined && toBoolean(nodeValue(flag.node)) === undefined;
+}
+
 /** A declaration with a mistake still gives a parameter, so that its uses are not reported too. */
 export function readParameter(reader: HotReader, name: string, { at, node }: MapEntry): ParameterSchema {
   const what = `Parameter "${name}"`;
@@ -67,7 +71,7 @@ export function readParameter(reader: HotReader, name: string, { at, node }: Map
     dialect: reader.diagnostics.isLegacy ? undefined : 'typed',
     label: reader.prose(fields?.optional('label')),
     description: reader.prose(fields?.optional('description')),
-    hidden: readFlag(reader, fields, 'hidden'),
+    hidden: readFlag(reader, fields, 'hidden') || isInDoubt(fields?.entries.get('hidden')),
     immutable: readFlag(reader, fields, 'immutable'),
     tags: tags && reader.list(tags, `The tags of parameter "${name}"`).map(nodeValue),
     constraints: readConstraints(reader, fields?.optional('constraints'), name, type),

@@ -2,7 +2,7 @@ import type { Properties, ValidationContext } from '../../../plugin.ts';
 import { gone } from '../../aws/common/errors.ts';
 import { physicalName } from '../../common/types/actions.ts';
 import { oneOf } from '../../common/types/schemas.ts';
-import { checkOneOf, refuseWithout } from '../common/checks.ts';
+import { checkOneOf, refuseWithout, notSecret } from '../common/checks.ts';
 import { afterSubnets } from '../common/ordering.ts';
 import { gatewayOf } from '../common/ranges.ts';
 import {
@@ -184,6 +184,7 @@ export const port = mappedType<PortProperties>({
   }),
   dependencies: afterSubnets,
   checks: [
+    notSecret('name'),
     (context) => checkOneOf(context, 'network', 'network_id'),
     (context) => checkAddressPairs(context, context.properties),
   ],

@@ -1,3 +1,4 @@
+import { notSecret } from '../common/checks.ts';
 import {
   Diagnostics,
   ifKnown,
@@ -116,6 +117,7 @@ export const securityGroup = mappedType<GroupProperties>({
     ),
   },
   checks: [
+    notSecret('name', 'description'),
     (context) =>
       context.properties.sections('rules').forEach((rule, index) => checkRule(context, rule, 'rules', index)),
     (context) => {

@@ -1,6 +1,6 @@
 // What Nova allows of a server, and EC2 would lose or refuse.
 import { isMap, type ValidationContext } from '../../../plugin.ts';
-import { isSet, nameFault } from '../common/checks.ts';
+import { isSet, nameFault, notSecret } from '../common/checks.ts';
 import { defaultNetwork } from '../common/table.ts';
 import { checkAddressPairs } from '../neutron/ports.ts';
 import { isBootDisk } from './schema.ts';
@@ -103,4 +103,12 @@ function checkWayIn(context: ValidationContext): void {
     );
 }
 
-export const CHECKS = [checkDisks, checkNetworks, checkHints, checkTags, checkWayIn, checkScripts];
+export const CHECKS = [
+  notSecret('name', 'metadata', 'tags'),
+  checkDisks,
+  checkNetworks,
+  checkHints,
+  checkTags,
+  checkWayIn,
+  checkScripts,
+];

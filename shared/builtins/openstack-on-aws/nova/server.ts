@@ -165,7 +165,7 @@ export const server: MappedType = {
   suspend: switchTo('stopped'),
   resume: switchTo('running'),
   attribute: (context, name) => (name === 'os_collect_config' ? collectorSettings(context) : null),
-  metadata: resourceMetadata,
+  metadata: (context) => resourceMetadata(context, context.reveal),
   serve,
 };
 

@@ -5,6 +5,7 @@ import {
   fromJs,
   isLoopback,
   jsonText,
+  show,
   type ResourceContext,
   type Value,
   type ValueMap,
@@ -29,19 +30,20 @@ function takesDeployments({ properties }: ResourceContext): boolean {
   return properties.string('user_data_format') === 'SOFTWARE_CONFIG';
 }
 
-function withCollector(context: ResourceContext, deployments: readonly Value[]): ValueMap {
+function withCollector(context: ResourceContext, deployments: readonly Value[], reveal: boolean): ValueMap {
   if (!takesDeployments(context)) return context.metadata;
   return new Map([
     ...context.metadata,
-    ['os-collect-config', collectorSettings(context)],
+    ['os-collect-config', show(collectorSettings(context), true, reveal)],
     ['deployments', deployments],
   ]);
 }
 
-export async function resourceMetadata(context: ResourceContext): Promise<ValueMap> {
+export async function resourceMetadata(context: ResourceContext, reveal = false): Promise<ValueMap> {
   return withCollector(
     context,
-    takesDeployments(context) ? await deployedConfigs(context, context.physicalId ?? '') : [],
+    takesDeployments(context) ? await deployedConfigs(context, context.physicalId ?? '', reveal) : [],
+    reveal,
   );
 }
 
@@ -57,7 +59,7 @@ function hostName(context: ResourceContext): string {
 }
 
 function agentFiles(context: ResourceContext): [path: string, content: string][] {
-  const metadata = withCollector(context, []);
+  const metadata = withCollector(context, [], true);
   const settings = `[DEFAULT]\ncommand = os-refresh-config\ncollectors = request\n\n[request]\nmetadata_url = ${context.signalUrl}/${METADATA}\n`;
   const files: [string, string][] =
     metadata.size > 0 ? [[`${TOOLS_FOLDER}/cfn-init-data`, jsonText(metadata)]] : [];
@@ -128,6 +130,6 @@ export async function userData(task: Task): Promise<Uint8Array> {
 }
 
 export async function serve(context: ResourceContext, document: string): Promise<string | undefined> {
-  if (document === METADATA) return jsonText(await resourceMetadata(context), { portable: true });
+  if (document === METADATA) return jsonText(await resourceMetadata(context, true), { portable: true });
   return document === USER_DATA ? fullText(context) : undefined;
 }

@@ -1,3 +1,4 @@
+import { notSecret } from '../common/checks.ts';
 import { gone } from '../../aws/common/errors.ts';
 import { isExternal } from '../common/lookup.ts';
 import { removeGroup } from '../neutron/group-copies.ts';
@@ -45,6 +46,7 @@ export const loadBalancer = mappedType<{ name?: string; vip_subnet: string; vip_
     },
   }),
   checks: [
+    notSecret('name'),
     (context) => {
       if (isExternal(context, 'subnet', context.properties.string('vip_subnet')))
         context.error(

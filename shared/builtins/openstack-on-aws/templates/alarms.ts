@@ -8,7 +8,7 @@ import {
   urlOf,
   whereClause,
 } from '../common/alarm-settings.ts';
-import { checkOneOf } from '../common/checks.ts';
+import { checkOneOf, notSecret } from '../common/checks.ts';
 import { noEffect, refused } from '../common/schema.ts';
 import { setting } from '../common/table.ts';
 import type { BuiltInTemplate } from './built-in.ts';
@@ -71,6 +71,7 @@ export const alarm: BuiltInTemplate = {
     aggregation_method: STATISTIC,
   },
   checks: [
+    notSecret('description'),
     ...COMMON_CHECKS,
     (context) => {
       const query = context.properties.string('query');
@@ -242,7 +243,7 @@ export const thresholdAlarm: BuiltInTemplate = {
     statistic: STATISTIC,
     query: refused('servers are chosen by matching_metadata'),
   },
-  checks: [(context) => checkOneOf(context, 'matching_metadata')],
+  checks: [notSecret('description'), (context) => checkOneOf(context, 'matching_metadata')],
   text: `heat_template_version: 2021-04-16
 description: Ceilometer's older alarm, as an alarm on the servers whose metadata matches.
 

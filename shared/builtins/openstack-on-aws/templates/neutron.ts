@@ -1,5 +1,5 @@
 import type { Properties, ValidationContext } from '../../../plugin.ts';
-import { checkMadeByCalor, checkOneOf } from '../common/checks.ts';
+import { checkMadeByCalor, checkOneOf, notSecret } from '../common/checks.ts';
 import { afterNetwork, afterRouters } from '../common/ordering.ts';
 import { gatewayOf, isIpv4Cidr, NARROWEST, prefixLength, vpcCidr, WIDEST } from '../common/ranges.ts';
 import { NO_DNS, noEffect, OTHER_PROJECT, refused, text, VALUE_SPECS } from '../common/schema.ts';
@@ -54,6 +54,7 @@ export const subnet: BuiltInTemplate = {
     value_specs: VALUE_SPECS,
   },
   checks: [
+    notSecret('name'),
     (context) => checkOneOf(context, 'network', 'network_id'),
     (context) => checkMadeByCalor(context, 'OS::Neutron::Net', 'network', 'network_id'),
     checkRange,

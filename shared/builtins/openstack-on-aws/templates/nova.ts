@@ -1,3 +1,4 @@
+import { notSecret } from '../common/checks.ts';
 import { NO_PLACEMENT } from '../nova/instances.ts';
 import { refused } from '../common/schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';
@@ -9,6 +10,7 @@ export const keyPair: BuiltInTemplate = {
     type: refused('EC2 takes SSH keys only', 'ssh'),
     user: refused('a key pair belongs to the account'),
   },
+  checks: [notSecret('name')],
   text: `heat_template_version: 2021-04-16
 description: OS::Nova::KeyPair as an EC2 key pair of the same name.
 
@@ -56,6 +58,7 @@ export const serverGroup: BuiltInTemplate = {
   types: ['OS::Nova::ServerGroup'],
   properties: { rules: refused('a placement group has no limit for each host') },
   checks: [
+    notSecret('name'),
     (context) => {
       const [policy, other] = context.properties.list('policies') ?? [];
       if (other !== undefined) context.error('A server group has one policy', 'policies');

@@ -1,5 +1,5 @@
 import type { ValidationContext } from '../../../plugin.ts';
-import { checkOneOf } from '../common/checks.ts';
+import { checkOneOf, notSecret } from '../common/checks.ts';
 import { noEffect, refused, text } from '../common/schema.ts';
 import type { BuiltInTemplate } from './built-in.ts';
 
@@ -35,6 +35,7 @@ export const volume: BuiltInTemplate = {
     scheduler_hints: noEffect('EBS chooses the place'),
   },
   checks: [
+    notSecret('name', 'description', 'metadata'),
     (context) => checkOneOf(context, 'size', 'snapshot_id'),
     (context) => {
       if (!/^(?:snap-|$)/.test(context.properties.string('snapshot_id') ?? ''))
@@ -176,6 +177,7 @@ export const container: BuiltInTemplate = {
     'X-Container-Write': refused("Keystone's users are not on AWS"),
   },
   checks: [
+    notSecret('name'),
     checkKeys('X-Container-Meta', WEBSITE),
     checkKeys('X-Account-Meta', []),
     (context) => {
