@@ -30,7 +30,7 @@ function withAgent() {
   const get = async (path: string) => JSON.parse(await (await app.request(PROJECT + path)).text());
   const jobs = async (server = 'web') => {
     await it.pass(1);
-    const { metadata } = await get(`/software_deployments/metadata/${server}`);
+    const { metadata } = await get(`/software_deployments/metadata/${server}?reveal=true`);
     return metadata.map((job) => ({
       ...job,
       values: Object.fromEntries(job.inputs.map(({ name, value }) => [name, value])),

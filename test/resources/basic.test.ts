@@ -62,11 +62,11 @@ test('a Delay draws its jitter once, and waits only in the listed actions', () =
   expect(delay.delete(contextOf(delay, properties, { progress, now: deadline }))).toEqual({ done: true });
 });
 
-test("a secret output makes the whole of an OS::Heat::Stack's outputs secret", () => {
+test("of an OS::Heat::Stack's outputs, only the secret ones are marked", () => {
   const outputs = new Map<string, Datum>([
     ['a', { value: 'x', secret: true }],
     ['b', { error: 'broken' }],
   ]);
   const attributes = nested('OS::Heat::Stack').collect(outputs, { id: 'id', name: 'child' });
-  expect(attributes.get('outputs')).toEqual({ value: fromJs({ a: 'x', b: null }), secret: true });
+  expect(attributes.get('outputs')).toEqual({ value: fromJs({ a: 'x', b: null }), secret: true, parts: new Map([['a', true]]) });
 });

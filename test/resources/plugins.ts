@@ -13,14 +13,14 @@ import type {
   ResourceType,
   Sibling,
 } from '../../shared/definition/resource-plugin.ts';
-import { heatResources } from '../../shared/builtins/heat/index.ts';
+import { builtIns } from '../../shared/builtins/index.ts';
 import { EMPTY_MAP, fromJs, identical, type Json, type ValueMap } from '../../shared/values/values.ts';
 import { definitionOf } from '../support/evaluate.ts';
 
 const stack = definitionOf('heat_template_version: 2021-04-16');
 
 function find(type: string) {
-  const found = heatResources.find((candidate) => candidate.type === type);
+  const found = builtIns.resources?.find((candidate) => candidate.type === type);
   if (!found) throw new Error(`No type ${type}`);
   return found;
 }

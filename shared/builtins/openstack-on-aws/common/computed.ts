@@ -16,7 +16,7 @@ export function computed(
     done: true,
     attributes: attributesFrom(compute(context)),
   });
-  return { ...schema, create: store, update: store, adopt: store };
+  return { ...schema, simulatesItself: true, create: store, update: store, adopt: store };
 }
 
 export const lookup = computed(

@@ -18,6 +18,7 @@ export const keyMaterial: ResourcePlugin = {
     public_key: { type: 'string', description: "The public half, in OpenSSH's form." },
     private_key: { type: 'string', description: 'The private half as PEM, or empty.', secret: true },
   },
+  simulatesItself: true,
   create({ properties }) {
     const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
     const { e = '', n = '' } = publicKey.export({ format: 'jwk' });
