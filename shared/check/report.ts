@@ -75,7 +75,11 @@ export function withoutSecrets(
   parameters: ReadonlyMap<string, Setting>,
   template: string,
 ): Diagnostic[] {
-  const secrets = longOnes(hiddenTexts(parameters));
+  const all = hiddenTexts(parameters);
+  const secrets = longOnes(all);
+  // These quote a name that a function may have computed, and no secret is too short for that.
+  const inNames = (code: string): string[] =>
+    /^unknown-(?:resource|attribute)$/.test(code) ? all.map((text) => `"${text}"`) : [];
   const names = [...parameters].flatMap(([name, { secret }]) => (secret ? name : []));
   return diagnostics.map(({ sourceLine: line, ...diagnostic }) => {
     const tells =
@@ -84,7 +88,7 @@ export function withoutSecrets(
         (diagnostic.at?.file !== template && names.some((name) => line.includes(name))));
     return {
       ...diagnostic,
-      message: scrub(diagnostic.message, secrets),
+      message: scrub(scrub(diagnostic.message, secrets), inNames(diagnostic.code)),
       ...(line && !tells && { sourceLine: line }),
     };
   });

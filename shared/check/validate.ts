@@ -1,4 +1,5 @@
 // Checks a whole tree of stacks without creating anything.
+import { discreet } from '../definition/discreet.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import { isNested, type ChildStack, type NestedPlugin } from '../definition/resource-plugin.ts';
@@ -54,7 +55,7 @@ function repeatableBytes(): (length: number) => Uint8Array {
 /** Gives `undefined` if that hangs on a value that is not known yet. */
 function childOf({ stack, resource, inputs }: Parent, plugin: NestedPlugin): ChildStack | undefined {
   return ifKnown(() =>
-    plugin.child({
+    discreet(plugin, inputs).child({
       name: resource.name,
       stack,
       purpose: 'validate',

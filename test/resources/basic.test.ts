@@ -68,5 +68,9 @@ test("of an OS::Heat::Stack's outputs, only the secret ones are marked", () => {
     ['b', { error: 'broken' }],
   ]);
   const attributes = nested('OS::Heat::Stack').collect(outputs, { id: 'id', name: 'child' });
-  expect(attributes.get('outputs')).toEqual({ value: fromJs({ a: 'x', b: null }), secret: true, parts: new Map([['a', true]]) });
+  expect(attributes.get('outputs')).toEqual({
+    value: fromJs({ a: 'x', b: null }),
+    secret: true,
+    parts: new Map([['a', true]]),
+  });
 });

@@ -1,6 +1,7 @@
 // What stands between a resource and its change, and the ways round. Steps and plans both ask here.
 import type { Change } from '../../definition/extension.ts';
 import type { PartialInputs } from '../../definition/inputs.ts';
+import { discreet } from '../../definition/discreet.ts';
 import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { RestrictedAction } from '../../environment/environment.ts';
@@ -65,8 +66,8 @@ export function inTheWay(
   { stack, resource, plugin, inputs }: Wanted,
   record: ResourceRecord,
 ): { instances: Instance[]; refusal?: string } {
-  const nameOf = ({ properties }: PartialInputs): string | undefined =>
-    ifKnown(() => plugin.fixedName?.(new Properties(properties)));
+  const nameOf = (given: PartialInputs): string | undefined =>
+    ifKnown(() => discreet(plugin, given).fixedName?.(new Properties(given.properties)));
   const name = nameOf(inputs);
   const deletesFirst = controlsFor(stack.environment.registry, resource.name).replacement === 'delete-first';
   const collides = (other: Instance): boolean =>

@@ -4,6 +4,7 @@ import { childEnvironment, type Parent } from '../../check/child.ts';
 import { dependenciesOf, type Dependencies } from '../../check/dependencies.ts';
 import { evaluateInputs } from '../../check/inputs.ts';
 import { implementationOf } from '../../check/types.ts';
+import { discreet } from '../../definition/discreet.ts';
 import type { Change } from '../../definition/extension.ts';
 import type { PartialInputs } from '../../definition/inputs.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
@@ -42,7 +43,8 @@ export function wantedOf(live: LiveStack, name: string, inputs?: PartialInputs):
   return checked(live, (diagnostics) => {
     const resource = stack.resourceDefinition(name);
     const subject = { stack, resource, depth, ...implementationOf(tree, stack.environment, resource) };
-    return { ...subject, inputs: inputs ?? evaluateInputs(subject, tree, diagnostics) };
+    const evaluated = inputs ?? evaluateInputs(subject, tree, diagnostics);
+    return { ...subject, plugin: discreet(subject.plugin, evaluated), inputs: evaluated };
   });
 }
 
@@ -52,7 +54,8 @@ export function changeFor(
   instance: Instance | undefined,
   demands?: OperationDemands,
 ): Promise<Change> {
-  const { resource, plugin, inputs } = wanted;
+  const { resource, inputs } = wanted;
+  const plugin = discreet(wanted.plugin, instance?.inputs);
   return live.resolve(() => {
     const stale = instance !== undefined && isNested(plugin) && isStale(live, wanted, instance);
     return live.tree.plugins.extensions.reduce(

@@ -6,11 +6,12 @@ import { missingResource } from '../../protocol/refusal.ts';
 import type { ResourceOptions } from '../../protocol/requests.ts';
 import type { ResourceView } from '../../protocol/views.ts';
 import type { StackRecord } from '../../state/stack.ts';
+import { Unavailable } from '../../store/unavailable.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { marksAt, marksFrom, marksOf, show, showMembers } from '../../values/marks.ts';
 import { EMPTY_MAP, identical, type Value, type ValueMap } from '../../values/values.ts';
 import { attributeNames, readAttribute } from '../live/attributes.ts';
-import { resourceContext } from '../live/contexts.ts';
+import { causeOf, resourceContext } from '../live/contexts.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { dependenciesIn } from '../live/wanted.ts';
@@ -137,7 +138,11 @@ export async function resourceMetadata(live: StoredStack, name: string, reveal: 
   const plugin = live.host.setup.plugins.resources.get(instance.implementation);
   const own =
     plugin && !isNested(plugin)
-      ? await live.resolve(() => plugin.metadata?.({ ...resourceContext(live, name, instance), reveal }))
+      ? await live
+          .resolve(() => plugin.metadata?.({ ...resourceContext(live, name, instance), reveal }))
+          .catch((error: unknown) => {
+            throw error instanceof Unavailable ? error : new Error(causeOf(error, instance));
+          })
       : undefined;
   // What a plugin adds is as secret as its attributes are.
   const added = secret || (marksAt(inputs.marks, 'properties') && true);

@@ -123,12 +123,18 @@ test('refuses a token or a timeout that cannot work, and an attribute that was n
   expect((await stack.create(custom())).text).toContain('Data has no "Text"');
 });
 
-test.each([true, false])('with NoEcho %s, so is whether its Data is secret', async (NoEcho) => {
+test.each([
+  [true, true],
+  ['True', true],
+  ['maybe', true],
+  ['false', false],
+  [false, false],
+])('with NoEcho %j, its Data is secret: %s', async (NoEcho, secret) => {
   const { stack, host } = await provider((request) => ({ ...greeter(request), NoEcho }));
   await stack.create(custom({ Who: 'you' }));
   const project = host.engine.project('default');
   const [view] = await project.stacks();
-  expect(await (await project.stack(view!.id)).outputs('text')).toMatchObject([{ secret: NoEcho }]);
+  expect(await (await project.stack(view!.id)).outputs('text')).toMatchObject([{ secret }]);
 });
 
 test.each([

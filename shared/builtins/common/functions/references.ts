@@ -7,7 +7,7 @@ import {
   type PartialValue,
   type Value,
 } from '../../../plugin.ts';
-import { asText, known, peek } from './arguments.ts';
+import { asText, discreetly, known, peek } from './arguments.ts';
 
 /** What `[resource, attribute, ...path]` reads, as far as that is known. */
 export function attributeDependencies([resource, attribute, ...path]: readonly PartialValue[]): Dependency[] {
@@ -32,5 +32,6 @@ export function readAttribute(
 ): Value {
   const resource = call.stack.resource(asText(call, name, 'the name of the resource'));
   if (attribute === undefined) return resource.allAttributes();
-  return resource.attribute(asText(call, attribute, 'the name of the attribute'), ...path.map(known));
+  const key = asText(call, attribute, 'the name of the attribute');
+  return discreetly(call, 'reading the attribute', () => resource.attribute(key, ...path.map(known)));
 }

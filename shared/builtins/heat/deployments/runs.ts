@@ -113,7 +113,8 @@ export async function run(context: ActionContext, action: string): Promise<Outco
   const source = progress === 'begun' ? undefined : await sourceOf(context, action !== 'DELETE');
   const before = await deploymentsOf(context).get(physicalId);
   const hasBegun = before?.configId === token;
-  if (!hasBegun && !actsIn(action, context.properties, source)) return { done: true, physicalId };
+  if (!hasBegun && !actsIn(action, context.properties, source))
+    return { done: true, physicalId, secret: before ? undefined : false };
   if (!configsIn(context).includes(token))
     return {
       done: false,
@@ -127,12 +128,13 @@ export async function run(context: ActionContext, action: string): Promise<Outco
   await removeConfigs(context, token);
   if (status === 'FAILED') throw new Error(reason);
   const state = { configs: [token] };
-  if (status === 'COMPLETE')
-    return { done: true, state, secret: marksAt(deploymentMarks(deployment), 'outputValues') !== undefined };
+  const secret = marksAt(deploymentMarks(deployment), 'outputValues') !== undefined;
+  if (status === 'COMPLETE') return { done: true, state, secret };
   return {
     done: false,
     progress: 'begun',
     seconds: POLL_SECONDS,
+    secret,
     state,
     reason: `Waiting for a signal from ${serverId}`,
   };
