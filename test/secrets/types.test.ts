@@ -184,6 +184,26 @@ test.each(planted(5))("Heat's types keep a $kind secret", async ({ first, second
   expect(it.leaks(first, second, generated, url.split('/').at(-1)!)).toEqual({});
 });
 
+// The API does not serve the configs of a simulated stack.
+test.each(planted(9))(
+  'the configs and deployments of a real stack keep a $kind secret',
+  async ({ first }) => {
+    const it = observed();
+    const software = Object.entries(HEAT).flatMap(([name, one]) => {
+      if (/Config|Mime|Component/.test(one.type)) return [[name, one]];
+      return one.type.includes('Deployment')
+        ? [[name, { ...one, properties: { ...one.properties, signal_transport: 'NO_SIGNAL' } }]]
+        : [];
+    });
+    expect(await it.deploy(template(Object.fromEntries(software)), { parameters: { pw: first } })).toBe(
+      'CREATE_COMPLETE',
+    );
+    await it.look();
+    expect(it.places()).toContain('GET /v1/{project}/software_deployments/{deployment_id} 200');
+    expect(it.leaks(first)).toEqual({});
+  },
+);
+
 test.each(planted(6).slice(0, 2))(
   'simulated AWS and OpenStack types keep a $kind secret',
   async ({ first }) => {
