@@ -56,8 +56,9 @@ export function configMarks(config: Config | undefined): Marks | undefined {
   return marksFrom(Object.entries({ config: true, options: true, inputs }));
 }
 
-export function deploymentMarks({ owner, marks }: Deployment): Marks | undefined {
-  return owner && marks === undefined ? true : (marks ?? undefined);
+export function deploymentMarks({ owner, marks, inputValues }: Deployment): Marks | undefined {
+  if (!owner || marks !== undefined) return marks ?? undefined;
+  return marksFrom(Object.entries({ inputValues: wholly(...inputValues.keys()), outputValues: true }));
 }
 
 export function wholly(...members: string[]): Marks {
