@@ -229,8 +229,8 @@ test.each(planted(3))(
       Object.entries(table).flatMap(([name, argument]) =>
         spoiled(argument, secret).map((one) => ({ [name]: one })),
       );
-    const hotText = hot({ ...variants(HOT_VALUES, HOT) });
-    const cfnText = cfn({ ...variants(CFN_VALUES, CFN) }, { Conditions: conditions });
+    const hotText = hot(variants(HOT_VALUES, HOT));
+    const cfnText = cfn(variants(CFN_VALUES, CFN), { Conditions: conditions });
     expect(await it.deploy(hotText, given(first))).toMatch(/^REFUSED/);
     // These go wrong only when they are read.
     const group = {

@@ -62,7 +62,7 @@ describe('software configs', () => {
     const { it, get, job, url } = await deployed();
     for (const records of [configsOf(it.project.services), deploymentsOf(it.project.services)])
       for (const { id } of await records.list())
-        await records.change(id, ({ marks: _marks, ...record }: any) => record);
+        await records.change(id, (record) => ({ ...record!, marks: undefined }) as never);
     expect((await get(`software_configs/${job.id}`)).software_config.config).toBe(MASK);
     await it.look();
     expect(it.leaks(SECRET, url.split('/').at(-1))).toEqual({});
@@ -110,7 +110,7 @@ describe('a secret that would become a tag', () => {
         type: 'Acme::Server',
         properties: real.properties,
         attributes: {},
-        validate: real.validate,
+        validate: (context) => real.validate?.(context),
         create: () => ({ done: true }),
       },
     ]);

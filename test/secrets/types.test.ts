@@ -330,7 +330,7 @@ test.each(planted(8).slice(0, 2))(
       type: 'Acme::Nested',
       properties: parrot.properties,
       attributes: { live: {} },
-      attribute: parrot.attribute,
+      attribute: (context, name) => parrot.attribute?.(context, name),
       child: (context) => (act(context.purpose)(context), { template: { members: new Map() } }),
     };
     const it = observed([nested as never]);
