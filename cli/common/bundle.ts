@@ -147,7 +147,12 @@ export class Bundle {
     const top = template !== undefined && isHere(template) ? await given(template) : undefined;
     const start: Submission = {
       template: top ? { file: top[0], text: top[1] } : NO_TEMPLATE,
-      files: new Map(await Promise.all(environments.filter((name) => isHere(name)).map(given))),
+      // A built-in one is gathered later.
+      files: new Map(
+        await Promise.all(
+          environments.filter((name) => (isUrl(name) ? isHere(name) : isPath(name))).map(given),
+        ),
+      ),
       relative: true,
       environmentFiles: await Promise.all(environments.map((argument) => this.#nameOf(argument))),
       parameters: unescaped(parameters),

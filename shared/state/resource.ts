@@ -71,6 +71,8 @@ export interface InstanceBase extends Omit<Deployed, 'status'> {
   readonly added?: { readonly epoch: number; readonly parts: readonly string[] };
   /** All its attributes are. */
   readonly secret?: boolean;
+  /** The secrets that its physical ID was made of, which its inputs may no longer hold. */
+  readonly idSecrets?: readonly string[];
   /** Its plugin found that it no longer exists. */
   readonly gone?: boolean;
   readonly signalToken?: string;

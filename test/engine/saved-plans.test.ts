@@ -124,7 +124,7 @@ describe('a saved plan', () => {
     await w.create(text('x'));
     const { id } = await planOf(w, text('y'));
     w.stored.set('/key', 'new');
-    expect([await apply(w, id), values(w).sort()]).toEqual(['UPDATE_COMPLETE', ['old', 'y']]);
+    expect([await apply(w, id), new Set(values(w))]).toEqual(['UPDATE_COMPLETE', new Set(['old', 'y'])]);
     expect(await w.planned(text('y'))).toEqual(['update A']);
   });
 

@@ -35,7 +35,7 @@ describe('software configs', () => {
     const get = async (path: string) => JSON.parse((await it.get(`/v1/default/${path}`)).text);
     await it.begin(text, given);
     await it.pass(1);
-    const [job] = (await get('software_deployments/metadata/web?reveal=true')).metadata;
+    const [job] = (await get('software_deployments/metadata/web')).metadata;
     const url = job.inputs.find(({ name }) => name === 'deploy_signal_id').value;
     await it.app.request(url, { method: 'POST', body: JSON.stringify({ deploy_stdout: `set ${SECRET}` }) });
     expect(await it.settle()).toBe('CREATE_COMPLETE');

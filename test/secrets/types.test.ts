@@ -257,7 +257,7 @@ const parrot: ResourcePlugin = {
           progress: said(context),
           seconds: 1,
           reason: said(context),
-          physicalId: context.properties.string('when') === 'create' ? said(context) : undefined,
+          physicalId: said(context),
           state: said(context),
         }
       : act('create')(context),

@@ -157,8 +157,23 @@ describe.each(['home', 'DynamoDB table'])('a %s of 0.1.0', (kind) => {
       expect(await projectViews(it.project, it.api)).toMatchObject(kept.shown.project);
     });
 
-    test.each(Object.keys(trees))('shows %s as it did', async (name) => {
-      expect(await treeViews(it.project, idOf(name))).toEqual(trees[name]);
+    test.each(Object.keys(trees).filter((name) => name !== 'software'))(
+      'shows %s as it did',
+      async (name) => {
+        expect(await treeViews(it.project, idOf(name))).toEqual(trees[name]);
+      },
+    );
+
+    test("shows software as it did, but takes a deployment's outputs for secret", async () => {
+      const rest = ({ outputs: _outputs, resources, ...tree }) => ({
+        ...tree,
+        resources: resources.map((one) =>
+          one.type.endsWith('Deployment') ? { ...one, attributes: [] } : one,
+        ),
+      });
+      expect(rest(await treeViews(it.project, idOf('software')))).toEqual(rest(trees.software));
+      const stack = await it.project.stack('software');
+      expect(await stack.outputs('done')).toMatchObject([{ value: 'early', secret: true }]);
     });
 
     test.each([

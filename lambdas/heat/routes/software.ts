@@ -10,7 +10,7 @@ import { marksAt, show, showMembers } from '../../../shared/values/marks.ts';
 import { EMPTY_MAP, isList, isMap, MASK, type Value, type ValueMap } from '../../../shared/values/values.ts';
 import { badRequest } from '../../http/errors.ts';
 import { choice, count, document, fieldKind, map, required, text } from '../../http/fields.ts';
-import { REVEAL } from '../common/reveal.ts';
+import { REVEAL, REVEAL_OUTPUTS } from '../common/reveal.ts';
 import { projectRoute, type Route } from '../common/route.ts';
 import { timeText } from '../views/time.ts';
 import { Software } from './software-records.ts';
@@ -193,10 +193,14 @@ const deploymentRoutes: readonly Route[] = [
     method: 'GET',
     path: '/software_deployments/metadata/{server_id}',
     summary: 'Lists the configs that a server is to apply.',
-    query: REVEAL,
+    // Its agent cannot ask, and would run a script with masks in it.
+    query: REVEAL_OUTPUTS,
     handle: async (call) => ({
       body: {
-        metadata: await new Software(call.project).metadata(call.segment('server_id'), call.query.reveal),
+        metadata: await new Software(call.project).metadata(
+          call.segment('server_id'),
+          call.query.reveal ?? true,
+        ),
       },
     }),
   }),

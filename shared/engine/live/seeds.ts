@@ -6,16 +6,16 @@ import type { Seed, SeedEntry } from '../../state/snapshot.ts';
 /** No resource has this name. In the seed of a stack whose last operation fell short, it stands for all that are not listed. */
 export const UNLISTED = '';
 
-/** Such a stack's nested stacks may have resources that the export's files no longer name. */
+/** Such a stack's nested stacks may have resources that the archive's files no longer name. */
 export function checkTakesAll(seed: Seed | undefined, wanted: ReadonlyMap<string, unknown>): void {
   const [name] =
     [...(seed?.has(UNLISTED) ? seed : [])].find(
       ([name, { unfinished }]) => unfinished !== 'absent' && !wanted.has(name),
     ) ?? [];
   if (name === undefined) return;
-  const how = 'Delete it or give it another owner, and then remove it from the export';
+  const how = 'Delete it or give it another owner, and then remove it from the archive';
   throw new Error(
-    `The export has the resource "${name}", which its template has not, so it would be left behind. ${how}`,
+    `The archive has the resource "${name}", which its template has not, so it would be left behind. ${how}`,
   );
 }
 

@@ -1,4 +1,5 @@
 // Decides what one resource needs, as its step would, but with values that may not be known yet.
+import { discreet } from '../../definition/discreet.ts';
 import type { Change } from '../../definition/extension.ts';
 import { ifKnown } from '../../definition/interruptions.ts';
 import { declared } from '../../definition/resource-plugin.ts';
@@ -27,7 +28,9 @@ async function decideResource(
   demands?: OperationDemands,
 ): Promise<Decision> {
   try {
-    const wanted = await wantedOf(live, name);
+    const own = await wantedOf(live, name);
+    // It is asked about the old properties too.
+    const wanted = { ...own, plugin: discreet(own.plugin, instance?.inputs) };
     if (instance?.pending && !instance.nested) {
       return {
         wanted,

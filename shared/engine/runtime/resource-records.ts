@@ -73,7 +73,7 @@ export function isActive({ state }: Claim): boolean {
 }
 
 export type EventFacts = Pick<StackEvent, 'type' | 'action'> &
-  Partial<Pick<Instance, 'physicalId' | 'nested' | 'inputs'>> &
+  Partial<Pick<Instance, 'physicalId' | 'nested' | 'inputs' | 'idSecrets'>> &
   Standing;
 
 /** With a `reason`, it tells of something other than the resource's status. */
@@ -108,8 +108,11 @@ export function shownId({
   physicalId,
   nested,
   inputs,
-}: Partial<Pick<Instance, 'physicalId' | 'nested' | 'inputs'>>): string | undefined {
-  return physicalId === undefined || nested || !inputs ? physicalId : scrub(physicalId, secretTexts(inputs));
+  idSecrets = [],
+}: Partial<Pick<Instance, 'physicalId' | 'nested' | 'inputs' | 'idSecrets'>>): string | undefined {
+  return physicalId === undefined || nested || !inputs
+    ? physicalId
+    : scrub(physicalId, [...secretTexts(inputs), ...idSecrets]);
 }
 
 export interface Revision {

@@ -1,5 +1,6 @@
 // One call of a plugin's action, and what is kept of its answer.
 import { attributeValue } from '../../check/attributes.ts';
+import { secretTexts } from '../../definition/inputs.ts';
 import type { Datum } from '../../definition/node-data.ts';
 import { findingsOf } from '../../definition/plugin-returns.ts';
 import { Properties } from '../../definition/properties.ts';
@@ -7,6 +8,7 @@ import type { ActionContext, Findings, Outcome, ResourcePlugin } from '../../def
 import { propertiesBefore } from '../../plan/decide.ts';
 import type { Instance, Pending } from '../../state/resource.ts';
 import { marksAt, secrecyOf } from '../../values/marks.ts';
+import { scrub } from '../../values/secrets.ts';
 import { actWithinTime, causeOf, fromText, resourceContext, toText } from '../live/contexts.ts';
 import { shownId } from '../runtime/resource-records.ts';
 import type { Work } from './work.ts';
@@ -49,6 +51,13 @@ export async function callPlugin(
   throw new Error(`Its plugin's ${verb} must return { done: true } or { done: false, progress, seconds }`);
 }
 
+function secretsInId({ physicalId = '', inputs, idSecrets = [] }: Instance): string[] | undefined {
+  const found = [...new Set([...idSecrets, ...secretTexts(inputs)])].filter(
+    (text) => scrub(physicalId, [text]) !== physicalId,
+  );
+  return found.length > 0 ? found : undefined;
+}
+
 /** Throws if the plugin returned something that cannot be stored. */
 export function keepFindings(
   { claimed, host }: Work,
@@ -69,6 +78,7 @@ export function keepFindings(
     ...instance,
     attributes: new Map([...instance.attributes, ...attributes]),
     secret: findings.secret ?? instance.secret,
+    idSecrets: secretsInId(instance),
     ...(state !== undefined && (verb === 'snapshot' ? { snapshot: state } : { state })),
   }));
 }

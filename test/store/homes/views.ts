@@ -76,6 +76,6 @@ export async function projectViews(project: Project, get: (path: string) => Prom
     stacks: (await project.stacks({ deleted: true, nested: true })).map(stackView),
     exports: (await project.exports()).map(pick(EXPORT)),
     configs: await get('/v1/default/software_configs'),
-    deployments: await get('/v1/default/software_deployments'),
+    deployments: await get('/v1/default/software_deployments?reveal=true'),
   });
 }

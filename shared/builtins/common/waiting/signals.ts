@@ -99,15 +99,17 @@ export function recordSignal({ state, now }: ResourceContext, body: ValueMap): S
 
 /** The template's metadata, and then each signal under its ID. */
 export function signalMetadata(
-  { metadata, state, reveal }: ResourceContext & { readonly reveal?: boolean },
+  { stack, metadata, state, reveal }: ResourceContext & { readonly reveal?: boolean },
   spelling: Spelling,
 ): ValueMap {
+  // Clients of Heat read a signal back from here, so its data is masked only where it may repeat a hidden value.
+  const maySeeSecrets = [...stack.template.parameters.values()].some(({ hidden }) => hidden);
   const shown = signalsIn(state).map(({ id, status, reason, data }): [string, Value] => [
     id,
     new Map([
       [spelling.status, status],
       [spelling.reason, parseJson(reason)],
-      [spelling.data, show(parseJson(data), data !== 'null' || undefined, reveal)],
+      [spelling.data, show(parseJson(data), (maySeeSecrets && data !== 'null') || undefined, reveal)],
     ]),
   ]);
   return new Map([...metadata, ...shown]);
