@@ -9,6 +9,7 @@ const { values } = parseArgs({
   options: {
     seeds: { type: 'string', default: '10000' },
     first: { type: 'string', default: '1' },
+    story: { type: 'string' },
     trace: { type: 'string' },
     'small-limits': { type: 'boolean' },
   },
@@ -21,19 +22,22 @@ function whole(option) {
 }
 
 async function traceOne({ simulate }) {
-  const { violation } = await simulate(whole('trace'), { trace: console.log });
+  const { violation } = await simulate(whole('trace'), { trace: console.log, story: values.story });
   console.log(violation?.message ?? 'No violation');
   return violation === undefined;
 }
 
 async function runMany({ simulateMany }) {
   const [first, seeds] = [whole('first'), whole('seeds')];
-  const { violations, counts, unseen, calls } = await simulateMany(first, seeds, ({ seed, violation }) => {
-    if (violation) console.log(`seed ${seed}: ${violation.message}`);
+  const onRun = ({ seed, story, violation }) => {
+    if (violation) console.log(`seed ${seed} (${story}): ${violation.message}`);
     if (seed % PROGRESS_EVERY === 0) console.error(`${seed - first + 1} of ${seeds} seeds`);
-  });
+  };
+  const { violations, counts, calls, ...batch } = await simulateMany(first, seeds, onRun, values.story);
+  // No one story has everything in it.
+  const unseen = values.story === undefined ? batch.unseen : [];
   for (const [happening, count] of Object.entries(counts))
-    console.log(`${String(count).padStart(9)}  ${happening}`);
+    if (count > 0) console.log(`${String(count).padStart(9)}  ${happening}`);
   if (unseen.length > 0) console.log(`Never happened: ${unseen.join(', ')}`);
   const { user, system } = process.cpuUsage();
   const seconds = Math.round((user + system) / 1e6);
@@ -41,5 +45,11 @@ async function runMany({ simulateMany }) {
   return violations.length + unseen.length === 0;
 }
 
+const simulation = await loadSimulation(values['small-limits'] ? SMALL_LIMITS : []);
+const stories = Object.keys(simulation.STORIES);
+if (values.story !== undefined && !stories.includes(values.story)) {
+  console.error(`--story must be one of ${stories.join(', ')}, not ${JSON.stringify(values.story)}`);
+  process.exit(2);
+}
 const play = values.trace === undefined ? runMany : traceOne;
-process.exitCode = (await play(await loadSimulation(values['small-limits'] ? SMALL_LIMITS : []))) ? 0 : 1;
+process.exitCode = (await play(simulation)) ? 0 : 1;

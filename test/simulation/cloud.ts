@@ -8,12 +8,14 @@ export interface Behaviour {
   readonly hidesId?: boolean;
   readonly cancels?: boolean;
   readonly hasFixedName?: boolean;
+  /** A snapshot saves its data, which a restore puts back into it, or into a new one. */
+  readonly restores?: 'in place' | 'anew';
 }
 
 export const KINDS = {
-  Instant: { hidesId: true },
-  Slow: { isSlow: true },
-  Cancellable: { isSlow: true, cancels: true },
+  Instant: { hidesId: true, restores: 'in place' },
+  Slow: { isSlow: true, restores: 'anew' },
+  Cancellable: { isSlow: true, cancels: true, restores: 'in place' },
   Shy: { isSlow: true, hidesId: true },
   ShyCancellable: { isSlow: true, hidesId: true, cancels: true },
   Named: { isSlow: true, hasFixedName: true },
@@ -32,13 +34,24 @@ export interface Settings {
   readonly note: Json;
 }
 
+/** What leaves a thing's settings and state as they are. */
+export const VISITS = ['suspend', 'resume', 'adopt', 'snapshot', 'restore'] as const;
+type Visit = (typeof VISITS)[number];
+
+export function isVisit(verb: string): verb is Visit {
+  return VISITS.includes(verb as Visit);
+}
+
 export interface Request {
-  readonly verb: 'create' | 'update' | 'delete';
+  readonly verb: 'create' | 'update' | 'delete' | Visit;
   readonly token: string;
   readonly kind: Kind;
   readonly id?: string;
   readonly settings: Settings;
-  /** Who asks, for the referee. */
+  /** What a snapshot saved, for a restore or a create. */
+  readonly data?: string;
+  /** Who asks and since when, for the referee. */
+  readonly startedAt: number;
   readonly stackId: string;
   readonly resource: string;
 }
@@ -48,6 +61,9 @@ export interface Thing {
   readonly origin: Request;
   settings: Settings;
   state: 'creating' | 'ready' | 'updating' | 'broken' | 'deleting' | 'gone';
+  isSuspended?: boolean;
+  /** What its users have put in it. */
+  data: string;
   job?: Job;
 }
 
@@ -56,6 +72,8 @@ export interface Job {
   readonly id: string;
   state: 'running' | 'done' | 'failed';
   error?: string;
+  /** The thing's data when the job ended. */
+  data?: string;
 }
 
 export type JobView = Readonly<Omit<Job, 'request'>>;
@@ -70,8 +88,8 @@ function footings(settings: Settings | undefined): string[] {
 export class Cloud {
   readonly things = new Map<string, Thing>();
   readonly #jobs = new Map<string, Job>();
-  /** Sees each new request before it takes effect. */
-  onRequest: (request: Request) => Promise<void> = async () => {};
+  /** These see each new request before it takes effect. */
+  readonly onRequest: ((request: Request) => Promise<void>)[] = [];
 
   constructor(private readonly world: World) {}
 
@@ -86,7 +104,7 @@ export class Cloud {
         new Error(`One token was used for two requests: ${JSON.stringify([known.request, request])}`),
       );
     if (!known) {
-      await this.onRequest(request).catch(this.world.fail);
+      for (const watcher of this.onRequest) await watcher(request).catch(this.world.fail);
       this.#begin(request);
     }
     return this.describe(request.token);
@@ -107,7 +125,13 @@ export class Cloud {
   #begin(request: Request): void {
     const { world } = this;
     const { verb, token, kind, settings, stackId, resource, id = `t${this.things.size + 1}` } = request;
-    const thing: Thing = this.things.get(id) ?? { id, origin: request, settings, state: 'gone' };
+    const thing: Thing = this.things.get(id) ?? {
+      id,
+      origin: request,
+      settings,
+      state: 'gone',
+      data: request.data ?? '',
+    };
     const job: Job = { request, id, state: 'running' };
     this.things.set(id, thing);
     this.#jobs.set(token, job);
@@ -120,7 +144,8 @@ export class Cloud {
     }
     if (thing.job) this.#end(thing.job, CANCELLED);
     thing.job = job;
-    thing.state = ({ create: 'creating', update: 'updating', delete: 'deleting' } as const)[verb];
+    if (!isVisit(verb))
+      thing.state = ({ create: 'creating', update: 'updating', delete: 'deleting' } as const)[verb];
     const end = (): void =>
       this.#end(job, world.strikes('definite failure', id) ? INJECTED_FAILURE : undefined);
     const { isSlow }: Behaviour = KINDS[kind];
@@ -137,6 +162,10 @@ export class Cloud {
       const user = others.find(uses);
       return user && new Violation('dependency order', `${id} is deleted while ${user.id} uses it`);
     }
+    if (isVisit(verb))
+      return state === 'gone'
+        ? new Violation('dependency order', `${id} gets a ${verb}, but is gone`)
+        : undefined;
     const missing = footings(settings).find((footing) =>
       ['creating', 'deleting', 'gone'].includes(this.things.get(footing)?.state ?? 'gone'),
     );
@@ -149,12 +178,15 @@ export class Cloud {
 
   #end(job: Job, error: string | undefined): void {
     if (job.state !== 'running') return;
-    const { verb, kind, settings } = job.request;
+    const { verb, kind, settings, data = '' } = job.request;
     const thing = this.things.get(job.id)!;
     const { hidesId }: Behaviour = KINDS[kind];
-    Object.assign(job, { state: error ? 'failed' : 'done', error });
+    Object.assign(job, { state: error ? 'failed' : 'done', error, data: thing.data });
     thing.job = undefined;
-    if (error) thing.state = verb === 'create' && hidesId ? 'gone' : 'broken';
+    if (isVisit(verb)) {
+      if (!error && (verb === 'suspend' || verb === 'resume')) thing.isSuspended = verb === 'suspend';
+      if (!error && verb === 'restore') thing.data = data;
+    } else if (error) thing.state = verb === 'create' && hidesId ? 'gone' : 'broken';
     else thing.state = verb === 'delete' ? 'gone' : 'ready';
     // An update that fails may have been applied all the same.
     if (verb === 'update' && (!error || this.world.random.chance(50))) thing.settings = settings;

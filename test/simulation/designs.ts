@@ -11,7 +11,7 @@ export const PARAMETER = '$';
 
 /** Only this name has the type with a fixed name, since deleting first is set by resource name. */
 export const NAMED = 'named';
-const NAMES = ['a', 'b', 'c', 'd', 'e', NAMED];
+export const NAMES = ['a', 'b', 'c', 'd', 'e', NAMED];
 const PLAIN_KINDS = (Object.keys(KINDS) as Kind[]).filter((kind) => kind !== 'Named');
 const MOST_RESOURCES: Record<File, number> = { 'top.yaml': 5, 'middle.yaml': 3, 'leaf.yaml': 2 };
 

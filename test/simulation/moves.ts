@@ -6,7 +6,7 @@ import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { Store } from '../../shared/store/store.ts';
 import { Cloud } from './cloud.ts';
 import { Deployment, isInjected } from './hosts.ts';
-import { PATIENT_MINUTES, PROJECT } from './referee.ts';
+import { PATIENT_MINUTES, PROJECT } from './scene.ts';
 import { MINUTE, SECOND, Violation, World } from './world.ts';
 
 const PLACES = ['a', 'b', 'app/db', 'other/db', 'outer/app/db'];

@@ -7,7 +7,7 @@ import { INJECTED_FAILURE, KINDS, type Behaviour, type Cloud, type Kind, type Re
 type Client = Pick<Cloud, 'submit' | 'describe' | 'cancel'>;
 
 function requestFor(verb: Request['verb'], kind: Kind, context: ActionContext): Request {
-  const { properties, token, physicalId, name, stack } = context;
+  const { properties, token, physicalId, name, stack, snapshot, startedAt } = context;
   const text = (property: string): string => properties.string(property) ?? '';
   const settings = {
     zone: text('zone'),
@@ -18,19 +18,31 @@ function requestFor(verb: Request['verb'], kind: Kind, context: ActionContext): 
     note: toJs(properties.get('note') ?? null),
   };
   const id = verb === 'create' ? undefined : physicalId;
-  return { verb, token, kind, id, settings, stackId: String(stack.identifier.id), resource: name };
+  const data = typeof snapshot === 'string' ? snapshot : undefined;
+  return {
+    verb,
+    token,
+    kind,
+    id,
+    settings,
+    data,
+    startedAt,
+    stackId: String(stack.identifier.id),
+    resource: name,
+  };
 }
 
 function resourceType(cloud: Client, kind: Kind): ResourcePlugin {
-  const { hidesId, cancels, hasFixedName }: Behaviour = KINDS[kind];
+  const { hidesId, cancels, hasFixedName, restores }: Behaviour = KINDS[kind];
   const action =
     (verb: Request['verb']) =>
     async (context: ActionContext): Promise<Outcome> => {
       const { progress, physicalId, now, startedAt, properties } = context;
       const token = typeof progress === 'string' ? progress : context.token;
-      const { id, state, error } = await Promise.resolve(
+      const { id, state, error, data } = await Promise.resolve(
         progress === undefined ? cloud.submit(requestFor(verb, kind, context)) : cloud.describe(token),
       );
+      if (state === 'done' && verb === 'snapshot') return { done: true, state: data };
       if (state === 'done')
         return { done: true, physicalId: id, attributes: { state: `${id} ${properties.string('size')}` } };
       // Whatever became of it, there is something to delete, so its ID is reported before its failure.
@@ -54,6 +66,12 @@ function resourceType(cloud: Client, kind: Kind): ResourcePlugin {
     create: action('create'),
     update: action('update'),
     delete: action('delete'),
+    suspend: action('suspend'),
+    resume: action('resume'),
+    adopt: action('adopt'),
+    ...(restores && { snapshot: action('snapshot') }),
+    ...(restores === 'in place' && { restore: action('restore') }),
+    createsFromSnapshot: restores === 'anew',
     ...(cancels && { cancel: ({ token }) => cloud.cancel(token) }),
     ...(hasFixedName && { fixedName: (properties) => properties.string('name') }),
   };

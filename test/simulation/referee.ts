@@ -1,53 +1,23 @@
 // Watches the store and the cloud, from outside the faults and in no time, and holds the run to its rules.
-import { MasterKeys } from '../../shared/adapters/master-keys.ts';
-import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
-import type { StackRecord } from '../../shared/state/stack.ts';
 import { OpenDefinition } from '../../shared/store/definitions.ts';
-import type { Expected, Item } from '../../shared/store/ports.ts';
+import type { Item } from '../../shared/store/ports.ts';
+import type { StackRecord } from '../../shared/state/stack.ts';
 import { Store } from '../../shared/store/store.ts';
 import type { Json } from '../../shared/values/values.ts';
-import { CANCELLED, INJECTED_FAILURE, type Cloud, type Request } from './cloud.ts';
+import { isVisit, type Cloud, type Request } from './cloud.ts';
 import { Comparison, recordsOf, thingsIn } from './contents.ts';
 import { FILES, type Design, type Version } from './designs.ts';
-import type { Storage } from './hosts.ts';
 import { Order } from './order.ts';
+import { PATIENT_MINUTES, PROJECT, type Scene } from './scene.ts';
 import { Violation, type World } from './world.ts';
 
-export const PROJECT = 'simulation';
-
-/** Faults cannot hold an operation up for this long, so one that meets this timeout is stuck. */
-export const PATIENT_MINUTES = 300;
-
-/** Every other reason to stop is the engine's own doing. */
-const EXPLAINED = new RegExp(
-  [
-    INJECTED_FAILURE,
-    CANCELLED,
-    'Stack operation cancelled',
-    'Timed out',
-    'Interrupted by its parent',
-    'would have the same name',
-    'Rate exceeded',
-    'socket hang up',
-    'gave no answer',
-  ].join('|'),
-);
-
-class WatchedTable extends MemoryTable {
-  constructor(private readonly onWrite: (item: Item) => Promise<void>) {
-    super();
-  }
-
-  override async put(item: Item, expected?: Expected): Promise<boolean> {
-    const isWritten = await super.put(item, expected);
-    if (isWritten) await this.onWrite(item);
-    return isWritten;
-  }
-}
+/** These say nothing of whether a stack is in line with its definition. */
+const VISITS = ['SUSPEND', 'RESUME', 'SNAPSHOT'];
 
 export class Referee {
-  readonly storage: Storage;
+  private readonly world: World;
+  private readonly cloud: Cloud;
   readonly store: Store;
   /** The latest record of each stack. */
   readonly #stacks = new Map<string, StackRecord>();
@@ -58,18 +28,16 @@ export class Referee {
   readonly #order: Order;
 
   constructor(
-    private readonly world: World,
-    private readonly cloud: Cloud,
+    private readonly scene: Scene,
     private readonly designs: ReadonlyMap<string, Design>,
   ) {
-    this.storage = {
-      table: new WatchedTable((item) => this.#onWrite(item).catch(world.fail)),
-      objects: new MemoryObjects(),
-      keys: new MasterKeys(new Uint8Array(32), world.bytes),
-    };
-    this.store = new Store({ ...this.storage, clock: world.clock, random: world.bytes });
+    const { world, cloud, storage } = scene;
+    this.world = world;
+    this.cloud = cloud;
+    this.store = new Store({ ...storage, clock: world.clock, random: world.bytes });
     this.#order = new Order(this.store, cloud, designs);
-    cloud.onRequest = (request) => this.#onRequest(request);
+    scene.onWrite.push((item) => this.#onWrite(item));
+    cloud.onRequest.push((request) => this.#onRequest(request));
   }
 
   /** The stacks that are stored and not deleted. */
@@ -157,7 +125,7 @@ export class Referee {
         throw new Violation('created twice', `${stack.name}/${resource}`);
       this.#creates.set(instance.key, token).set(attempt, token);
     }
-    await this.#order.check(stack, resource, instance);
+    if (!isVisit(verb)) await this.#order.check(stack, resource, instance);
   }
 
   async #onWrite({ pk, sk }: Item): Promise<void> {
@@ -176,14 +144,15 @@ export class Referee {
     if (isNew && stack.action === 'ROLLBACK' && before?.stop?.failed) this.world.count('rollback on failure');
     if (plan && !before?.plan) this.#takeOvers.push({ stackId: id, number, at: this.world.clock.now() });
     if (stop && (isNew || !before.stop)) this.#onStop(stack, stop.reason);
-    this.#order.see(stack);
+    if (!VISITS.includes(stack.action)) this.#order.see(stack);
     if (ended && !stack.parent && !before?.ended) await this.#onEnd(stack);
   }
 
   #onStop({ name, timeoutMinutes, parent }: StackRecord, reason: string): void {
     // A takeover stops nested stacks, but that must never come back as a failure of their parents.
     if (parent && reason === 'Superseded by a later operation') return;
-    if (!EXPLAINED.test(reason)) throw new Violation('unexplained failure', `${name}: ${reason}`);
+    if (!reason.includes('Timed out') && !this.scene.isExplained(reason))
+      throw new Violation('unexplained failure', `${name}: ${reason}`);
     if (timeoutMinutes === undefined || !reason.startsWith('Timed out')) return;
     if (timeoutMinutes === PATIENT_MINUTES) throw new Violation('never ends', `${name}: ${reason}`);
     this.world.count('timeout');
@@ -193,7 +162,7 @@ export class Referee {
   async #onEnd(stack: StackRecord): Promise<void> {
     const { id, status, action, vacant } = stack;
     await this.checkAllIsKnown();
-    if (status !== 'COMPLETE') return;
+    if (status !== 'COMPLETE' || VISITS.includes(action)) return;
     if (action === 'DELETE' || vacant)
       return this.#checkNothingBut(id, {
         things: new Set(),

@@ -42,7 +42,7 @@ test('a seed gives the same run, traced or not, whatever ran before it', async (
 describe('the simulation can fail', () => {
   test.for(Object.entries(WITHOUT))('without %s', { timeout: LONG }, async ([, mutation]) => {
     const mutant = await loadSimulation(mutation.edits);
-    const options = { favouring: mutation.favouring };
+    const options = { favouring: mutation.favouring, story: mutation.story ?? 'updates' };
     let run = await mutant.simulate(1, options);
     while (!mutation.breaks.includes(run.violation?.rule) && run.seed < MOST_SEEDS_TO_CATCH)
       run = await mutant.simulate(run.seed + 1, options);

@@ -50,17 +50,28 @@ function templateOf({ id, parts }: Design): string {
   });
 }
 
-function deletingFirst(levels: number): object {
-  return { [NAMED]: { replacement: 'delete-first' }, ...(levels > 0 && { '*': deletingFirst(levels - 1) }) };
+/** For resources by name, the registry's settings. */
+export type Controls = Readonly<Record<string, object>>;
+
+function atEachLevel(controls: Controls, levels: number): object {
+  return { ...controls, ...(levels > 0 && { '*': atEachLevel(controls, levels - 1) }) };
 }
 
 /** Without `deletesFirst`, a replacement of a thing with a fixed name is refused. */
-export function requestFor(version: Version, size: string, deletesFirst: boolean): StackRequest {
+export function requestFor(
+  version: Version,
+  size: string,
+  deletesFirst: boolean,
+  controls: Controls = {},
+): StackRequest {
+  const named = deletesFirst && { [NAMED]: { ...controls[NAMED], replacement: 'delete-first' } };
   const [top, ...rest] = FILES;
   return {
     template: { file: top, text: templateOf(version[top]) },
     files: new Map(rest.map((file) => [file, templateOf(version[file])])),
-    environment: JSON.stringify({ resource_registry: { resources: deletesFirst ? deletingFirst(3) : {} } }),
+    environment: JSON.stringify({
+      resource_registry: { resources: atEachLevel({ ...controls, ...named }, 3) },
+    }),
     parameters: new Map([['size', size]]),
   };
 }

@@ -43,6 +43,31 @@ const OUTCOMES = [
   'timeout',
   'cancelled action',
   'delete during an operation',
+  'hook cleared',
+  'action after a hook',
+  'pause ended by another request',
+  'stack suspended',
+  'stack resumed',
+  'suspend or resume fell short',
+  'snapshot taken',
+  'snapshot restored',
+  'data brought back',
+  'snapshot or restore fell short',
+  'signal acknowledged',
+  'signal with no answer',
+  'wait condition met',
+  'scaling acknowledged',
+  'scaling during an operation',
+  'group resized by signals alone',
+  'export imported',
+  'export changed',
+  'export kept for its importer',
+  'export name refused',
+  'stack abandoned',
+  'export fetched again',
+  'stack adopted',
+  'adopt refused',
+  'adopt fell short',
 ] as const;
 
 export type Happening = Fault | (typeof OUTCOMES)[number];
@@ -56,6 +81,14 @@ export type Rule =
   | 'never ends'
   | 'differs from the template'
   | 'left behind'
+  | 'acts past a hook'
+  | 'wrongly suspended'
+  | 'wrongly restored'
+  | 'signal lost'
+  | 'signal made up'
+  | 'export in use'
+  | 'export owner'
+  | 'not one owner'
   | 'unexplained failure';
 
 export class Violation extends Error {
@@ -77,6 +110,8 @@ export interface Options {
   readonly trace?: (line: string) => void;
   /** Faults to make as frequent as any seed does. */
   readonly favouring?: readonly string[];
+  /** In place of the one that the seed would have. */
+  readonly story?: string;
 }
 
 export class World {
