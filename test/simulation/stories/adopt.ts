@@ -102,7 +102,12 @@ export async function adopt(scene: Scene): Promise<void> {
     for (let tries = 1; tries === 1 || !owner; tries++) {
       if (tries === 4) world.endFaults();
       if (tries > 20) throw new Violation('not one owner', 'the export cannot be adopted');
-      await scene.overlap(world.between(1, 2), () => adoptAs(random.pick(NAMES), data));
+      await Promise.all(
+        random.several(1, 2, async () => {
+          await world.sleep(random.pick([0, 0, 300, 5 * SECOND]));
+          await adoptAs(random.pick(NAMES), data);
+        }),
+      );
       owner = await clearAway();
     }
   }

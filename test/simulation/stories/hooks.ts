@@ -2,7 +2,7 @@
 import type { ResourceView } from '../../../shared/protocol/views.ts';
 import type { Request } from '../cloud.ts';
 import { NAMES } from '../designs.ts';
-import { WHOLE_TREE, type Scene } from '../scene.ts';
+import type { Scene } from '../scene.ts';
 import { User } from '../user.ts';
 import { MINUTE, SECOND, Violation } from '../world.ts';
 
@@ -21,8 +21,6 @@ class Gatekeeper {
   readonly #pauses: Pause[] = [];
   /** The latest request of each verb for each resource, and when it reached the cloud. */
   readonly #actions = new Map<string, { token: string; at: number }>();
-  /** When each create reached the cloud, by its token. */
-  readonly #madeAt = new Map<string, number>();
 
   constructor(
     private readonly scene: Scene,
@@ -38,11 +36,18 @@ class Gatekeeper {
     const { world } = this.scene;
     for (let interval = SECOND; ;) {
       await world.sleep(interval);
-      const stack = await this.scene.look();
-      const paused = stack?.view.busy ? (await stack.resources(WHOLE_TREE)).filter(({ hook }) => hook) : [];
+      const paused = await this.#paused();
       for (const view of paused) this.#clear(view).catch(world.fail);
       interval = paused.length > 0 ? 5 * SECOND : Math.min(2 * interval, MINUTE);
     }
+  }
+
+  /** Stack by stack, since a tree's list of resources does not lead into a nested stack that has been replaced. */
+  async #paused(): Promise<ResourceView[]> {
+    const { observer } = this.scene;
+    const busy = (await observer.stacks({ nested: true })).filter((view) => view.busy);
+    const lists = await Promise.all(busy.map(async ({ id }) => (await observer.stack(id)).resources()));
+    return lists.flat().filter(({ hook }) => hook);
   }
 
   #pausesOf(stackId: string, name: string, hook?: string): Pause[] {
@@ -89,9 +94,8 @@ class Gatekeeper {
       verb === 'create' && kind === 'Slow' && last && cloud.describe(last.token).state === 'failed';
     const at = isRetry ? last.at : world.clock.now();
     this.#actions.set(key, { token, at });
-    if (verb === 'create') this.#madeAt.set(token, at);
     if (!this.controls[resource]?.hooks.includes(`pre-${verb}`)) return;
-    const after = (verb === 'delete' ? this.#madeAt.get(cloud.things.get(id!)!.origin.token) : last?.at) ?? 0;
+    const after = (verb === 'delete' ? cloud.things.get(id!)!.origin.startedAt : last?.at) ?? 0;
     if (!this.#pausesOf(stackId, resource, `pre-${verb}`).some(({ answeredAt = -1 }) => answeredAt >= after))
       throw new Violation('acts past a hook', `the ${verb} of ${stackId.slice(0, 4)}/${resource}`);
     world.count('action after a hook');
