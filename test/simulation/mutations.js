@@ -13,7 +13,10 @@ const CORRUPTS = [
   'left behind',
 ];
 
-/** Each takes one safeguard away, and names the faults that it guards against and the rules that it keeps. */
+/**
+ * Each takes one safeguard away, and names the faults that it guards against and the rules that it keeps.
+ * Its story is `updates` unless it names another.
+ */
 export const WITHOUT = {
   'the fence, by which a step reads the stack again after its claim': {
     edits: [
@@ -68,6 +71,56 @@ export const WITHOUT = {
   'the order of deletes': {
     edits: [edit('plan/cleanup.ts', '...requires.flatMap(used), ', '')],
     breaks: ['dependency order'],
+  },
+  'the pause at a hook': {
+    edits: [edit('engine/steps/hooks.ts', 'throw new Paused(HOOK_SECONDS);', '')],
+    story: 'hooks',
+    breaks: ['acts past a hook'],
+  },
+  'the order of a suspend': {
+    edits: [edit('engine/operations/planning.ts', 'reversed(ordered)', 'ordered')],
+    story: 'suspend',
+    breaks: ['dependency order'],
+  },
+  'the refusal to update a suspended stack': {
+    edits: [edit('engine/lifecycle/states.ts', "stack.action === 'SUSPEND' &&", 'false &&')],
+    story: 'suspend',
+    breaks: ['wrongly suspended'],
+  },
+  'the data that a snapshot saved': {
+    edits: [edit('engine/steps/plugin-calls.ts', 'snapshot: fromText(pending.snapshot),', '')],
+    story: 'snapshots',
+    breaks: ['wrongly restored'],
+  },
+  'the wake-up after a signal': {
+    edits: [edit('engine/requests/signals.ts', '...(record?.watchers ?? [])', '')],
+    story: 'signals',
+    breaks: ['never ends'],
+  },
+  'the care for a signal that arrives while a step works': {
+    edits: [edit('engine/steps/claimed-record.ts', 'isAsRead ? this.#record', 'true ? this.#record')],
+    story: 'scaling',
+    breaks: ['signal lost'],
+  },
+  "the look at an export's importers": {
+    edits: [edit('engine/lookups/exports.ts', 'if (names.length === 0) return;', 'return;')],
+    story: 'exports',
+    breaks: ['export in use'],
+  },
+  "the second look at an export's owner, as its name is taken": {
+    edits: [edit('engine/lookups/exports.ts', 'await this.checkFree(record, id);', '')],
+    story: 'exports',
+    breaks: ['export owner'],
+  },
+  "the look at who has an export's resources": {
+    edits: [edit('engine/requests/adoption.ts', 'hasLetGo || simulated', 'true')],
+    story: 'adopt',
+    breaks: ['not one owner'],
+  },
+  'the letting go, when a delete takes over from an abandon': {
+    edits: [edit('engine/requests/commands.ts', 'isAbandoning || ', '')],
+    story: 'adopt',
+    breaks: ['not one owner'],
   },
 };
 

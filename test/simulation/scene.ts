@@ -1,7 +1,7 @@
 // What every story has: a cloud, a deployment to send requests to, and a way to look on through the public API.
 import { MasterKeys } from '../../shared/adapters/master-keys.ts';
 import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
-import { Engine } from '../../shared/engine/api/engine.ts';
+import { Engine } from '../../shared/assembly.ts';
 import type { Project } from '../../shared/engine/api/project.ts';
 import type { Stack } from '../../shared/engine/api/stack.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
@@ -76,7 +76,9 @@ export class Scene {
   running = async (): Promise<string[]> => {
     const busy = [...this.tops.values()].filter((view) => view.busy);
     // One whose request died before it had its name is discarded, with no end.
-    return (await Promise.all(busy.map(({ id }) => this.look(id)))).flatMap((stack) => stack?.view.name ?? []);
+    return (await Promise.all(busy.map(({ id }) => this.look(id)))).flatMap(
+      (stack) => stack?.view.name ?? [],
+    );
   };
   readonly #nested = new Set<string>();
   readonly #requests: Promise<unknown>[] = [];
