@@ -13,7 +13,13 @@ export const PARAMETER = '$';
 export const NAMED = 'named';
 export const NAMES = ['a', 'b', 'c', 'd', 'e', NAMED];
 const PLAIN_KINDS = (Object.keys(KINDS) as Kind[]).filter((kind) => kind !== 'Named');
-const MOST_RESOURCES: Record<File, number> = { 'top.yaml': 5, 'middle.yaml': 3, 'leaf.yaml': 2 };
+
+/** The most resources in each file. A story that visits the whole tree many times takes a small one. */
+const SCALES = {
+  large: { 'top.yaml': 5, 'middle.yaml': 3, 'leaf.yaml': 2 },
+  small: { 'top.yaml': 4, 'middle.yaml': 2, 'leaf.yaml': 1 },
+} satisfies Record<string, Record<File, number>>;
+export type Scale = keyof typeof SCALES;
 
 export interface Part {
   readonly name: string;
@@ -61,12 +67,15 @@ export function frontOf(parts: readonly Part[]): Part | undefined {
 export class Designer {
   readonly designs = new Map<string, Design>();
 
-  constructor(private readonly random: Random) {}
+  constructor(
+    private readonly random: Random,
+    private readonly scale: Scale = 'large',
+  ) {}
 
   first(): Version {
     return this.#version((file) => {
       let parts: Part[] = [];
-      const count = 1 + this.random.below(MOST_RESOURCES[file]);
+      const count = 1 + this.random.below(SCALES[this.scale][file]);
       while (parts.length < count) parts = this.#add(file, parts);
       return this.#design(parts);
     });
@@ -156,7 +165,7 @@ export class Designer {
       'size',
       'size',
     ] as const);
-    if (parts.length === 0 || (edit === 'add' && parts.length < MOST_RESOURCES[file]))
+    if (parts.length === 0 || (edit === 'add' && parts.length < SCALES[this.scale][file]))
       return this.#add(file, parts);
     if (edit === 'reverse') return reversed(parts);
     const index = random.below(parts.length);

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { StackRequest } from '../../shared/protocol/requests.ts';
 import type { StackRecord } from '../../shared/state/stack.ts';
 import { toJs } from '../../shared/values/values.ts';
-import { Designer, type Version } from './designs.ts';
+import { Designer, type Scale, type Version } from './designs.ts';
 import { Referee } from './referee.ts';
 import { PATIENT_MINUTES, PROJECT, STACK, type Reply, type Scene } from './scene.ts';
 import { requestFor, type Controls } from './templates.ts';
@@ -22,6 +22,7 @@ function deletesFor(stacks: readonly StackRecord[]): number {
 
 /** What a story changes about the user's creates and updates. */
 interface Habits {
+  readonly scale?: Scale;
   readonly controls?: Controls;
   /** No short timeout, and no replacement that is refused. */
   readonly isCareful?: boolean;
@@ -38,7 +39,7 @@ export class User {
     private readonly habits: Habits = {},
   ) {
     this.world = scene.world;
-    this.designer = new Designer(scene.world.random);
+    this.designer = new Designer(scene.world.random, habits.scale);
     this.referee = new Referee(scene, this.designer.designs);
     this.#versions = [this.designer.first()];
     scene.running = async () =>

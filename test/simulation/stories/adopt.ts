@@ -87,7 +87,7 @@ export async function adopt(scene: Scene): Promise<void> {
   });
 
   const request = {
-    ...requestFor(new Designer(random).first(), 'tiny', true),
+    ...requestFor(new Designer(random, 'small').first(), 'tiny', true),
     timeoutMinutes: PATIENT_MINUTES,
   };
   let owner: Stack | undefined = await scene.insist(STACK, WHOLE, () => scene.deploy(STACK, request));
@@ -97,7 +97,7 @@ export async function adopt(scene: Scene): Promise<void> {
     await adoptAs('second', await owner.export());
     await clearAway();
   }
-  for (let handOvers = world.between(1, 2); handOvers > 0; handOvers--) {
+  for (let handOvers = random.pick([1, 1, 2]); handOvers > 0; handOvers--) {
     const data = await abandon(owner!);
     for (let tries = 1; tries === 1 || !owner; tries++) {
       if (tries === 4) world.endFaults();

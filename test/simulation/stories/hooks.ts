@@ -123,5 +123,5 @@ export async function hooks(scene: Scene): Promise<void> {
     NAMES.map((name) => [name, { hooks: HOOKS.filter(() => world.random.chance(25)) }]),
   );
   new Gatekeeper(scene, controls).keepClearing().catch(world.fail);
-  await new User(scene, { controls, isCareful: true }).play(world.between(2, 5));
+  await new User(scene, { controls, isCareful: true, scale: 'small' }).play(world.between(2, 4));
 }

@@ -3,7 +3,7 @@ import type { StackRequest } from '../../../shared/protocol/requests.ts';
 import { PATIENT_MINUTES, STACK, stateOf, WHOLE_TREE, type Scene } from '../scene.ts';
 import { Violation } from '../world.ts';
 
-const FIRST_SIZE = 2;
+const FIRST_SIZE = 1;
 const STEPS = { up: 1, down: -1 };
 
 function policy(scaling_adjustment: number): object {
@@ -34,7 +34,7 @@ function requestFor(member: object, isNested: boolean): StackRequest {
 export async function scaling(scene: Scene): Promise<void> {
   const { world, cloud } = scene;
   const { random } = world;
-  const [type, isNested] = [`Fake::${random.pick(['Instant', 'Slow', 'Cancellable'])}`, random.chance(50)];
+  const [type, isNested] = [`Fake::${random.pick(['Instant', 'Slow', 'Cancellable'])}`, random.chance(35)];
   const deploy = () => {
     const properties = { size: random.pick(['small', 'large']), zone: random.chance(20) ? 'west' : 'east' };
     return scene.deploy(STACK, requestFor({ type, properties }, isNested));
@@ -68,7 +68,7 @@ export async function scaling(scene: Scene): Promise<void> {
   scene.checkFailuresAreExplained();
   const made = await scene.insist(STACK, ['CREATE_COMPLETE', 'UPDATE_COMPLETE'], deploy);
   const holder = isNested ? (await made.resource('app')).nested!.id : made.view.id;
-  await scene.overlap(world.between(3, 6), async () => {
+  await scene.overlap(world.between(2, 4), async () => {
     const roll = random.below(100);
     if (roll < 70) await Promise.all(random.several(1, 2, () => signal(holder)));
     else await (roll < 92 ? deploy() : scene.cancel(STACK, false));

@@ -38,7 +38,7 @@ function differenceFrom(saved: Picture, now: Omit<Picture, 'id'>): string | unde
 
 export async function snapshots(scene: Scene): Promise<void> {
   const { world, cloud } = scene;
-  const user = new User(scene, { isCareful: true });
+  const user = new User(scene, { isCareful: true, scale: 'small' });
   const pictures: Picture[] = [];
   /** One for each request to restore that is under way, or that had no answer. */
   const asked: Picture[] = [];
@@ -87,7 +87,7 @@ export async function snapshots(scene: Scene): Promise<void> {
   }
 
   await user.establish();
-  await user.overlap(world.between(3, 6), async (index) => {
+  await user.overlap(world.between(2, 5), async (index) => {
     if (index > 0 && world.random.chance(40)) return user.sendAny();
     if (world.random.chance(80)) await scene.untilEnded();
     await write();

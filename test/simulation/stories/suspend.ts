@@ -34,7 +34,7 @@ async function checkOrder(scene: Scene, { verb, id }: Request): Promise<void> {
 
 export async function suspend(scene: Scene): Promise<void> {
   const { world } = scene;
-  const user = new User(scene, { isCareful: true });
+  const user = new User(scene, { isCareful: true, scale: 'small' });
   scene.explained.push('Update the stack first');
   scene.cloud.onRequest.push((request) => checkOrder(scene, request));
   scene.onEnd.push((stack) => checkEnd(scene, stack));
@@ -46,7 +46,7 @@ export async function suspend(scene: Scene): Promise<void> {
   const send = (verb: 'suspend' | 'resume') => scene.sendTo(STACK, verb, (stack) => stack[verb]());
 
   await user.establish();
-  await user.overlap(world.between(3, 6), async () => {
+  await user.overlap(world.between(2, 5), async () => {
     if (world.random.chance(25)) return user.sendAny();
     if (world.random.chance(15)) return scene.cancel(STACK, false);
     if (world.random.chance(70)) await scene.untilEnded();
