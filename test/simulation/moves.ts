@@ -117,7 +117,8 @@ export async function simulateMoves(seed: number, trace?: (line: string) => void
 
   async function checkComplete() {
     const stack = await record();
-    if (stack && stack.status !== 'COMPLETE') throw new Violation('unexplained failure', stack.reason);
+    if (stack && stack.status !== 'COMPLETE')
+      throw new Violation('unexplained failure', `${stack.failure?.message}`);
   }
 
   await world.play(story());

@@ -78,7 +78,7 @@ export const WITHOUT = {
     breaks: ['acts past a hook'],
   },
   'the order of a suspend': {
-    edits: [edit('engine/operations/planning.ts', 'reversed(ordered)', 'ordered')],
+    edits: [edit('engine/operations/scheduling.ts', 'reversed(ordered)', 'ordered')],
     story: 'suspend',
     breaks: ['dependency order'],
   },

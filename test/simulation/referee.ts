@@ -2,6 +2,7 @@
 import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
 import { OpenDefinition } from '../../shared/store/definitions.ts';
 import type { Item } from '../../shared/store/ports.ts';
+import type { Failure } from '../../shared/state/failure.ts';
 import type { StackRecord } from '../../shared/state/stack.ts';
 import { Store } from '../../shared/store/store.ts';
 import type { Json } from '../../shared/values/values.ts';
@@ -23,7 +24,7 @@ export class Referee {
   readonly #stacks = new Map<string, StackRecord>();
   /** The token of the latest create for each instance, and for each resource in each operation. */
   readonly #creates = new Map<string, string>();
-  /** When each operation had taken over and made its first plan. */
+  /** When each operation had taken over and scheduled a phase. */
   readonly #takeOvers: { stackId: string; number: number; at: number }[] = [];
   readonly #order: Order;
 
@@ -135,25 +136,36 @@ export class Referee {
     if (!stack) return;
     const before = this.#stacks.get(id)?.operation;
     this.#stacks.set(id, stack);
-    const { number, phase, plan, stop, ended } = stack.operation;
-    const facts = [stack.action, stack.status, phase, plan ? 'planned' : '', stack.description, stop?.reason];
+    const { number, phase, schedule, stop, ended } = stack.operation;
+    const facts = [
+      stack.action,
+      stack.status,
+      phase,
+      schedule ? 'scheduled' : '',
+      stack.description,
+      stop?.failure.message,
+    ];
     this.world.note(`store: ${id.slice(0, 4)}#${number} ${stack.name} ${facts.join(' ')}`);
     const isNew = before?.number !== number;
     if (isNew && before && !before.ended && stack.action !== 'ROLLBACK')
       this.world.count(stack.action === 'DELETE' ? 'delete during an operation' : 'superseded operation');
-    if (isNew && stack.action === 'ROLLBACK' && before?.stop?.failed) this.world.count('rollback on failure');
-    if (plan && !before?.plan) this.#takeOvers.push({ stackId: id, number, at: this.world.clock.now() });
-    if (stop && (isNew || !before.stop)) this.#onStop(stack, stop.reason);
+    if (isNew && stack.action === 'ROLLBACK' && before?.stop?.failure.path.length)
+      this.world.count('rollback on failure');
+    if (schedule && (isNew || !before.schedule))
+      this.#takeOvers.push({ stackId: id, number, at: this.world.clock.now() });
+    if (stop && (isNew || !before.stop)) this.#onStop(stack, stop.failure);
     if (!VISITS.includes(stack.action)) this.#order.see(stack);
     if (ended && !stack.parent && !before?.ended) await this.#onEnd(stack);
   }
 
-  #onStop({ name, timeoutMinutes, parent }: StackRecord, reason: string): void {
+  #onStop({ name, timeoutMinutes, parent }: StackRecord, failure: Failure): void {
+    const { code, message, path } = failure;
+    const reason = [...path, message].join(': ');
     // A takeover stops nested stacks, but that must never come back as a failure of their parents.
-    if (parent && reason === 'Superseded by a later operation') return;
+    if (parent && code === 'superseded' && path.length === 0) return;
     if (!reason.includes('Timed out') && !this.scene.isExplained(reason))
       throw new Violation('unexplained failure', `${name}: ${reason}`);
-    if (timeoutMinutes === undefined || !reason.startsWith('Timed out')) return;
+    if (timeoutMinutes === undefined || code !== 'timed-out' || path.length > 0) return;
     if (timeoutMinutes === PATIENT_MINUTES) throw new Violation('never ends', `${name}: ${reason}`);
     this.world.count('timeout');
   }

@@ -3,6 +3,7 @@ import { Scene } from './scene.ts';
 import { adopt } from './stories/adopt.ts';
 import { exports } from './stories/exports.ts';
 import { hooks } from './stories/hooks.ts';
+import { plans } from './stories/plans.ts';
 import { scaling } from './stories/scaling.ts';
 import { signals } from './stories/signals.ts';
 import { snapshots } from './stories/snapshots.ts';
@@ -12,7 +13,7 @@ import { HAPPENINGS, World, type Happening, type Options, type Violation } from 
 
 const updates = (scene: Scene) => new User(scene).play(scene.world.between(2, 7));
 
-export const STORIES = { updates, hooks, suspend, snapshots, signals, scaling, exports, adopt };
+export const STORIES = { updates, plans, hooks, suspend, snapshots, signals, scaling, exports, adopt };
 type Story = keyof typeof STORIES;
 
 /** Seeds take these in turn. The first story has the most ways to go, so it has the most seeds. */

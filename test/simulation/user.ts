@@ -68,7 +68,7 @@ export class User {
 
   /** Amid the faults, until the stack is whole. */
   async establish(): Promise<void> {
-    const request = { ...this.nextRequest(), disableRollback: true };
+    const request = this.cleanRequest();
     await this.scene.insist(STACK, ['CREATE_COMPLETE', 'UPDATE_COMPLETE'], () => this.deploy(request));
   }
 
@@ -97,6 +97,15 @@ export class User {
     };
   }
 
+  /** With no faults, it must complete. */
+  cleanRequest(version = this.#nextVersion(), size = this.world.random.pick(SIZES)): StackRequest {
+    return {
+      ...requestFor(version, size, true, this.habits.controls),
+      disableRollback: true,
+      timeoutMinutes: PATIENT_MINUTES,
+    };
+  }
+
   deploy(request = this.nextRequest()): Promise<Reply> {
     return this.scene.deploy(STACK, request);
   }
@@ -118,11 +127,7 @@ export class User {
     const { world, referee, scene } = this;
     const version = this.#nextVersion();
     const size = world.random.pick(SIZES);
-    const request = {
-      ...requestFor(version, size, true, this.habits.controls),
-      disableRollback: true,
-      timeoutMinutes: PATIENT_MINUTES,
-    };
+    const request = this.cleanRequest(version, size);
     await scene.until(async () =>
       (await this.deploy(request)) === 'done' ? [] : ['the last update is refused'],
     );
@@ -149,7 +154,10 @@ export class User {
         (stack) => deleted.filter((id) => id === stack.rootId).length >= deletesFor(stacks),
       );
       if (left)
-        throw new Violation('left behind', `${left.name} is ${left.action}_${left.status}: ${left.reason}`);
+        throw new Violation(
+          'left behind',
+          `${left.name} is ${left.action}_${left.status}: ${left.failure?.message}`,
+        );
       await scene.send('the last delete', async (project) => {
         const stack = await project.stack(STACK);
         await stack.delete();

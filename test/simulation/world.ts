@@ -43,6 +43,10 @@ const OUTCOMES = [
   'timeout',
   'cancelled action',
   'delete during an operation',
+  'plan saved',
+  'plan applied',
+  'plan refused',
+  'action held to a plan',
   'hook cleared',
   'action after a hook',
   'pause ended by another request',
@@ -81,6 +85,8 @@ export type Rule =
   | 'never ends'
   | 'differs from the template'
   | 'left behind'
+  | 'more than planned'
+  | 'outdated plan runs'
   | 'acts past a hook'
   | 'wrongly suspended'
   | 'wrongly restored'
