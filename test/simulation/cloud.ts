@@ -91,6 +91,9 @@ export class Cloud {
   /** These see each new request before it takes effect. */
   readonly onRequest: ((request: Request) => Promise<void>)[] = [];
 
+  /** Whether a broken thing takes an update, as the rollback of a plan's run needs. */
+  mendsInPlace = false;
+
   constructor(private readonly world: World) {}
 
   alive(): Thing[] {
@@ -170,7 +173,7 @@ export class Cloud {
       ['creating', 'deleting', 'gone'].includes(this.things.get(footing)?.state ?? 'gone'),
     );
     if (missing) return new Violation('dependency order', `${id} is put on ${missing}, which is not there`);
-    if (verb === 'update' && state !== 'ready')
+    if (verb === 'update' && state !== 'ready' && !(state === 'broken' && this.mendsInPlace))
       return new Violation('dependency order', `${id} is updated while it is ${state}`);
     const namesake = others.find((other) => settings.name && other.settings.name === settings.name);
     return namesake && new Violation('created twice', `${id} would have the name of ${namesake.id}`);

@@ -72,6 +72,25 @@ export const WITHOUT = {
     edits: [edit('plan/cleanup.ts', '...requires.flatMap(used), ', '')],
     breaks: ['dependency order'],
   },
+  'the look at whether a plan is outdated': {
+    edits: [
+      edit('engine/requests/deploy.ts', 'if (before && decisions) checkIsCurrent(decisions, before);', ''),
+    ],
+    story: 'plans',
+    breaks: ['outdated plan runs'],
+  },
+  'a plan that shows its replacements': {
+    edits: [
+      edit(
+        'engine/planner/resource-plan.ts',
+        'const change = await changeFor(live, wanted, instance, demands);',
+        "const found = await changeFor(live, wanted, instance, demands);\n    const change = found.kind === 'replace' ? { ...found, kind: 'update' } : found;",
+      ),
+      edit('engine/planner/gate.ts', 'approved === undefined || physicalId', 'true || physicalId'),
+    ],
+    story: 'plans',
+    breaks: ['more than planned'],
+  },
   'the pause at a hook': {
     edits: [edit('engine/steps/hooks.ts', 'throw new Paused(HOOK_SECONDS);', '')],
     story: 'hooks',

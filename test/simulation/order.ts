@@ -23,9 +23,9 @@ export class Order {
     private readonly designs: ReadonlyMap<string | undefined, Design>,
   ) {}
 
-  see({ id, description, status, operation }: StackRecord): void {
+  see({ id, description, operation }: StackRecord, isInLine: boolean): void {
     const design = this.designs.get(description);
-    const earlier = status === 'COMPLETE' && !operation.hasLeftovers ? [] : (this.#history.get(id) ?? []);
+    const earlier = isInLine && !operation.hasLeftovers ? [] : (this.#history.get(id) ?? []);
     if (design) this.#history.set(id, new Set([...earlier, design]));
   }
 

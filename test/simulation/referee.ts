@@ -13,8 +13,17 @@ import { Order } from './order.ts';
 import { PATIENT_MINUTES, PROJECT, type Scene } from './scene.ts';
 import { Violation, type World } from './world.ts';
 
-/** These say nothing of whether a stack is in line with its definition. */
 const VISITS = ['SUSPEND', 'RESUME', 'SNAPSHOT'];
+
+function wordsOf({ path, message, cause }: Failure): string {
+  return [...path, message, ...(cause ? [wordsOf(cause)] : [])].join(': ');
+}
+
+/** A visit mends nothing, and the rollback of a plan's run leaves what it may not destroy. */
+function promisesItsDefinition({ action, status, operation }: StackRecord): boolean {
+  const isHeldBack = operation.inRollback && operation.approved !== undefined;
+  return status === 'COMPLETE' && !VISITS.includes(action) && !isHeldBack;
+}
 
 export class Referee {
   private readonly world: World;
@@ -154,13 +163,13 @@ export class Referee {
     if (schedule && (isNew || !before.schedule))
       this.#takeOvers.push({ stackId: id, number, at: this.world.clock.now() });
     if (stop && (isNew || !before.stop)) this.#onStop(stack, stop.failure);
-    if (!VISITS.includes(stack.action)) this.#order.see(stack);
+    this.#order.see(stack, promisesItsDefinition(stack));
     if (ended && !stack.parent && !before?.ended) await this.#onEnd(stack);
   }
 
   #onStop({ name, timeoutMinutes, parent }: StackRecord, failure: Failure): void {
-    const { code, message, path } = failure;
-    const reason = [...path, message].join(': ');
+    const { code, path } = failure;
+    const reason = wordsOf(failure);
     // A takeover stops nested stacks, but that must never come back as a failure of their parents.
     if (parent && code === 'superseded' && path.length === 0) return;
     if (!reason.includes('Timed out') && !this.scene.isExplained(reason))
@@ -172,9 +181,9 @@ export class Referee {
 
   /** Whatever came before it, an operation that says it is complete has left exactly its definition. */
   async #onEnd(stack: StackRecord): Promise<void> {
-    const { id, status, action, vacant } = stack;
+    const { id, action, vacant } = stack;
     await this.checkAllIsKnown();
-    if (status !== 'COMPLETE' || VISITS.includes(action)) return;
+    if (!promisesItsDefinition(stack)) return;
     if (action === 'DELETE' || vacant)
       return this.#checkNothingBut(id, {
         things: new Set(),

@@ -1,10 +1,13 @@
 // Plans are saved and applied later, some twice, some at once, and some when the stack has moved on.
 import type { Project } from '../../../shared/engine/api/project.ts';
+import type { Stack } from '../../../shared/engine/api/stack.ts';
 import type { ChangeView, PlanView, StackView } from '../../../shared/protocol/views.ts';
 import type { Request } from '../cloud.ts';
 import { pathOf, STACK, stateOf, type Reply, type Scene } from '../scene.ts';
 import { User } from '../user.ts';
 import { Violation } from '../world.ts';
+
+const NOT_SHOWN = 'which the approved plan did not show';
 
 interface Saved {
   readonly plan: PlanView;
@@ -20,6 +23,13 @@ async function pathTo(scene: Scene, stackId: string, resource: string): Promise<
   return parent ? `${await pathTo(scene, parent.stackId, parent.resource)}/${resource}` : resource;
 }
 
+/** A rolling update may add a member to keep its group in service, and deletes it again. No plan lists that. */
+function isInSpare(resources: readonly ChangeView[], path: string): boolean {
+  const [, group, member] = /^(.*)\/(\d+)(?:\/|$)/.exec(path) ?? [];
+  const changeAt = (where?: string) => resources.find((view) => pathOf(view) === where)?.change;
+  return changeAt(group) === 'update' && (changeAt(`${group}/${member}`) ?? 'delete') === 'delete';
+}
+
 function isShown({ resources }: PlanView, { verb, id }: Request, path: string): boolean {
   const allows = ({ change, certain, retained }: ChangeView): boolean => {
     if (change === 'replace') return verb === 'update' ? !certain : verb === 'create' || !retained;
@@ -30,7 +40,10 @@ function isShown({ resources }: PlanView, { verb, id }: Request, path: string): 
     id === undefined || view.current?.physicalId === undefined
       ? pathOf(view) === path
       : view.current.physicalId === id;
-  return resources.some((view) => isAbout(view) && allows(view));
+  return (
+    (verb === 'create' && isInSpare(resources, path)) ||
+    resources.some((view) => isAbout(view) && allows(view))
+  );
 }
 
 export async function plans(scene: Scene): Promise<void> {
@@ -73,6 +86,16 @@ export async function plans(scene: Scene): Promise<void> {
     return reply;
   }
 
+  /** A plan that was made at rest has seen everything, so its run has no need to stop short. */
+  function checkNotHeldBack({ view }: Stack): void {
+    if (view.action !== 'DELETE' && saved.get(view.tags[0])?.isAtRest && view.reason.includes(NOT_SHOWN))
+      throw new Violation('more than planned', view.reason);
+  }
+
+  cloud.mendsInPlace = true;
+  scene.explained.push(NOT_SHOWN, 'a rollback destroys only');
+  scene.onBegin.push(checkNotHeldBack);
+  scene.onEnd.push(checkNotHeldBack);
   scene.onBegin.push(({ view }) => {
     const one = planOf(view);
     if (!one) return;
@@ -122,7 +145,7 @@ export async function plans(scene: Scene): Promise<void> {
       `the last plan is ${reply}: ${view && stateOf(view)} ${view?.reason}`,
     );
   await user.deleteCleanly();
-  // With the stack gone, a plan that made it fits again.
+  // With the stack gone, nothing but its having run stands in the way of the plan that made it.
   for (const one of saved.values()) {
     const runs = (await Promise.all(one.runs.map(({ id }) => scene.look(id)))).filter(Boolean);
     if (runs.length > 1 || (runs.length === 1 && (await apply(one)) !== 'refused'))
