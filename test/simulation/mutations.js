@@ -20,7 +20,7 @@ const CORRUPTS = [
 export const WITHOUT = {
   'the fence, by which a step reads the stack again after its claim': {
     edits: [
-      edit('engine/steps/step.ts', 'const place = { host, ref,', 'const place = { stack, host, ref,'),
+      edit('engine/steps/step.ts', 'const place = {', 'const place = { stack,'),
       edit(
         'engine/steps/step.ts',
         'the reverse.\n  const stack = await currentStack(host, ref);',

@@ -31,7 +31,7 @@ export async function signals(scene: Scene): Promise<void> {
     const stack = await scene.look();
     const handle = (await stack?.resources())?.find(({ name }) => name === 'handle');
     return handle?.status === 'COMPLETE' && handle.physicalId
-      ? ((await stack!.attributes('handle')).get('endpoint') as string)
+      ? ((await stack!.attributes('handle', [], { reveal: true })).get('endpoint') as string)
       : undefined;
   }
   async function signal(id: string): Promise<string[]> {
