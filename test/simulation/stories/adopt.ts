@@ -50,7 +50,8 @@ export async function adopt(scene: Scene): Promise<void> {
       const reply = await scene.sendTo(id, isBegun ? 'export' : 'abandon', async (stack) => {
         given = await (isBegun ? stack.export() : stack.abandon({ whole: true }));
       });
-      if (reply !== 'done') return ['the stack is never abandoned'];
+      // A user may also lose an export that did arrive.
+      if (reply !== 'done' || (!isBegun && random.chance(25))) return ['the stack is never abandoned'];
       if (isBegun) world.count('export fetched again');
       data = given;
       return [];

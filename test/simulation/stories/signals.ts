@@ -4,7 +4,7 @@ import { PATIENT_MINUTES, STACK, stateOf, type Scene } from '../scene.ts';
 import { MINUTE, SECOND, Violation } from '../world.ts';
 
 const WAIT_MINUTES = 240;
-/** Far less than the wait: a wait condition that sleeps through a signal would only notice it at its deadline. */
+/** A step that sleeps through a signal wakes after an hour, and so does one whose execution is lost as it sleeps. */
 const PROMPT_MINUTES = 45;
 
 function requestFor(count: number): StackRequest {
@@ -65,6 +65,9 @@ export async function signals(scene: Scene): Promise<void> {
         throw new Violation('signal lost', `the handle does not have ${id}`);
   }
 
+  const untilAnswered = () =>
+    scene.until(scene.running, PROMPT_MINUTES + 60 * (world.counts.get('lost resource execution') ?? 0));
+
   scene.checkFailuresAreExplained();
   scene.onEnd.push(checkKept);
   cloud.onRequest.push(async ({ verb, settings }) => {
@@ -87,9 +90,9 @@ export async function signals(scene: Scene): Promise<void> {
   world.endFaults();
   if (!(await urlNow())) await deploy(0);
   await Promise.all(servers);
-  await scene.until(scene.running, PROMPT_MINUTES);
+  await untilAnswered();
   await deploy(0);
-  await scene.until(scene.running, PROMPT_MINUTES);
+  await untilAnswered();
   await scene.untilStill();
   await checkKept();
   const { view } = (await scene.look())!;
