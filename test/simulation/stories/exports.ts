@@ -35,7 +35,7 @@ async function checkInUse({ cloud, observer }: Scene): Promise<void> {
     if (value !== settings.link)
       throw new Violation(
         'export in use',
-        `${id} imports ${settings.link} as ${settings.note}, which is now ${value}`,
+        `${id} imports ${settings.link} as ${JSON.stringify(settings.note)}, which is now ${value}`,
       );
   }
 }
@@ -124,7 +124,7 @@ export async function exports(scene: Scene): Promise<void> {
   });
 
   await Promise.all(
-    EXPORTERS.map((stack, index) => (index === 0 || random.chance(40)) && exporting(stack, ['x'])),
+    EXPORTERS.map(async (stack, index) => (index === 0 || random.chance(40)) && exporting(stack, ['x'])),
   );
   await scene.untilEnded();
   await scene.overlap(world.between(4, 8), () => Promise.all(random.several(1, 2, sendAny)));
