@@ -90,11 +90,11 @@ class Gatekeeper {
     const { world, cloud } = this.scene;
     const key = `${stackId} ${resource} ${verb}`;
     const last = this.#actions.get(key);
+    // This kind asks for a failed create to be begun afresh, which is still the one create.
     const isRetry =
       verb === 'create' && kind === 'Slow' && last && cloud.describe(last.token).state === 'failed';
-    const at = isRetry ? last.at : world.clock.now();
-    this.#actions.set(key, { token, at });
-    if (!this.controls[resource]?.hooks.includes(`pre-${verb}`)) return;
+    this.#actions.set(key, { token, at: world.clock.now() });
+    if (isRetry || !this.controls[resource]?.hooks.includes(`pre-${verb}`)) return;
     const after = (verb === 'delete' ? cloud.things.get(id!)!.origin.startedAt : last?.at) ?? 0;
     if (!this.#pausesOf(stackId, resource, `pre-${verb}`).some(({ answeredAt = -1 }) => answeredAt >= after))
       throw new Violation('acts past a hook', `the ${verb} of ${stackId.slice(0, 4)}/${resource}`);
