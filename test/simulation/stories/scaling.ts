@@ -55,8 +55,7 @@ export async function scaling(scene: Scene): Promise<void> {
     world.count('scaling acknowledged');
     if (isBusy) world.count('scaling during an operation');
   }
-  function checkSize(when: string): void {
-    const size = cloud.alive().length;
+  function checkSize(when: string, size: number): void {
     if (size >= least && size <= most) return;
     const isLost = size < least ? most > FIRST_SIZE - downs : downs > 0;
     throw new Violation(
@@ -78,7 +77,8 @@ export async function scaling(scene: Scene): Promise<void> {
   const stack = (await scene.look())!;
   // What has failed waits for an update.
   if ([stack.view, ...(await stack.resources(WHOLE_TREE))].every(({ status }) => status === 'COMPLETE')) {
-    checkSize('at rest');
+    // So does the delete of a member's first try, if its create was begun afresh.
+    checkSize('at rest', (await scene.thingsOf(stack)).size);
     world.count('group resized by signals alone');
   }
   await deploy();
@@ -86,6 +86,6 @@ export async function scaling(scene: Scene): Promise<void> {
   const { view } = (await scene.look())!;
   if (stateOf(view) !== 'UPDATE_COMPLETE')
     throw new Violation('differs from the template', `the last update failed: ${view.reason}`);
-  checkSize('after an update');
+  checkSize('after an update', cloud.alive().length);
   await scene.deleteAll([STACK]);
 }
