@@ -13,11 +13,14 @@ const CORRUPTS = [
   'left behind',
 ];
 
-/** Each takes one safeguard away, and names the faults that it guards against and the rules that it keeps. */
+/**
+ * Each takes one safeguard away, and names the faults that it guards against and the rules that it keeps.
+ * Its story is `updates` unless it names another.
+ */
 export const WITHOUT = {
   'the fence, by which a step reads the stack again after its claim': {
     edits: [
-      edit('engine/steps/step.ts', 'const place = { host, ref,', 'const place = { stack, host, ref,'),
+      edit('engine/steps/step.ts', 'const place = {', 'const place = { stack,'),
       edit(
         'engine/steps/step.ts',
         'the reverse.\n  const stack = await currentStack(host, ref);',
@@ -68,6 +71,75 @@ export const WITHOUT = {
   'the order of deletes': {
     edits: [edit('plan/cleanup.ts', '...requires.flatMap(used), ', '')],
     breaks: ['dependency order'],
+  },
+  'the look at whether a plan is outdated': {
+    edits: [
+      edit('engine/requests/deploy.ts', 'if (before && decisions) checkIsCurrent(decisions, before);', ''),
+    ],
+    story: 'plans',
+    breaks: ['outdated plan runs'],
+  },
+  'a plan that shows its replacements': {
+    edits: [
+      edit(
+        'engine/planner/resource-plan.ts',
+        'const change = await changeFor(live, wanted, instance, demands);',
+        "const found = await changeFor(live, wanted, instance, demands);\n    const change = found.kind === 'replace' ? { ...found, kind: 'update' } : found;",
+      ),
+      edit('engine/planner/gate.ts', 'approved === undefined || physicalId', 'true || physicalId'),
+    ],
+    story: 'plans',
+    breaks: ['more than planned'],
+  },
+  'the pause at a hook': {
+    edits: [edit('engine/steps/hooks.ts', 'throw new Paused(HOOK_SECONDS);', '')],
+    story: 'hooks',
+    breaks: ['acts past a hook'],
+  },
+  'the order of a suspend': {
+    edits: [edit('engine/operations/scheduling.ts', 'reversed(ordered)', 'ordered')],
+    story: 'suspend',
+    breaks: ['dependency order'],
+  },
+  'the refusal to update a suspended stack': {
+    edits: [edit('engine/lifecycle/states.ts', "stack.action === 'SUSPEND' &&", 'false &&')],
+    story: 'suspend',
+    breaks: ['wrongly suspended'],
+  },
+  'the data that a snapshot saved': {
+    edits: [edit('engine/steps/plugin-calls.ts', 'snapshot: fromText(pending.snapshot),', '')],
+    story: 'snapshots',
+    breaks: ['wrongly restored'],
+  },
+  'the wake-up after a signal': {
+    edits: [edit('engine/requests/signals.ts', '...(record?.watchers ?? [])', '')],
+    story: 'signals',
+    breaks: ['never ends'],
+  },
+  'the care for a signal that arrives while a step works': {
+    edits: [edit('engine/steps/claimed-record.ts', 'isAsRead ? this.#record', 'true ? this.#record')],
+    story: 'scaling',
+    breaks: ['signal lost'],
+  },
+  "the look at an export's importers": {
+    edits: [edit('engine/lookups/exports.ts', 'if (names.length === 0) return;', 'return;')],
+    story: 'exports',
+    breaks: ['export in use'],
+  },
+  "the second look at an export's owner, as its name is taken": {
+    edits: [edit('engine/lookups/exports.ts', 'await this.checkFree(record, id);', '')],
+    story: 'exports',
+    breaks: ['export owner'],
+  },
+  "the look at who has an export's resources": {
+    edits: [edit('engine/requests/adoption.ts', 'hasLetGo || simulated', 'true')],
+    story: 'adopt',
+    breaks: ['not one owner'],
+  },
+  'the letting go, when a delete takes over from an abandon': {
+    edits: [edit('engine/requests/commands.ts', 'isAbandoning || ', '')],
+    story: 'adopt',
+    breaks: ['not one owner'],
   },
 };
 

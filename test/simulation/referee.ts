@@ -1,75 +1,53 @@
 // Watches the store and the cloud, from outside the faults and in no time, and holds the run to its rules.
-import { MasterKeys } from '../../shared/adapters/master-keys.ts';
-import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { instancesOf } from '../../shared/engine/runtime/resource-records.ts';
-import type { StackRecord } from '../../shared/state/stack.ts';
 import { OpenDefinition } from '../../shared/store/definitions.ts';
-import type { Expected, Item } from '../../shared/store/ports.ts';
+import type { Item } from '../../shared/store/ports.ts';
+import type { Failure } from '../../shared/state/failure.ts';
+import type { StackRecord } from '../../shared/state/stack.ts';
 import { Store } from '../../shared/store/store.ts';
 import type { Json } from '../../shared/values/values.ts';
-import { CANCELLED, INJECTED_FAILURE, type Cloud, type Request } from './cloud.ts';
+import { isVisit, type Cloud, type Request } from './cloud.ts';
 import { Comparison, recordsOf, thingsIn } from './contents.ts';
 import { FILES, type Design, type Version } from './designs.ts';
-import type { Storage } from './hosts.ts';
 import { Order } from './order.ts';
+import { PATIENT_MINUTES, PROJECT, type Scene } from './scene.ts';
 import { Violation, type World } from './world.ts';
 
-export const PROJECT = 'simulation';
+const VISITS = ['SUSPEND', 'RESUME', 'SNAPSHOT'];
 
-/** Faults cannot hold an operation up for this long, so one that meets this timeout is stuck. */
-export const PATIENT_MINUTES = 300;
+function wordsOf({ path, message, cause }: Failure): string {
+  return [...path, message, ...(cause ? [wordsOf(cause)] : [])].join(': ');
+}
 
-/** Every other reason to stop is the engine's own doing. */
-const EXPLAINED = new RegExp(
-  [
-    INJECTED_FAILURE,
-    CANCELLED,
-    'Stack operation cancelled',
-    'Timed out',
-    'Interrupted by its parent',
-    'would have the same name',
-    'Rate exceeded',
-    'socket hang up',
-    'gave no answer',
-  ].join('|'),
-);
-
-class WatchedTable extends MemoryTable {
-  constructor(private readonly onWrite: (item: Item) => Promise<void>) {
-    super();
-  }
-
-  override async put(item: Item, expected?: Expected): Promise<boolean> {
-    const isWritten = await super.put(item, expected);
-    if (isWritten) await this.onWrite(item);
-    return isWritten;
-  }
+/** A visit mends nothing, and the rollback of a plan's run leaves what it may not destroy. */
+function promisesItsDefinition({ action, status, operation }: StackRecord): boolean {
+  const isHeldBack = operation.inRollback && operation.approved !== undefined;
+  return status === 'COMPLETE' && !VISITS.includes(action) && !isHeldBack;
 }
 
 export class Referee {
-  readonly storage: Storage;
+  private readonly world: World;
+  private readonly cloud: Cloud;
   readonly store: Store;
   /** The latest record of each stack. */
   readonly #stacks = new Map<string, StackRecord>();
   /** The token of the latest create for each instance, and for each resource in each operation. */
   readonly #creates = new Map<string, string>();
-  /** When each operation had taken over and made its first plan. */
+  /** When each operation had taken over and scheduled a phase. */
   readonly #takeOvers: { stackId: string; number: number; at: number }[] = [];
   readonly #order: Order;
 
   constructor(
-    private readonly world: World,
-    private readonly cloud: Cloud,
+    private readonly scene: Scene,
     private readonly designs: ReadonlyMap<string, Design>,
   ) {
-    this.storage = {
-      table: new WatchedTable((item) => this.#onWrite(item).catch(world.fail)),
-      objects: new MemoryObjects(),
-      keys: new MasterKeys(new Uint8Array(32), world.bytes),
-    };
-    this.store = new Store({ ...this.storage, clock: world.clock, random: world.bytes });
+    const { world, cloud, storage } = scene;
+    this.world = world;
+    this.cloud = cloud;
+    this.store = new Store({ ...storage, clock: world.clock, random: world.bytes });
     this.#order = new Order(this.store, cloud, designs);
-    cloud.onRequest = (request) => this.#onRequest(request);
+    scene.onWrite.push((item) => this.#onWrite(item));
+    cloud.onRequest.push((request) => this.#onRequest(request));
   }
 
   /** The stacks that are stored and not deleted. */
@@ -157,7 +135,7 @@ export class Referee {
         throw new Violation('created twice', `${stack.name}/${resource}`);
       this.#creates.set(instance.key, token).set(attempt, token);
     }
-    await this.#order.check(stack, resource, instance);
+    if (!isVisit(verb)) await this.#order.check(stack, resource, instance);
   }
 
   async #onWrite({ pk, sk }: Item): Promise<void> {
@@ -167,33 +145,45 @@ export class Referee {
     if (!stack) return;
     const before = this.#stacks.get(id)?.operation;
     this.#stacks.set(id, stack);
-    const { number, phase, plan, stop, ended } = stack.operation;
-    const facts = [stack.action, stack.status, phase, plan ? 'planned' : '', stack.description, stop?.reason];
+    const { number, phase, schedule, stop, ended } = stack.operation;
+    const facts = [
+      stack.action,
+      stack.status,
+      phase,
+      schedule ? 'scheduled' : '',
+      stack.description,
+      stop?.failure.message,
+    ];
     this.world.note(`store: ${id.slice(0, 4)}#${number} ${stack.name} ${facts.join(' ')}`);
     const isNew = before?.number !== number;
     if (isNew && before && !before.ended && stack.action !== 'ROLLBACK')
       this.world.count(stack.action === 'DELETE' ? 'delete during an operation' : 'superseded operation');
-    if (isNew && stack.action === 'ROLLBACK' && before?.stop?.failed) this.world.count('rollback on failure');
-    if (plan && !before?.plan) this.#takeOvers.push({ stackId: id, number, at: this.world.clock.now() });
-    if (stop && (isNew || !before.stop)) this.#onStop(stack, stop.reason);
-    this.#order.see(stack);
+    if (isNew && stack.action === 'ROLLBACK' && before?.stop?.failure.path.length)
+      this.world.count('rollback on failure');
+    if (schedule && (isNew || !before.schedule))
+      this.#takeOvers.push({ stackId: id, number, at: this.world.clock.now() });
+    if (stop && (isNew || !before.stop)) this.#onStop(stack, stop.failure);
+    this.#order.see(stack, promisesItsDefinition(stack));
     if (ended && !stack.parent && !before?.ended) await this.#onEnd(stack);
   }
 
-  #onStop({ name, timeoutMinutes, parent }: StackRecord, reason: string): void {
+  #onStop({ name, timeoutMinutes, parent }: StackRecord, failure: Failure): void {
+    const { code, path } = failure;
+    const reason = wordsOf(failure);
     // A takeover stops nested stacks, but that must never come back as a failure of their parents.
-    if (parent && reason === 'Superseded by a later operation') return;
-    if (!EXPLAINED.test(reason)) throw new Violation('unexplained failure', `${name}: ${reason}`);
-    if (timeoutMinutes === undefined || !reason.startsWith('Timed out')) return;
+    if (parent && code === 'superseded' && path.length === 0) return;
+    if (!reason.includes('Timed out') && !this.scene.isExplained(reason))
+      throw new Violation('unexplained failure', `${name}: ${reason}`);
+    if (timeoutMinutes === undefined || code !== 'timed-out' || path.length > 0) return;
     if (timeoutMinutes === PATIENT_MINUTES) throw new Violation('never ends', `${name}: ${reason}`);
     this.world.count('timeout');
   }
 
   /** Whatever came before it, an operation that says it is complete has left exactly its definition. */
   async #onEnd(stack: StackRecord): Promise<void> {
-    const { id, status, action, vacant } = stack;
+    const { id, action, vacant } = stack;
     await this.checkAllIsKnown();
-    if (status !== 'COMPLETE') return;
+    if (!promisesItsDefinition(stack)) return;
     if (action === 'DELETE' || vacant)
       return this.#checkNothingBut(id, {
         things: new Set(),
