@@ -3,7 +3,7 @@
 import pMap from 'p-map';
 import type { StackRecord } from '../../state/stack.ts';
 import { encode } from '../../values/codec.ts';
-import { stacksWithIds } from '../queries/stacks.ts';
+import { stacksWithIds } from '../lifecycle/children.ts';
 import type { Host } from '../runtime/host.ts';
 
 const TASKS_AT_A_TIME = 50;

@@ -12,6 +12,7 @@ import { clipped } from '../../values/text.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
 import { needsOf } from './needs.ts';
+import { changed } from './transition.ts';
 import { operationEvents } from './stack-events.ts';
 
 const DEFAULT_TIMEOUT_MINUTES = 60;
@@ -128,6 +129,23 @@ export async function beginOperation(
 
 export function isRefreshDue({ refreshWanted, action }: StackRecord): boolean {
   return refreshWanted === true && action !== 'DELETE' && action !== 'SUSPEND';
+}
+
+/** One write begins a refresh, or leaves it to the running operation's end. A flag on a stack at rest would wake nobody. */
+export async function wantRefresh(host: Host, rootId: string): Promise<void> {
+  const flagged = (stack: StackRecord): StackRecord => changed(stack, { top: { refreshWanted: true } });
+  const canBegin = (stack: StackRecord): boolean =>
+    stack.operation.ended !== undefined && isRefreshDue(flagged(stack));
+  for (;;) {
+    const seen = await host.store.changeStack(rootId, (stack) =>
+      !stack || stack.refreshWanted || canBegin(stack) ? stack : flagged(stack),
+    );
+    if (!seen || !canBegin(seen)) return;
+    const latest = await beginOperation(host, rootId, (stack) =>
+      stack && canBegin(stack) ? { stack, order: { action: 'REFRESH' } } : undefined,
+    );
+    if (latest?.operation.action === 'REFRESH') return;
+  }
 }
 
 /** Follows up the signals that a top stack has had, unless it is busy: then its operation's end will. */

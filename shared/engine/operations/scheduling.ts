@@ -14,6 +14,7 @@ import { Diagnostics } from '../../values/diagnostics.ts';
 import { EMPTY_MAP, identical } from '../../values/values.ts';
 import { takeLinks } from '../exports/links.ts';
 import { converges } from '../lifecycle/begin.ts';
+import { checkUnowned } from '../lifecycle/ownership.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { checkTakesAll } from '../live/seeds.ts';
 import { checked } from '../live/wanted.ts';
@@ -26,6 +27,8 @@ export async function schedulePhase(live: StoredStack): Promise<ScheduledNode[]>
   const { phase, action, unvalidated } = live.stack.operation;
   await takeLinks(live);
   if (phase === 'cleanup') return scheduleCleanup(await withinApproval(live, await obsoleteIn(live)));
+  const { id, project, formerIds } = live.stack;
+  if (action === 'ADOPT' && formerIds) await checkUnowned(live.host, project, formerIds, id);
   if (unvalidated) await validateInFull(live);
   if (converges(action)) return convergence(live);
   return schedule(await (action === 'REFRESH' ? refreshment(live) : visitation(live)), (resource) => ({

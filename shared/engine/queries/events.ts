@@ -4,9 +4,9 @@ import type { EventOptions } from '../../protocol/requests.ts';
 import type { EventView } from '../../protocol/views.ts';
 import type { StackEvent } from '../../state/history.ts';
 import type { StackRecord } from '../../state/stack.ts';
+import { childrenOf } from '../lifecycle/children.ts';
 import { operationEvents } from '../lifecycle/stack-events.ts';
 import type { Host } from '../runtime/host.ts';
-import { childrenOf } from './stacks.ts';
 
 const PARALLEL_STACKS = 8;
 

@@ -4,12 +4,11 @@ import type { Action, Status } from '../../definition/node-data.ts';
 import { stackReason } from '../../protocol/reasons.ts';
 import type { StackName, StackView } from '../../protocol/views.ts';
 import type { StackRecord } from '../../state/stack.ts';
-import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { isUuid } from '../../values/uuid.ts';
 import { isRefreshDue, lastOperationOf } from '../lifecycle/begin.ts';
+import { childrenOf, stacksWithIds } from '../lifecycle/children.ts';
 import { isStackName, stackNamed } from '../lifecycle/stack-names.ts';
 import type { Host } from '../runtime/host.ts';
-import { instancesOf } from '../runtime/resource-records.ts';
 
 /** Heat updates every nested stack. One that an update passed by as unchanged is shown as if it had not. */
 export function isPassedBy(
@@ -66,25 +65,6 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
         reason: stackReason({ action: 'UPDATE', status }),
       }),
   };
-}
-
-/** With the resource that each implements. Replaced ones that are still to be deleted count. */
-export async function childrenOf(
-  { store }: Host,
-  stack: StackRecord,
-): Promise<(StackName & { resource: string })[]> {
-  const records = await (await store.dataOf(stack)).resources();
-  return records.flatMap((record) =>
-    instancesOf(record).flatMap(({ nested, physicalId }) =>
-      nested && physicalId ? { id: physicalId, name: nested.name, resource: record.name } : [],
-    ),
-  );
-}
-
-export async function stacksWithIds({ store }: Host, ids: readonly string[]): Promise<StackRecord[]> {
-  return (await pMap(ids, (id) => store.stack(id), { concurrency: PARALLEL_CALLS })).filter(
-    (stack) => stack !== undefined,
-  );
 }
 
 async function descendantsOf(

@@ -8,8 +8,7 @@ import { quote } from '../../values/text.ts';
 import { isSameToken } from '../../values/tokens.ts';
 import { isMap, type Value } from '../../values/values.ts';
 import { changeAncestors } from '../lifecycle/ancestors.ts';
-import { refreshIfWanted } from '../lifecycle/begin.ts';
-import { changed } from '../lifecycle/transition.ts';
+import { wantRefresh } from '../lifecycle/begin.ts';
 import { actWithinTime, causeOf, resourceContext, toText } from '../live/contexts.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import type { Host } from '../runtime/host.ts';
@@ -64,7 +63,10 @@ export async function signal(live: StoredStack, name: string, payload: Value): P
 async function clearHook(live: StoredStack, name: string, hook: Value): Promise<void> {
   const { host, data, definition, stack } = live;
   const type = await live.resolve(() => definition.template.resources.get(name)?.type ?? '');
+  const moment = host.store.ids.moment();
   await reviseResource(data, name, (record) => {
+    // A write whose reply was lost comes back as a conflict.
+    if (record.outbox.some(({ id }) => id === moment.id)) return undefined;
     const paused = record.claims.filter(
       (claim) => claim.hook === hook && isActive(claim) && claim.operation === stack.operation.number,
     );
@@ -81,7 +83,7 @@ async function clearHook(live: StoredStack, name: string, hook: Value): Promise<
       record.current ?? notCreated(type),
       `Hook ${paused[0]?.hook} is cleared`,
     );
-    return { record: { ...record, claims }, events: [event] };
+    return { record: { ...record, claims }, events: [{ ...event, ...moment }] };
   });
   await wakeResource(host, data, name);
 }
@@ -165,10 +167,5 @@ async function askForRefresh(host: Host, stack: StackRecord): Promise<void> {
   await changeAncestors(host, stack, (instance) =>
     instance.dirty ? undefined : { ...instance, dirty: 'within' },
   );
-  await host.serialized(`refresh ${stack.rootId}`, async () => {
-    await host.store.changeStack(stack.rootId, (root) =>
-      root && !root.refreshWanted ? changed(root, { top: { refreshWanted: true } }) : root,
-    );
-    await refreshIfWanted(host, stack.rootId);
-  });
+  await host.serialized(`refresh ${stack.rootId}`, () => wantRefresh(host, stack.rootId));
 }

@@ -138,7 +138,8 @@ async function staysAsItWas(
 ): Promise<boolean> {
   const isSame =
     current.implementation === plugin.type && identical(current.inputs.properties, inputs.properties);
-  return operation.inRollback === true && isSame && !(await mayReplace(live, current));
+  const isPartlyDeleted = current.action === 'DELETE' && undoesEpoch(operation, current.epoch);
+  return operation.inRollback === true && isSame && !isPartlyDeleted && !(await mayReplace(live, current));
 }
 
 async function bringBack(

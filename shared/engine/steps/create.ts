@@ -84,10 +84,12 @@ async function makeRoom(work: Work, resolved: Resolved): Promise<void> {
   const { instances, refusal } = inTheWay(resolved, work.claimed.record);
   if (refusal) throw new Error(refusal);
   // Letting go of one makes no room, and a rollback may yet want it.
-  for (const { key } of instances.filter(
+  for (const { key, action } of instances.filter(
     (instance) => instance.pending || policyOf(work, instance) !== 'Retain',
   )) {
+    if (action !== 'DELETE') await atHook(work, 'pre-delete');
     await deleteInstance(work, key);
+    await atHook(work, 'post-delete');
     work.claimed.changeInstance(key, () => undefined);
   }
 }

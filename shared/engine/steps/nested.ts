@@ -142,12 +142,13 @@ async function finish(work: Work, instance: Instance, stage: Stage, stack: Stack
   if (converges(action) || action === 'REFRESH') {
     const files = new Map<string, string | null>();
     const child = await StoredStack.open(work.host, stack, files);
+    // Evaluating them adds to the basis, though after a clear-up those that were read must stand.
+    // It comes first, since `isSteady` leaves what would change as not known.
+    const outputs = await evaluateOutputs(child);
     const basis =
       inherited !== undefined && (await isSteady(child))
         ? { inherited, files, lookups: child.lookups.seen }
         : undefined;
-    // Evaluating them adds to the basis, though after a clear-up those that were read must stand.
-    const outputs = await evaluateOutputs(child);
     if (!clearsUp) keepOutputs(work, instance, outputs, stack);
     changeNesting(work, key, () => ({ basis }));
   }

@@ -115,6 +115,7 @@ export async function nextStage(
       members,
       spares,
       earlier,
+      isRestore: seed !== undefined && operation.action === 'RESTORE',
       isSignal,
       now: host.clock.now(),
       random: host.random,

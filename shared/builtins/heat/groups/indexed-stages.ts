@@ -48,7 +48,7 @@ export function nextStage(context: ChildContext, removed: ReadonlySet<string>): 
   const { purpose, properties, updatePolicy, progress } = context;
   const wanted = firstNames(properties.number('count') ?? 1, removed);
   const policyName = purpose === 'create' ? 'batch_create' : 'rolling_update';
-  if (!updatePolicy.has(policyName)) return everyMember(properties, wanted);
+  if (context.isRestore || !updatePolicy.has(policyName)) return everyMember(properties, wanted);
 
   // They return all at once, since a batch deletes those that it does not name.
   const spares = new Set(context.spares);

@@ -42,7 +42,8 @@ export function coolingDown(
   now: number,
 ): string | undefined {
   const { scaledAt = -Infinity } = stored<ScalingState>(state);
-  const left = (scaledAt - now) / 1000 + (properties.number('cooldown') ?? 0);
+  // Signals are not always dealt with in the order of their arrival.
+  const left = Math.min(0, scaledAt - now) / 1000 + (properties.number('cooldown') ?? 0);
   return left > 0 ? `cooling down for another ${Math.ceil(left)} s` : undefined;
 }
 

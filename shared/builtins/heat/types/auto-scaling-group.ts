@@ -94,7 +94,8 @@ function nextStage(context: ChildContext): ChildStack {
   const outdated = candidates.filter((member) => !isCurrent(member));
   const current = candidates.filter(isCurrent);
   // A change of size alone is not a rolling update.
-  const remaining = outdated.length === 0 && context.progress === undefined ? 0 : target - current.length;
+  const isAtOnce = context.isRestore || (outdated.length === 0 && context.progress === undefined);
+  const remaining = isAtOnce ? 0 : target - current.length;
   const batch = nextBatch(policy, { current: healthy.length, target, remaining });
 
   const staying = context.earlier
@@ -105,7 +106,7 @@ function nextStage(context: ChildContext): ChildStack {
   const added = batch.capacity - staying.length;
   const stays = new Set(staying);
   const waiting = outdated.filter((member) => stays.has(member));
-  const updated = new Set(waiting.slice(0, Math.max(0, batch.size - added)));
+  const updated = new Set(isAtOnce ? waiting : waiting.slice(0, Math.max(0, batch.size - added)));
 
   const members = new Map<string, MemberDefinition>();
   for (const member of healthy) {
