@@ -20,7 +20,7 @@ import { transferRoute, Transfers } from './transfers.ts';
 const JSON_TYPE = 'application/json';
 const LOOPBACK = /^http:\/\/(?:127\.0\.0\.1|localhost)(?::\d+)?$/;
 
-/** An export, the files and a snapshot's data hold hidden parameters in clear. */
+/** An archive and a snapshot's data hold secrets in clear. In files, which are text, a mask can miss one. */
 const REVEALING = /^\/v1\/[^/]+\/stacks\/[^/]+\/[^/]+\/(?:export|files|snapshots(?:\/[^/]+)?)\/?$/;
 
 function urlOf({ path, multiValueQueryStringParameters }: APIGatewayProxyEvent): URL {

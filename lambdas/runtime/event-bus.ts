@@ -8,7 +8,7 @@ import type { Clock } from '../../shared/store/ports.ts';
 import type { EventSink, StackPlace } from '../../shared/store/store-ports.ts';
 import { EVENT_SOURCE, EVENT_TYPES } from './environment.ts';
 
-/** AWS's limit. Reasons are cut short, so ten are far below its limit on bytes. */
+/** AWS's limit. Reasons and messages are cut short, so ten are within its limit on bytes. */
 const ENTRIES_IN_A_CALL = 10;
 const RETRY_PAUSES_MS = [0, 100, 400, 1600];
 

@@ -103,7 +103,8 @@ describe('a signal URL', () => {
   async function waitingStack() {
     const api = startApi();
     const url = await api.start('waits', { template });
-    const command = async () => (await api.get(`${url}/resources/handle`)).resource.attributes.curl_cli;
+    const command = async () =>
+      (await api.get(`${url}/resources/handle?reveal=true`)).resource.attributes.curl_cli;
     await expect.poll(command).toContain('/v1/signal/');
     return { api, url, signal: /\/v1\/signal\/[^\s']+/.exec(await command())[0] };
   }

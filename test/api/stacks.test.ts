@@ -38,7 +38,7 @@ describe('a stack', () => {
     expect(pluck((await api.get(`${url}/outputs`)).outputs, 'output_key')).toEqual(['rows', 'password']);
     expect((await api.get(`${url}/outputs/rows`)).output.output_value).toBe('few');
     expect(await api.refusal('GET', `${url}/outputs/absent`)).toBe('404 NotFound');
-    expect(await api.get(`${url}/template`)).toEqual(SHOP.template);
+    expect(await api.get(`${url}/template?reveal=true`)).toEqual(SHOP.template);
     expect(JSON.parse((await api.get(`${url}/files`))['app.yaml'])).toEqual(SHOP.files['app.yaml']);
   });
 

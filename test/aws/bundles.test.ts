@@ -64,8 +64,11 @@ test.each([
 );
 
 test("an exception in a plugin's callback fails its resource, and not the function", async () => {
-  const { step } = await starts.create({ type: 'Test::Stray' });
-  expect(step.result).toMatchObject({ next: 'failed', result: expect.stringContaining('callback: lost') });
+  const { api, step } = await starts.create({ type: 'Test::Stray' });
+  expect(step.result).toMatchObject({ next: 'failed', result: expect.stringMatching(/: action-failed$/) });
+  const path = `${api.result.headers.location.replace(/.*(?=\/v1\/)/, '')}/events`;
+  const { result } = await starts.run('api', { httpMethod: 'GET', path, requestContext: { identity: {} } });
+  expect(atob(result.body)).toContain('callback: lost');
 });
 
 test('no script holds the schemas, and one holds the engine', () => {

@@ -76,8 +76,10 @@ test('events go ten to a call, and the entries that are turned away go again', a
   const bus = new EventBus(new EventBridgeClient({ endpoint }), 'bus', {
     after: (_, callback) => callback(),
   });
-  const events = Array.from({ length: 12 }, (_, id) => ({ id: String(id), at: 0 }));
+  const failure = { code: 'refused', message: 'No room', path: ['db'] };
+  const events = Array.from({ length: 12 }, (_, id) => ({ id: String(id), at: 0, failure }));
   await bus.publish({}, events);
+  expect(JSON.parse(JSON.parse(requests[0].body).Entries[0].Detail).failure).toEqual(failure);
   expect(requests.map(({ body }) => JSON.parse(body).Entries.length)).toEqual([10, 1, 1, 2]);
   expect(new Set(taken).size).toBe(12);
   refusals.set('0', Infinity);

@@ -21,6 +21,33 @@ const ERROR = {
   },
 };
 
+const FAILURE_REFERENCE = { $ref: '#/components/schemas/Failure' };
+
+const FAILURE = {
+  type: 'object',
+  required: ['code', 'message', 'path'],
+  properties: {
+    code: TEXT,
+    message: TEXT,
+    path: { type: 'array', items: TEXT },
+    at: {
+      type: 'object',
+      properties: { file: TEXT, line: { type: 'integer' }, column: { type: 'integer' } },
+    },
+    cause: FAILURE_REFERENCE,
+    action: TEXT,
+  },
+};
+
+function replySchema(member: Route['failureIn']): object {
+  if (!member) return {};
+  const item = { type: 'object', properties: { failure: FAILURE_REFERENCE } };
+  return {
+    type: 'object',
+    properties: { [member]: member.endsWith('s') ? { type: 'array', items: item } : item },
+  };
+}
+
 function json(schema: object): object {
   return { 'application/json': { schema } };
 }
@@ -33,7 +60,7 @@ function requestBody(body: Fields | 'any'): object {
   return { required: required.length > 0, content: json({ type: 'object', required, properties }) };
 }
 
-function operation({ id, path, summary, query = {}, body, status = 200 }: Route): object {
+function operation({ id, path, summary, query = {}, body, status = 200, failureIn }: Route): object {
   const segments = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
     name,
     in: 'path',
@@ -55,7 +82,7 @@ function operation({ id, path, summary, query = {}, body, status = 200 }: Route)
       [status]: {
         description: summary,
         headers: status === 201 || status === 302 ? { Location: { schema: TEXT } } : undefined,
-        content: status === 204 ? undefined : json(status === 501 ? ERROR : {}),
+        content: status === 204 ? undefined : json(status === 501 ? ERROR : replySchema(failureIn)),
       },
       default: { description: 'An error.', content: json({ $ref: '#/components/schemas/Error' }) },
     },
@@ -70,6 +97,6 @@ export function openApiDocument(routes: readonly Route[], base: string): object 
     info: { title: 'Calor', version: VERSION, description: 'The OpenStack Orchestration API v1.' },
     servers: [{ url: base }],
     paths,
-    components: { schemas: { Error: ERROR } },
+    components: { schemas: { Error: ERROR, Failure: FAILURE } },
   };
 }

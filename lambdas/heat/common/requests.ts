@@ -59,11 +59,11 @@ export const PREVIEW_FIELDS = {
 
 export const CREATE_FIELDS = {
   ...PREVIEW_FIELDS,
-  adopt_stack_data: document('An export, whose resources are taken over.'),
+  adopt_stack_data: document('An archive, whose resources are taken over.'),
 };
 
 export const APPROVAL = text(
-  'From a plan. The request is refused if the stack has changed, and destroys only what was shown.',
+  'From a plan of this same request. It is refused if the stack or the request differs, and does only what was shown.',
 );
 
 export const UPDATE_FIELDS = {
@@ -101,7 +101,7 @@ export function templateRequest(body: Read<typeof TEMPLATE_FIELDS>, needsTemplat
     template,
     files: files && new Map([...files].map(([name, content]) => [name, fileText(content)])),
     relative: body.relative_files,
-    // Clients send an empty map for none, which must not displace an export's.
+    // Clients send an empty map for none, which must not displace an archive's.
     environment: isMap(environment) && environment.size === 0 ? undefined : environment,
     environmentFiles: body.environment_files,
     parameters: body.parameters,
@@ -121,7 +121,7 @@ export function stackRequest(body: Read<typeof STACK_FIELDS>, needsTemplate = tr
 
 function readAdoptText(data: string): Value {
   const [file, diagnostics] = ['<adopt_stack_data>', new Diagnostics()];
-  // An export holds many documents, so it may be past the limits of one.
+  // An archive holds many documents, so it may be past the limits of one.
   const json = new Diagnostics().attempt(() => readJson(file, data, undefined, { bounds: REQUEST_BOUNDS }));
   return nodeValue(json ?? readDocument(file, data, diagnostics));
 }

@@ -47,6 +47,8 @@ export interface Route<Query extends Fields = Fields, Body extends Fields = Fiel
   readonly body?: Body | 'any';
   /** In bytes, for a body that may be larger than usual. */
   readonly largestBody?: number;
+  /** The member of the reply that may have a `failure`, or that lists things which may. */
+  readonly failureIn?: 'stack' | 'stacks' | 'resource' | 'resources' | 'event' | 'events';
   readonly errorTypes?: ErrorTypes;
   /** A stack's route that a path with only its name, ID or ARN redirects to. */
   readonly findable?: boolean;

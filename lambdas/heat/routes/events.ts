@@ -82,6 +82,7 @@ export const eventRoutes: readonly Route[] = [
     method: 'GET',
     path: '/events',
     summary: "Lists a stack's events.",
+    failureIn: 'events',
     query: QUERY,
     findable: true,
     handle: async (call) => ({ body: { events: await listEvents(call, call.query) } }),
@@ -91,6 +92,7 @@ export const eventRoutes: readonly Route[] = [
     method: 'GET',
     path: '/resources/{resource_name}/events',
     summary: "Lists a resource's events.",
+    failureIn: 'events',
     query: QUERY,
     async handle(call) {
       const name = call.segment('resource_name');
@@ -106,6 +108,7 @@ export const eventRoutes: readonly Route[] = [
     method: 'GET',
     path: '/resources/{resource_name}/events/{event_id}',
     summary: 'Shows an event.',
+    failureIn: 'event',
     async handle(call) {
       const id = call.segment('event_id');
       const events = await findEvents(call.stack, { resource_name: [call.segment('resource_name')] });

@@ -1,8 +1,12 @@
 import type { ChangeView, PlanView, ValueChange } from '../../../shared/protocol/views.ts';
 import { LIMITS } from '../../../shared/values/limits.ts';
 import { Exact } from '../../../shared/values/values.ts';
+import { flag } from '../../http/fields.ts';
 import { PREVIEW_FIELDS, stackRequest, UPDATE_FIELDS, updateRequest } from '../common/requests.ts';
 import { projectRoute, stackRoute, type Reply, type Route } from '../common/route.ts';
+import { timeText } from '../views/time.ts';
+
+const save = flag('Stores the plan with all that this request brings, and gives it an id to apply.');
 
 function valueChange({ before, after, unknown, secret }: ValueChange): object {
   return {
@@ -39,11 +43,14 @@ function resourceChange(view: ChangeView): object {
 }
 
 function planReply(
-  action: 'create' | 'update' | 'restore',
-  { resources, outputs, suggestedMoves, approval }: PlanView,
+  action: string,
+  { id, resources, outputs, suggestedMoves, risks, approval }: PlanView,
+  more: object = {},
 ): Reply {
   const plan = {
+    id,
     action,
+    ...more,
     resources: resources.map(resourceChange),
     outputs: outputs.map((output) => ({
       output_key: output.name,
@@ -51,6 +58,7 @@ function planReply(
       ...valueChange(output),
     })),
     suggested_moves: suggestedMoves,
+    risks,
     approval,
   };
   return { body: { plan } };
@@ -61,10 +69,11 @@ function updatePlanRoute(id: string, method: 'PUT' | 'PATCH'): Route {
     id,
     method,
     path: '/plan',
-    summary: `Tells what a ${method} would do to the whole tree, property by property. It changes nothing.`,
-    body: UPDATE_FIELDS,
+    summary: `Tells what a ${method} would do to the whole tree, property by property. It changes no stack.`,
+    body: { ...UPDATE_FIELDS, save },
     largestBody: LIMITS.bundleSize,
-    handle: async ({ stack, body }) => planReply('update', await stack.plan(updateRequest(body, method))),
+    handle: async ({ stack, body }) =>
+      planReply('update', await stack.plan(updateRequest(body, method), { save: body.save })),
   });
 }
 
@@ -73,14 +82,41 @@ export const planRoutes: readonly Route[] = [
     id: 'planStack',
     method: 'POST',
     path: '/stacks/plan',
-    summary: 'Tells what a create would make, through nested stacks. It changes nothing.',
-    body: PREVIEW_FIELDS,
+    summary: 'Tells what a create would make, through nested stacks. It changes no stack.',
+    body: { ...PREVIEW_FIELDS, save },
     largestBody: LIMITS.bundleSize,
     handle: async ({ project, body }) =>
-      planReply('create', await project.plan(body.stack_name, stackRequest(body))),
+      planReply('create', await project.plan(body.stack_name, stackRequest(body), { save: body.save })),
   }),
   updatePlanRoute('planUpdate', 'PUT'),
   updatePlanRoute('planPatch', 'PATCH'),
+  projectRoute({
+    id: 'showPlan',
+    method: 'GET',
+    path: '/plans/{plan_id}',
+    summary: 'Shows a saved plan.',
+    async handle(call) {
+      const plan = await call.project.savedPlan(call.segment('plan_id'));
+      return planReply(plan.action.toLowerCase(), plan, {
+        stack_name: plan.stackName,
+        simulated: plan.simulated,
+        creation_time: timeText(plan.createdAt),
+        expiry_time: timeText(plan.expiresAt),
+      });
+    },
+  }),
+  projectRoute({
+    id: 'applyPlan',
+    method: 'POST',
+    path: '/plans/{plan_id}/apply',
+    summary: 'Starts exactly what a saved plan showed, unless its stack has changed.',
+    status: 202,
+    async handle(call) {
+      const { view } = await call.project.apply(call.segment('plan_id'));
+      const stack = { id: view.id, stack_name: view.name, links: [call.links.to('self', view)] };
+      return { body: { stack, operation: view.operation } };
+    },
+  }),
   stackRoute({
     id: 'planRestore',
     method: 'POST',

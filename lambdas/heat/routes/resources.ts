@@ -1,16 +1,19 @@
 import pMap from 'p-map';
 import type { Stack } from '../../../shared/engine/api/stack.ts';
+import type { Showing } from '../../../shared/protocol/requests.ts';
 import type { ResourceView } from '../../../shared/protocol/views.ts';
 import { EMPTY_MAP, isMap } from '../../../shared/values/values.ts';
 import { ApiError, ifFound, usersMistake } from '../../http/errors.ts';
 import { count, flag, refuseOthers, required, text, texts, type Read } from '../../http/fields.ts';
 import { admits, admitsStatus } from '../common/listing.ts';
+import { REVEAL } from '../common/reveal.ts';
 import { bodyMembers, stackRoute, type Route, type StackCall } from '../common/route.ts';
 import { resourceDetail, resourceSummary } from '../views/resources.ts';
 
 const READS_AT_ONCE = 16;
 
 const LIST_QUERY = {
+  ...REVEAL,
   nested_depth: count('Levels of nested stacks to include.'),
   with_detail: flag('Adds descriptions and attributes.'),
   name: texts('Only resources with one of these names.'),
@@ -38,7 +41,7 @@ function matches(view: ResourceView, query: Read<typeof LIST_QUERY>): boolean {
 }
 
 function withDetails(
-  { project, stack, links }: StackCall,
+  { project, stack, links, query }: StackCall & { readonly query: Showing },
   views: readonly ResourceView[],
 ): Promise<object[]> {
   const stacks = new Map<string, Promise<Stack>>([[stack.view.id, Promise.resolve(stack)]]);
@@ -46,7 +49,7 @@ function withDetails(
     const owner = stacks.get(view.stack.id) ?? project.stack(view.stack.id);
     stacks.set(view.stack.id, owner);
     // A running operation may have removed it since it was listed.
-    const attributes = await ifFound(owner.then((found) => found.attributes(view.name)));
+    const attributes = await ifFound(owner.then((found) => found.attributes(view.name, [], query)));
     return resourceDetail(view, attributes ?? EMPTY_MAP, links);
   };
   return pMap(views, detail, { concurrency: READS_AT_ONCE });
@@ -67,13 +70,14 @@ export const resourceRoutes: readonly Route[] = [
     method: 'GET',
     path: '/resources',
     summary: "Lists a stack's resources.",
+    failureIn: 'resources',
     query: LIST_QUERY,
     findable: true,
     async handle(call) {
       const { stack, links, query } = call;
       refuseOthers(LIST_QUERY, call.rawQuery, 'filter parameter');
-      const views = (await stack.resources({ depth: query.nested_depth })).filter((view) =>
-        matches(view, query),
+      const views = (await stack.resources({ depth: query.nested_depth, reveal: query.reveal })).filter(
+        (view) => matches(view, query),
       );
       const resources = query.with_detail
         ? await withDetails(call, views)
@@ -86,11 +90,16 @@ export const resourceRoutes: readonly Route[] = [
     method: 'GET',
     path: '/resources/{resource_name}',
     summary: 'Shows a resource, with its attributes.',
-    query: { with_attr: texts('Attributes to add to the declared ones.') },
+    failureIn: 'resource',
+    query: { ...REVEAL, with_attr: texts('Attributes to add to the declared ones.') },
     async handle(call) {
       const { stack, links, query } = call;
       const [view, attributes, properties] = await onResource(call, (name) =>
-        Promise.all([stack.resource(name), stack.attributes(name, query.with_attr), stack.properties(name)]),
+        Promise.all([
+          stack.resource(name, query),
+          stack.attributes(name, query.with_attr, query),
+          stack.properties(name, query),
+        ]),
       );
       return { body: { resource: { ...resourceDetail(view, attributes, links), properties } } };
     },
@@ -115,8 +124,9 @@ export const resourceRoutes: readonly Route[] = [
     method: 'GET',
     path: '/resources/{resource_name}/metadata',
     summary: "Shows a resource's metadata.",
+    query: REVEAL,
     handle: async (call) => ({
-      body: { metadata: await onResource(call, (name) => call.stack.metadata(name)) },
+      body: { metadata: await onResource(call, (name) => call.stack.metadata(name, call.query)) },
     }),
   }),
   stackRoute({

@@ -1,8 +1,8 @@
-import type { Stack } from '../../../shared/engine/api/stack.ts';
 import { LIMITS } from '../../../shared/values/limits.ts';
-import { Exact, type Value } from '../../../shared/values/values.ts';
+import { Exact } from '../../../shared/values/values.ts';
 import { flag } from '../../http/fields.ts';
 import { CREATE_FIELDS, createRequest, UPDATE_FIELDS, updateRequest } from '../common/requests.ts';
+import { REVEAL, REVEAL_OUTPUTS } from '../common/reveal.ts';
 import { projectRoute, stackRoute, type Route } from '../common/route.ts';
 import { outputDetail, outputSummary, stackDetail, stackStatus } from '../views/stacks.ts';
 
@@ -22,14 +22,15 @@ function updateRoute(id: string, method: 'PUT' | 'PATCH', summary: string): Rout
   });
 }
 
-function partRoute(id: string, path: string, summary: string, read: (stack: Stack) => Promise<Value>): Route {
+function partRoute(id: string, part: 'template' | 'environment' | 'files'): Route {
   return stackRoute({
     id,
     method: 'GET',
-    path,
-    summary,
+    path: `/${part}`,
+    summary: `Shows a stack's ${part}.`,
+    query: REVEAL,
     findable: true,
-    handle: async ({ stack }) => ({ body: new Exact(await read(stack)) }),
+    handle: async ({ stack, query }) => ({ body: new Exact(await stack[part](query)) }),
   });
 }
 
@@ -59,7 +60,7 @@ export const stackRoutes: readonly Route[] = [
   createRoute({
     id: 'adoptStack',
     path: '/adoptions',
-    summary: 'Starts to adopt a stack, with room for the largest export.',
+    summary: 'Starts to adopt a stack, with room for the largest archive.',
     largestBody: LIMITS.exportSize,
   }),
   stackRoute({
@@ -67,14 +68,20 @@ export const stackRoutes: readonly Route[] = [
     method: 'GET',
     path: '',
     summary: 'Shows a stack.',
-    query: { resolve_outputs: flag('False leaves the outputs out.') },
+    failureIn: 'stack',
+    query: {
+      resolve_outputs: flag('False leaves the outputs out.'),
+      reveal: flag('True gives hidden parameters in clear. False masks the secrets in outputs.'),
+    },
     findable: true,
     async handle({ stack, links, query }) {
       const { view } = stack;
       const [description, parameters, outputs] = await Promise.all([
         stack.description(),
-        stack.parameters(),
-        query.resolve_outputs === false || view.deletedAt !== undefined ? undefined : stack.outputs(),
+        stack.parameters(query),
+        query.resolve_outputs === false || view.deletedAt !== undefined
+          ? undefined
+          : stack.outputs(undefined, query),
       ]);
       const detail = stackDetail({ ...view, description }, parameters, links);
       return { body: { stack: { ...detail, ...stackStatus(view), outputs: outputs?.map(outputDetail) } } };
@@ -98,9 +105,9 @@ export const stackRoutes: readonly Route[] = [
     id: 'abandonStack',
     method: 'DELETE',
     path: '/abandon',
-    summary: 'Deletes a stack but not its resources, and gives its export.',
+    summary: 'Deletes a stack but not its resources, and gives its archive.',
     query: {
-      whole: flag('Refuses if an unfinished update has left resources that the export cannot hand on.'),
+      whole: flag('Refuses if an unfinished update has left resources that the archive cannot hand on.'),
     },
     handle: async ({ stack, query }) => ({ body: await stack.abandon(query) }),
   }),
@@ -108,14 +115,12 @@ export const stackRoutes: readonly Route[] = [
     id: 'exportStack',
     method: 'GET',
     path: '/export',
-    summary: 'Gives what is needed to adopt the stack, hidden values included.',
+    summary: "Gives the stack's archive: what is needed to adopt it, hidden values included.",
     handle: async ({ stack }) => ({ body: await stack.export() }),
   }),
-  partRoute('showTemplate', '/template', "Shows a stack's template.", (stack) => stack.template()),
-  partRoute('showEnvironment', '/environment', "Shows a stack's environment.", (stack) =>
-    stack.environment(),
-  ),
-  partRoute('showFiles', '/files', "Shows a stack's files.", (stack) => stack.files()),
+  partRoute('showTemplate', 'template'),
+  partRoute('showEnvironment', 'environment'),
+  partRoute('showFiles', 'files'),
   stackRoute({
     id: 'listOutputs',
     method: 'GET',
@@ -128,9 +133,10 @@ export const stackRoutes: readonly Route[] = [
     method: 'GET',
     path: '/outputs/{output_key}',
     summary: 'Shows one output.',
+    query: REVEAL_OUTPUTS,
     errorTypes: { 'not-found': 'NotFound' },
     async handle(call) {
-      const [output] = (await call.stack.outputs(call.segment('output_key'))).map(outputDetail);
+      const [output] = (await call.stack.outputs(call.segment('output_key'), call.query)).map(outputDetail);
       return { body: { output } };
     },
   }),

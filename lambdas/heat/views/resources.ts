@@ -12,6 +12,7 @@ export function resourceSummary(view: ResourceView, links: Links): object {
     resource_type: view.type,
     resource_status: stateText(view),
     resource_status_reason: view.reason,
+    failure: view.failure,
     creation_time: timeText(view.createdAt),
     updated_time: timeText(view.updatedAt),
     required_by: view.requiredBy,
@@ -49,6 +50,7 @@ export function eventSummary(event: EventView, links: Links, root?: StackName): 
     resource_type: event.type,
     resource_status: stateText(event),
     resource_status_reason: event.reason,
+    failure: event.failure,
     links: [
       links.to('self', event.stack, 'resources', name, 'events', event.id),
       links.to('resource', event.stack, 'resources', name),

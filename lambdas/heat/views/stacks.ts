@@ -27,6 +27,7 @@ export function stackStatus(view: StackView): object {
   return {
     stack_status: stateText(view),
     stack_status_reason: view.reason,
+    failure: view.failure,
     busy: view.busy,
     simulated: view.simulated,
     termination_protection: view.terminationProtection,

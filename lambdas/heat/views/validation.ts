@@ -10,21 +10,15 @@ import {
   type ParameterSchema,
   type Template,
 } from '../../../shared/template/template.ts';
-import {
-  fromJs,
-  isKnown,
-  isMap,
-  MASK,
-  type PartialValue,
-  type Value,
-} from '../../../shared/values/values.ts';
+import { marksOf, show, type Marks } from '../../../shared/values/marks.ts';
+import { fromJs, isKnown, isMap, type PartialValue, type Value } from '../../../shared/values/values.ts';
 import { pathKey } from './previews.ts';
 import { CFN_TYPES, cfnConstraints, exact } from './schemas.ts';
 import { NO_DESCRIPTION } from './stacks.ts';
 
-function shown(value: PartialValue | undefined, isSecret: boolean): Value | undefined {
+function shown(value: PartialValue | undefined, marks: Marks | false | undefined): Value | undefined {
   if (value === undefined || value === null || !isKnown(value)) return undefined;
-  return isSecret ? MASK : value;
+  return show(value, marks || undefined);
 }
 
 /** The same for nested stacks that validation takes for repeats, and looks into only once. */
@@ -113,7 +107,7 @@ export class ValidationReport {
       NoEcho: String(hidden),
       Label: schema.label ?? name,
       Default: exact(sharedDefault ?? shown(schema.default, hidden)),
-      Value: exact(shown(given?.value, hidden || given?.secret === true)),
+      Value: exact(shown(given?.value, hidden || marksOf(given))),
       Tags: exact(schema.tags),
       ...cfnConstraints(schema.constraints),
     });

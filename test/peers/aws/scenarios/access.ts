@@ -22,6 +22,32 @@ export function access(aws) {
     expect(await status('defaultReadWrite', 'POST', `${stack}/export`, asGet)).toBe(200);
   });
 
+  test('a reader sees outputs and saved plans, but reveals and applies nothing', async () => {
+    const template = {
+      ...hot({}),
+      parameters: { word: { type: 'string', hidden: true, default: 'swordfish' } },
+      outputs: { word: { value: { get_param: 'word' } } },
+    };
+    const stack = await aws.create('discreet', { template });
+    await aws.settled(stack, 'CREATE_COMPLETE');
+    const read = async (path) =>
+      JSON.stringify((await aws.api('GET', path, undefined, { as: 'defaultRead' })).body);
+    expect(await read(`${stack}/outputs/word`)).toContain('swordfish');
+    expect(await read(`${stack}/template`)).toContain('"default":"******"');
+    for (const query of ['reveal=true', 'reveal=TRUE', '%72eveal=true', 'reveal=false&reveal=true'])
+      expect(await status('defaultRead', 'GET', `${stack}/template?${query}`)).toBe(403);
+    const headers = { 'X-Calor-Method': 'GET' };
+    expect(await status('defaultRead', 'POST', `${stack}/template?reveal=true`, headers)).toBe(403);
+    const { body } = await aws.api('POST', `${stack}/template?reveal=true`, undefined, { headers });
+    expect(body.parameters.word.default).toBe('swordfish');
+
+    const { id } = (await aws.api('PUT', `${stack}/plan`, { template: hot({}), save: true })).body.plan;
+    expect(await status('defaultRead', 'GET', `/plans/${id}`)).toBe(200);
+    expect(await status('defaultRead', 'POST', `/plans/${id}/apply`)).toBe(403);
+    expect(await status('defaultReadWrite', 'POST', `/plans/${id}/apply`)).toBe(202);
+    await aws.settled(stack, 'UPDATE_COMPLETE');
+  });
+
   test('a path cannot leave the project or the token routes that it was authorized for', async () => {
     for (const up of ['..', '%2e%2E', '.%2e', 'x\\..\\..']) {
       expect(await status('otherReadWrite', 'GET', `/v1/other/${up}/default/stacks`)).toBe(400);

@@ -59,14 +59,18 @@ export function stacks(aws) {
       template: hot(GATE, outputs({ data: { get_attr: ['wait', 'data'] } })),
     });
     await parked;
-    const { endpoint } = (await aws.api('GET', `${stack}/resources/handle`)).body.resource.attributes;
+    const { endpoint } = (
+      await aws.api('POST', `${stack}/resources/handle?reveal=true`, undefined, {
+        headers: { 'X-Calor-Method': 'GET' },
+      })
+    ).body.resource.attributes;
     aws.secrets.push(endpoint.split('/').at(-1));
     expect((await fetch(`${endpoint}0`, { method: 'POST' })).status).toBe(404);
     expect((await fetch(endpoint, { method: 'POST', body: '{"data": "up", "id": "1"}' })).status).toBe(200);
     expect(JSON.parse((await aws.settled(stack, 'CREATE_COMPLETE')).data)).toEqual({ 1: 'up' });
   });
 
-  test('a failure rolls back, and its executions fail with the cause and name their parents', async () => {
+  test('a failure rolls back, and its executions fail with its place and code, and name their parents', async () => {
     const files = {
       'inner.yaml': hot({ bad: { type: 'OS::Heat::TestResource', properties: { fail: true } } }),
     };
@@ -99,7 +103,7 @@ export function stacks(aws) {
     expect(parents).toEqual([undefined, ...failed.slice(0, 3).map(({ executionArn }) => executionArn)]);
     for (const { executionArn } of failed) {
       const { error, cause } = (await aws.history(executionArn)).at(-1).executionFailedEventDetails;
-      expect(`${error} ${cause}`).toMatch(/^Calor\.\w+Failed .*Test Resource failed bad/);
+      expect(`${error} ${cause}`).toMatch(/^Calor\.\w+Failed .*resources\.bad \(.+\): action-failed/);
     }
 
     const { executions } = (await aws.api('GET', '/traces/doomed')).body;

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { hot, startApi } from './harness.ts';
+
+const SECRET = 'swordfish';
+const parameters = { word: { type: 'string', hidden: true, default: SECRET } };
+const word = { get_param: 'word' };
+const VAULT = {
+  template: hot({
+    parameters,
+    resources: {
+      login: { type: 'OS::Heat::Value', properties: { value: { user: 'ann', word } }, metadata: { word } },
+      key: { type: 'OS::Heat::RandomString' },
+      app: { type: 'app.yaml' },
+    },
+    outputs: { login: { value: { get_attr: ['login', 'value'] } } },
+  }),
+  files: { 'app.yaml': hot({ parameters }) },
+  parameters: { word: SECRET },
+};
+
+test('every part of a stack is masked unless it is revealed', async () => {
+  const { call, create, refusal } = startApi();
+  const stack = await create('vault', VAULT);
+  const parts = ['/template?', '/environment?', '/files?', '/resources/login?', '/resources/login/metadata?'];
+  for (const part of [...parts, '/resources?with_detail=true&', '?resolve_outputs=false&']) {
+    const { text } = await call('GET', stack + part);
+    expect([part, text.includes('******'), text.includes(SECRET)]).toEqual([part, true, false]);
+    expect((await call('GET', `${stack}${part}reveal=true`)).text).toContain(SECRET);
+  }
+  expect(await refusal('GET', `${stack}/template?reveal=yes`)).toBe('400 HTTPBadRequest');
+});
+
+test('outputs are revealed unless that is declined, and then only their secret parts are masked', async () => {
+  const { get, create } = startApi();
+  const stack = await create('vault', VAULT);
+  for (const [query, shown] of [
+    ['', SECRET],
+    ['?reveal=false', '******'],
+  ]) {
+    const output = { output_value: { user: 'ann', word: shown }, secret: true };
+    expect((await get(stack + query)).stack).toMatchObject({
+      outputs: [output],
+      parameters: { word: '******' },
+    });
+    expect((await get(`${stack}/outputs/login${query}`)).output).toMatchObject(output);
+  }
+});
+
+test('an update that keeps what is left out keeps the secrets, not their masks', async () => {
+  const { call, get, create, reaches } = startApi();
+  const stack = await create('vault', VAULT);
+  expect((await call('PATCH', `${stack}/preview`, {})).body.resource_changes.replaced).toEqual([]);
+  await call('PATCH', stack, {});
+  await reaches(stack, 'UPDATE_COMPLETE');
+  expect((await get(`${stack}/outputs/login`)).output.output_value.word).toBe(SECRET);
+});
