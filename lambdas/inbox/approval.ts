@@ -1,5 +1,4 @@
-// Nobody is there to ask about an upload, so one that would destroy something is held until a manifest approves it.
-import { createHash } from 'node:crypto';
+// Nobody is there to ask about an upload, so one that would destroy something is held until its plan is applied.
 import type { ChangeView, PlanView } from '../../shared/protocol/views.ts';
 import type { UploadResult } from '../../shared/state/upload.ts';
 import { clipped } from '../../shared/values/text.ts';
@@ -18,11 +17,8 @@ function lossesOf({ name, parents, change, certain, retained, destroys = [] }: C
   ];
 }
 
-/** Why the plan must not run, if so. */
-export function heldResult(
-  { resources, approval = '' }: PlanView,
-  given: string | undefined,
-): UploadResult | undefined {
+/** Why a saved plan must not run at once, if so. */
+export function heldResult({ id, resources }: PlanView): UploadResult | undefined {
   const refused = resources.find(({ change, certain }) => change === 'refuse' && certain);
   if (refused) {
     const path = [...refused.parents, refused.name].join('/');
@@ -32,20 +28,15 @@ export function heldResult(
     };
   }
   const losses = resources.flatMap(lossesOf);
-  // It stands for these losses in this state of the stack, so a code that stays in a manifest approves nothing later.
-  const approve = `ok-${createHash('sha256')
-    .update(JSON.stringify([approval, losses]))
-    .digest('hex')
-    .slice(0, 16)}`;
-  if (losses.length === 0 || given === approve) return undefined;
+  if (losses.length === 0) return undefined;
   const listed = losses.slice(0, MOST_LISTED).map((loss) => clipped(loss, LONGEST_LINE, '...'));
   const rest = losses.length - NAMED_IN_MESSAGE;
   const what = listed.slice(0, NAMED_IN_MESSAGE).join('; ') + (rest > 0 ? `; and ${rest} more` : '');
-  const how = `To go on, upload a manifest with "approve: ${approve}", or use "calor up", which asks`;
+  const how = `To go on, run "calor apply ${id}", or upload a manifest with only "apply: ${id}"`;
   return {
     state: 'refused',
     message: `Nothing was changed, since ${what}. ${how}`,
     destroys: listed,
-    approve,
+    planId: id,
   };
 }

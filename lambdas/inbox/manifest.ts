@@ -1,4 +1,4 @@
-// A manifest names a template and says how to deploy it.
+// A manifest names a template and says how to deploy it, or names a saved plan.
 import type { StackRequest } from '../../shared/protocol/requests.ts';
 import type { Source } from '../../shared/check/tree.ts';
 import { Diagnostics, didYouMean } from '../../shared/values/diagnostics.ts';
@@ -17,26 +17,37 @@ const FIELDS = {
   disable_rollback: flag('True by default.'),
   simulate: flag('Rehearses the stack with no cloud.'),
   termination_protection: flag('Refuses a delete or an abandon.'),
-  approve: text('The code from the result of an upload that was held.'),
+  apply: text("A saved plan's ID."),
 };
 
 export interface Manifest extends Omit<StackRequest, 'template'> {
   readonly template: string;
-  readonly approve?: string;
 }
 
-/** Gives `undefined` for a file with no `template` key, which no template has. */
-export function readManifest({ file, text }: Source): Manifest | undefined {
+export interface PlanManifest {
+  readonly apply: string;
+}
+
+/** Gives `undefined` for a file with neither of the keys `template` and `apply`, which no template has. */
+export function readManifest({ file, text }: Source): Manifest | PlanManifest | undefined {
   const diagnostics = new Diagnostics();
   const root = readDocument(file, text, diagnostics);
-  if (root.kind !== 'map' || !root.entries.has('template')) return undefined;
+  if (root.kind !== 'map' || !(root.entries.has('template') || root.entries.has('apply'))) return undefined;
   const keys = Object.keys(FIELDS);
   for (const [key, { node, at }] of root.entries) {
     try {
       if (!keys.includes(key)) {
         const hint = didYouMean(key, keys) ?? `Its keys are ${keys.join(', ')}`;
         diagnostics.error('bad-manifest', `A manifest has no key "${key}"`, at, hint);
-      } else if (key === 'template' && typeof nodeValue(node) !== 'string')
+      } else if (key !== 'apply' && root.entries.has('apply'))
+        diagnostics.error(
+          'bad-manifest',
+          `"${key}" cannot go with "apply", which runs a plan as it was saved`,
+          at,
+        );
+      else if (key === 'apply' && typeof nodeValue(node) !== 'string')
+        diagnostics.error('bad-manifest', '"apply" must be the ID of a plan, as text', at);
+      else if (key === 'template' && typeof nodeValue(node) !== 'string')
         diagnostics.error('bad-manifest', '"template" must be a path or a URL', at);
       else readFields(FIELDS, new Map([[key, nodeValue(node)]]));
     } catch (error) {
@@ -49,6 +60,7 @@ export function readManifest({ file, text }: Source): Manifest | undefined {
     FIELDS,
     new Map([...root.entries].map(([key, { node }]) => [key, nodeData(node)])),
   );
+  if (given.apply !== undefined) return { apply: given.apply };
   return {
     template: joinReference(file, given.template ?? ''),
     environmentFiles: given.environments?.map((name) => joinReference(file, name)),
@@ -58,6 +70,5 @@ export function readManifest({ file, text }: Source): Manifest | undefined {
     disableRollback: given.disable_rollback,
     simulate: given.simulate,
     terminationProtection: given.termination_protection,
-    approve: given.approve,
   };
 }

@@ -7,7 +7,7 @@ import { mistake, TemplateError } from '../../shared/values/diagnostics.ts';
 import { decodeText } from '../../shared/syntax/document.ts';
 import { isUrl } from '../../shared/template/files.ts';
 import type { StackIdentifier } from '../../shared/template/format.ts';
-import { readManifest } from './manifest.ts';
+import { readManifest, type PlanManifest } from './manifest.ts';
 import { readZip } from './zip.ts';
 
 /** The engine checks the tree again, so this check only has to find the files. */
@@ -52,11 +52,12 @@ export async function requestFrom(
   setup: Setup,
   identifier: StackIdentifier & { readonly name: string },
   given: Uploaded,
-): Promise<{ request: StackRequest; approve?: string; isBare: boolean }> {
+): Promise<{ request: StackRequest; isBare: boolean } | PlanManifest> {
   const uploaded = given.file.endsWith('.zip') ? unzipped(given, identifier.name) : given;
   const fetch = fetcher(uploaded);
   const source = { file: uploaded.file, text: decodeText(uploaded.file, uploaded.bytes) };
   const manifest = readManifest(source);
+  if (manifest && 'apply' in manifest) return manifest;
   const file = manifest?.template ?? source.file;
   const text = manifest ? await fetch(file) : source.text;
   if (text === undefined && !isUrl(file))
@@ -80,5 +81,5 @@ export async function requestFrom(
   );
   if (unreadable.length > 0) throw new TemplateError(unreadable);
   const request = { ...submission, template: text === undefined ? { url: file } : submission.template };
-  return { request, approve: manifest?.approve, isBare: !manifest && uploaded === given };
+  return { request, isBare: !manifest && uploaded === given };
 }

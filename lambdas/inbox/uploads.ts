@@ -1,6 +1,6 @@
 // Deploy by upload, for any inbox: PROJECT/STACK.yaml, .yml, .json or .zip creates or updates that stack.
 import type { Engine } from '../../shared/assembly.ts';
-import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
+import { PROJECT_NAME, type Project } from '../../shared/engine/api/project.ts';
 import { checkStackName } from '../../shared/engine/lifecycle/stack-names.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
 import type { Upload, UploadResult } from '../../shared/state/upload.ts';
@@ -84,19 +84,19 @@ export class Uploads {
     const beside = (path: string): Promise<Uint8Array | undefined> =>
       this.inbox.read(`${projectName}/${path}`);
     const identifier = { project: projectName, name, id: UNKNOWN } as const;
-    const { request, approve, isBare } = await requestFrom(this.engine.setup, identifier, {
-      file,
-      bytes,
-      beside,
-    });
+    const asked = await requestFrom(this.engine.setup, identifier, { file, bytes, beside });
     const project = this.engine.project(projectName);
+    if ('apply' in asked) {
+      const { stackName } = await project.savedPlan(asked.apply);
+      if (stackName === name) return apply(project, asked.apply);
+      throw new Refusal(
+        'invalid',
+        `That plan is of the stack "${stackName}", and this upload is for "${name}"`,
+      );
+    }
+    const { request, isBare } = asked;
     const existing = await project.named(name);
-    if (existing) {
-      const plan = await existing.plan(request);
-      const held = heldResult(plan, approve);
-      if (held) return held;
-      await existing.update({ ...request, approval: plan.approval });
-    } else if (isBare) {
+    if (!existing && isBare) {
       await project.uploads(name).waitForOthers(upload);
       const user = await userOf(file, await this.inbox.list(projectName), beside);
       if (user) {
@@ -104,9 +104,15 @@ export class Uploads {
         throw new Refusal('invalid', `${file} is used by ${user}, so it is not a stack. ${how}`);
       }
     }
-    const { view } = existing ?? (await project.create(name, request));
-    return { state: 'running', message: `The ${existing ? 'update' : 'create'} has begun`, stackId: view.id };
+    const plan = await (existing?.plan(request, { save: true }) ??
+      project.plan(name, request, { save: true }));
+    return heldResult(plan) ?? apply(project, plan.id ?? '');
   }
+}
+
+async function apply(project: Project, planId: string): Promise<UploadResult> {
+  const { view } = await project.apply(planId);
+  return { state: 'running', message: `The ${view.action.toLowerCase()} has begun`, stackId: view.id };
 }
 
 function refusal(error: unknown): UploadResult {

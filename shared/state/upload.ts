@@ -1,5 +1,6 @@
 import type { Diagnostic } from '../values/diagnostics.ts';
 import type { Lease } from './common.ts';
+import type { StackFailure } from './failure.ts';
 
 /** An object that has been put in the inbox. */
 export interface Upload {
@@ -25,8 +26,9 @@ export interface UploadResult {
   readonly message: string;
   readonly stackId?: string;
   readonly stackStatus?: string;
+  readonly failure?: StackFailure;
   readonly diagnostics?: readonly Diagnostic[];
-  /** For one that is held: what it would destroy, and the code that approves that. */
+  /** For one that is held: what it would destroy, and its saved plan. */
   readonly destroys?: readonly string[];
-  readonly approve?: string;
+  readonly planId?: string;
 }

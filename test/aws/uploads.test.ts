@@ -94,33 +94,46 @@ test("a manifest gives environments, parameters and settings, and a stack's fail
   expect(await deploy('p/s.yaml', manifest)).toMatchObject({
     state: 'failed',
     stackStatus: 'ROLLBACK_COMPLETE',
+    failure: { code: 'action-failed', path: ['r'], at: { file: 'app/top.yaml', line: 3 } },
   });
   expect((await stack()).view.tags).toEqual(['a']);
 });
 
-test('an upload that would destroy something is held, until a manifest approves just that', async () => {
-  const { put, deploy, stack } = setUp();
+test('an upload that would destroy something is held, until a manifest applies its plan', async () => {
+  const { deploy, stack } = setUp();
   const keys = (salt, ...names) =>
     `${HOT}resources: {${names.map((name) => `${name}: {type: OS::Heat::RandomString, properties: {salt: ${salt}}}`).join()}}`;
   const ids = async () =>
     (await (await (await stack()).reload()).resources()).map(({ physicalId }) => physicalId);
   await deploy('p/s.yaml', keys('x', 'a', 'b'));
   const before = await ids();
-  const { state, message, destroys, approve } = await deploy('p/s.yaml', keys('y', 'a'));
+  const { state, message, destroys, planId } = await deploy('p/s.yaml', keys('y', 'a'));
   expect([state, destroys]).toEqual(['refused', ['a will be replaced', 'b will be deleted']]);
-  expect(message).toContain(`"approve: ${approve}"`);
+  expect(message).toContain(`"calor apply ${planId}", or upload a manifest with only "apply: ${planId}"`);
 
-  const approved = (text) => (
-    put('p/_t.yaml', text),
-    deploy('p/s.yaml', `{template: _t.yaml, approve: ${approve}}`)
-  );
-  expect(await approved(keys('y', 'b', 'c').replace('salt: y', 'salt: x'))).toMatchObject({
-    state: 'refused',
-  });
-  expect(await approved(keys('y'))).toMatchObject({ state: 'refused' });
+  const applied = (key) => deploy(key, `apply: "${planId}"`);
+  expect((await applied('p/other.yaml')).message).toContain('That plan is of the stack "s"');
+  expect((await applied('q/s.yaml')).message).toContain('could not be found');
   expect(await ids()).toEqual(before);
-  expect(await approved(keys('y', 'a'))).toMatchObject({ state: 'succeeded' });
-  expect(await approved(keys('z', 'a'))).toMatchObject({ state: 'refused' });
+  expect(await applied('p/s.yaml')).toMatchObject({ state: 'succeeded', stackStatus: 'UPDATE_COMPLETE' });
+  const after = await ids();
+  expect([after.length, before.includes(after[0])]).toEqual([1, false]);
+  expect(await applied('p/s.yaml')).toMatchObject({
+    state: 'refused',
+    message: expect.stringContaining('changed since'),
+  });
+});
+
+test('a new stack whose plan has a refusal is not started', async () => {
+  const { deploy, stack } = setUp();
+  const resources = `resources:
+  n: {type: OS::Heat::Value, properties: {value: 0}}
+  r: {type: OS::Heat::RandomString, properties: {length: {get_attr: [n, value]}}}`;
+  expect(await deploy('p/s.yaml', HOT + resources)).toMatchObject({
+    state: 'refused',
+    message: expect.stringContaining('r would be refused'),
+  });
+  await expect(stack()).rejects.toThrow('could not be found');
 });
 
 test.each([
@@ -162,6 +175,9 @@ test.each([
   ['p/s.yaml', 'template: t.yaml\nparamters: {}', /s\.yaml:2:1.*paramters.*parameters/s],
   ['p/s.yaml', 'template: t.yaml\nparameters: 1', /s\.yaml:2:1.*must be a map/s],
   ['p/s.yaml', 'template: {}', 'a path or a URL'],
+  ['p/s.yaml', 'apply: abc\nparameters: {}', /s\.yaml:2:1.*cannot go with "apply"/s],
+  ['p/s.yaml', 'apply:', /s\.yaml:1:1.*ID of a plan/s],
+  ['p/s.yaml', 'apply: abc', 'The plan "abc" could not be found'],
   ['p/s.yaml', '', 's.yaml'],
   ['p/s.yaml', Buffer.from([0xc3, 0x28]), 'not valid UTF-8'],
   ['p/s.zip', 'not a zip', 'The zip cannot be read'],

@@ -64,6 +64,7 @@ export class UploadLine {
         message: stackReason(stack),
         stackId,
         stackStatus,
+        failure: stack.failure,
       };
       return { ...record, latest: { ...record.latest, result } };
     });

@@ -111,9 +111,9 @@ export function uploads(aws) {
     firstTurn.release();
     await parked;
     await aws.upload('default/_free.yaml', saying('free'));
-    const { state, destroys, approve } = await deployed(key, { template: '_free.yaml' });
+    const { state, destroys, planId } = await deployed(key, { template: '_free.yaml' });
     expect([state, destroys]).toEqual(['refused', ['handle will be deleted', 'wait will be deleted']]);
-    expect(await deployed(key, { template: '_free.yaml', approve })).toMatchObject({
+    expect(await deployed(key, { apply: planId })).toMatchObject({
       stackStatus: 'UPDATE_COMPLETE',
     });
   });
