@@ -11,7 +11,12 @@ const EXAMPLES: Readonly<Record<string, readonly string[]>> = {
     'down demo',
   ],
   validate: ['top.yaml -e env.yaml', 'top.yaml --sarif > findings.sarif'],
-  plan: ['demo top.yaml -e env.yaml', 'demo --existing -P size=3 --detailed-exitcode'],
+  plan: [
+    'demo top.yaml -e env.yaml',
+    'demo --existing -P size=3 --detailed-exitcode',
+    'demo top.yaml --save',
+  ],
+  apply: ['"$PLAN_ID"', '"$PLAN_ID" --cloud aws --no-wait'],
   up: ['demo top.yaml -e env.yaml', 'demo --existing -P size=3 --yes', 'shop shop.json --cloud aws'],
   down: ['demo', 'shop --cloud aws --yes'],
   list: ['--nested'],

@@ -54,7 +54,8 @@ function reportFailure({ signal, options, howToGoOn, hasReported }: Session, err
   else if (error instanceof Failure) note(error.lines);
   else if (diagnostics) note([...diagnosticLines(diagnostics), `Nothing was changed: ${tally(diagnostics)}`]);
   else note(`error: ${message}`.split('\n'));
-  if (options.json && !hasReported) printJson({ error: { message, diagnostics } });
+  const failure = error instanceof Failure ? error.failure : undefined;
+  if (options.json && !hasReported) printJson({ error: { message, diagnostics, failure } });
 }
 
 const program = new Command('calor')

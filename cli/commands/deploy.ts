@@ -1,24 +1,21 @@
-// `plan`, `up` and `down`.
+// `plan`, `up`, `apply` and `down`.
 import type { Command } from 'commander';
 import * as v from 'valibot';
 import { ApiError, unlessMissing, type StackApi } from '../common/api.ts';
 import { someOf } from '../common/format.ts';
-import { OutcomeUnknown } from '../common/http.ts';
+import { OutcomeUnknown, segment } from '../common/http.ts';
 import { confirm, leaveRunning, operate, reportWithOutputs } from '../progress/operation.ts';
 import { collect, wholeNumber, withInputs, withWait, withYes, type WaitOptions } from '../common/options.ts';
-import { checkNotRefused, hasChanges, losses, type Plan } from '../plan/plan.ts';
+import { checkNotRefused, hasChanges, losses, readPlan, type Plan } from '../plan/plan.ts';
 import { Proposal, type ProposalOptions } from '../plan/proposal.ts';
+import { planLines } from '../plan/render.ts';
 import { EventFeed } from '../progress/feed.ts';
 import { checkNotSuperseded, followToEnd } from '../progress/follow.ts';
 import { read } from '../common/replies.ts';
 import type { Session, WithSession } from '../common/session.ts';
-import { note } from '../common/terminal.ts';
+import { note, print } from '../common/terminal.ts';
 
 interface UpOptions extends ProposalOptions, WaitOptions {
-  readonly timeout?: number;
-  readonly tag?: readonly string[];
-  readonly rollback?: boolean;
-  readonly protect?: boolean;
   readonly yes?: boolean;
 }
 
@@ -28,6 +25,8 @@ interface Started {
   readonly plan: Plan;
 }
 
+const savedReply = v.object({ stack_name: v.string(), simulated: v.boolean() });
+
 const MOST_CREATE_ATTEMPTS = 3;
 const HAS_CHANGES = 2;
 
@@ -35,12 +34,14 @@ async function showPlan(
   session: Session,
   name: string,
   template: string | undefined,
-  options: ProposalOptions & { detailedExitcode?: boolean },
+  options: ProposalOptions & { detailedExitcode?: boolean; save?: boolean },
 ): Promise<void> {
   const proposal = await Proposal.of(session, name, template, options);
-  const { plan, lines } = await proposal.plan();
+  const { plan, lines } = await proposal.plan(options.save);
   session.report(plan.raw, lines);
   checkNotRefused(plan);
+  if (plan.id && !session.options.json)
+    print(['', `Saved as ${plan.id}. To run it: ${session.suggest('apply', plan.id)}`]);
   if (options.detailedExitcode && hasChanges(plan)) process.exitCode = HAS_CHANGES;
 }
 
@@ -50,14 +51,32 @@ async function up(
   template: string | undefined,
   options: UpOptions,
 ): Promise<void> {
-  const proposal = await Proposal.of(session, name, template, options, {
-    timeout_mins: options.timeout,
-    tags: options.tag,
-    termination_protection: options.protect,
-    disable_rollback: options.rollback === undefined ? undefined : !options.rollback,
-  });
-  const { feed, operation, plan } = await start(session, proposal, options);
-  if (!options.wait) return leaveRunning(session, feed.stack);
+  const proposal = await Proposal.of(session, name, template, options);
+  await follow(session, await start(session, proposal, options), options);
+}
+
+/** Naming the plan approves it, so nothing is asked. */
+async function apply(session: Session, id: string, options: WaitOptions & { full?: boolean }): Promise<void> {
+  const { api } = session;
+  const plan = readPlan(await api.call('GET', `/plans/${segment(id)}`));
+  const { stack_name: name, simulated } = read(savedReply, plan.raw);
+  const { cloud } = session.options;
+  if (simulated && cloud)
+    throw new Error(`The plan is of a simulated stack, so it takes no --cloud ${cloud}`);
+  if (simulated) session.markSimulated(name);
+  note([...planLines(plan, { name, simulated }, options), '']);
+  const before = plan.action === 'update' ? await api.stack(name).catch(unlessMissing) : undefined;
+  const feed = before && (await EventFeed.fromNow(before));
+  const { stack, operation } = await api.apply(id);
+  await follow(session, { feed: feed ?? new EventFeed(stack), operation, plan }, options);
+}
+
+async function follow(
+  session: Session,
+  { feed, operation, plan }: Started,
+  { wait }: WaitOptions,
+): Promise<void> {
+  if (!wait) return leaveRunning(session, feed.stack);
   const paths = plan.resources.flatMap(({ change, certain, resource_path }) =>
     certain && change !== 'none' ? [resource_path] : [],
   );
@@ -110,26 +129,33 @@ async function down(session: Session, name: string, options: WaitOptions & { yes
   await operate(session, stack, { ...options, wanted: /^DELETE_COMPLETE$/, start });
 }
 
+function withFull(command: Command): Command {
+  return command.option('--full', 'fold nothing in the plan: every member of a group, every line of a value');
+}
+
 function withProposal(command: Command): Command {
-  return withInputs(command)
+  return withFull(withInputs(command))
     .option('--existing', "keep the stack's template, environment and parameters, except those given")
     .option('--simulate', 'make up the cloud resources, in place of making them')
-    .option('--full', 'fold nothing in the plan: every member of a group, every line of a value');
+    .option('--timeout <minutes>', 'fail if it takes longer', wholeNumber(1))
+    .option('--tag <tag>', 'a tag for the stack (repeatable)', collect)
+    .option('--rollback', 'if it fails, go back to how the stack was')
+    .option('--no-rollback', 'turn that off again')
+    .option('--protect', 'refuse to delete the stack until "protect --off"');
 }
 
 export function addDeploy(program: Command, withSession: WithSession): void {
   withProposal(program.command('plan <name> [template]'))
     .description('show what "up" would do, and change nothing')
+    .option('--save', 'store the plan, and print an ID for "apply"')
     .option('--detailed-exitcode', 'exit 0 for no changes, 2 for changes, 1 for an error or a refusal')
     .action(withSession(showPlan));
   withYes(withWait(withProposal(program.command('up <name> [template]'))))
     .description('show the plan, create or update the stack, and print its outputs')
-    .option('--timeout <minutes>', 'fail if it takes longer', wholeNumber(1))
-    .option('--tag <tag>', 'a tag for the stack (repeatable)', collect)
-    .option('--rollback', 'if it fails, go back to how the stack was')
-    .option('--no-rollback', 'turn that off again')
-    .option('--protect', 'refuse to delete the stack until "protect --off"')
     .action(withSession(up));
+  withFull(withWait(program.command('apply <plan-id>')))
+    .description('show a saved plan, run exactly that without asking, and print the outputs')
+    .action(withSession(apply));
   withYes(withWait(program.command('down <name>')))
     .description('delete a stack and its resources')
     .action(withSession(down));

@@ -52,7 +52,7 @@ async function importStack(session: Session, name: string, options: ImportOption
   });
   await followToEnd(session, new EventFeed(stack), { wanted: /^ADOPT_COMPLETE$/ });
   const state = await stack.show();
-  const outputs = outputValues(state.outputs, { masked: false });
+  const outputs = outputValues((await stack.show({ secretOutputs: true })).outputs);
   const different = [...source.outputs].filter(
     ([key, value]) => scalarText(outputs.get(key) ?? null) !== value,
   );

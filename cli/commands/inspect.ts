@@ -1,5 +1,6 @@
 // The commands that only read.
 import type { Command } from 'commander';
+import type { Showing } from '../../shared/protocol/requests.ts';
 import { didYouMean } from '../../shared/values/diagnostics.ts';
 import { compareText } from '../../shared/values/text.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../shared/values/values.ts';
@@ -43,7 +44,6 @@ async function list(session: Session, options: { deleted?: boolean; nested?: boo
 
 async function show(session: Session, name: string): Promise<void> {
   const stack = await (await session.stackToRead(name)).show();
-  const values = outputValues(stack.outputs, { masked: true });
   const facts = Object.entries({
     Name: stack.stack_name,
     ID: stack.id,
@@ -55,21 +55,18 @@ async function show(session: Session, name: string): Promise<void> {
     Tags: stack.tags.join(', '),
     Protection: stack.termination_protection ? 'it cannot be deleted or abandoned' : '',
   });
-  const masked = stack.outputs.map(({ raw, output_key }) =>
-    new Map(mapOf(raw)).set('output_value', values.get(output_key) ?? null),
-  );
-  session.report(new Map(mapOf(stack.raw)).set('outputs', masked), [
+  session.report(stack.raw, [
     ...columns(facts.filter(([, text]) => text !== '')),
     ...section('Parameters', mapOf(member(stack.raw, 'parameters'))),
-    ...section('Outputs', values),
+    ...section('Outputs', outputValues(stack.outputs)),
   ]);
   note(outputErrors(stack.outputs).map((error) => `warning: ${error}`));
 }
 
 async function outputs(session: Session, name: string, key: string | undefined): Promise<void> {
-  const all = (await (await session.stackToRead(name)).show()).outputs;
+  const all = (await (await session.stackToRead(name)).show({ secretOutputs: true })).outputs;
   const chosen = all.filter(({ output_key }) => key === undefined || output_key === key);
-  const values = outputValues(chosen, { masked: false });
+  const values = outputValues(chosen);
   const errors = outputErrors(chosen);
   if (key === undefined) {
     session.report(values, valueLines(values));
@@ -88,8 +85,12 @@ async function outputs(session: Session, name: string, key: string | undefined):
   else printVerbatim(valueText(value));
 }
 
-async function resources(session: Session, name: string, { depth }: { depth?: number }): Promise<void> {
-  const found = await (await session.stackToRead(name)).resources(depth ?? EVERY_LEVEL);
+async function resources(
+  session: Session,
+  name: string,
+  { depth, reveal }: Showing & { depth?: number },
+): Promise<void> {
+  const found = await (await session.stackToRead(name)).resources(depth ?? EVERY_LEVEL, reveal);
   found.sort((a, b) => compareText(pathOf(a), pathOf(b)));
   const rows = found.map((resource) => [
     pathOf(resource),
@@ -122,8 +123,9 @@ async function events(session: Session, name: string, { follow }: { follow?: boo
   });
 }
 
-function document(route: string): (session: Session, name: string) => Promise<void> {
-  return async (session, name) => printJson(await (await session.stackToRead(name)).call('GET', route));
+function document(route: string): (session: Session, name: string, options: Showing) => Promise<void> {
+  return async (session, name, { reveal }) =>
+    printJson(await (await session.stackToRead(name)).call('GET', route, { query: { reveal } }));
 }
 
 export function addInspect(program: Command, withSession: WithSession): void {
@@ -145,6 +147,7 @@ export function addInspect(program: Command, withSession: WithSession): void {
     .command('resources <name>')
     .description("list a stack's resources")
     .option('--depth <levels>', 'levels of nested stacks (default: all)', wholeNumber(0))
+    .option('--reveal', 'with --json, give physical IDs that hold secrets in clear')
     .action(withSession(resources));
   program
     .command('events <name>')
@@ -154,9 +157,11 @@ export function addInspect(program: Command, withSession: WithSession): void {
   program
     .command('template <name>')
     .description("print a stack's template, as JSON")
+    .option('--reveal', 'give secrets in clear')
     .action(withSession(document('/template')));
   program
     .command('environment <name>')
     .description("print a stack's merged environment, as JSON")
+    .option('--reveal', 'give secrets in clear')
     .action(withSession(document('/environment')));
 }

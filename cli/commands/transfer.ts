@@ -17,7 +17,7 @@ import { LIMITS } from '../../shared/values/limits.ts';
 import { jsonText } from '../../shared/values/text.ts';
 import { ApiError, unlessMissing } from '../common/api.ts';
 
-/** Indenting multiplies the size of a deep document, and an export must stay small enough to adopt. */
+/** Indenting multiplies the size of a deep document, and an archive must stay small enough to adopt. */
 const LONGEST_INDENTED = 16 * 1024 * 1024;
 
 function printExport(exported: Value): void {
@@ -36,7 +36,7 @@ async function abandon(
   const stack = await session.api.stack(name);
   await confirm(session, `forget ${stack.name} and leave its resources as they are`, options);
   const feed = await EventFeed.fromNow(stack);
-  const again = `"${session.suggest('export', stack.id)}" prints the export`;
+  const again = `"${session.suggest('export', stack.id)}" prints the archive`;
   const exported = await stack
     .call('DELETE', '/abandon', { query: { whole: !options.force }, repeatable: false })
     .catch((error: unknown) => {
@@ -66,7 +66,7 @@ async function adopt(
   if (member(data, 'abandoned') === false && owner && !(await session.api.stack(owner).catch(unlessMissing)))
     await confirm(
       session,
-      `adopt an export of ${valueText(member(data, 'name'))}, which may still own these resources elsewhere`,
+      `adopt an archive of ${valueText(member(data, 'name'))}, which may still own these resources elsewhere`,
       options,
     );
   const stack = await session.api.create(name, { adopt_stack_data: new Exact(data) }, '/adoptions');
@@ -78,13 +78,13 @@ async function adopt(
 export function addTransfer(program: Command, withSession: WithSession): void {
   program
     .command('export <name>')
-    .description('print all that "adopt" needs, secrets included')
+    .description('print an archive of a stack: all that "adopt" needs, secrets included')
     .action(withSession(exportStack));
   withYes(program.command('abandon <name>'))
-    .description('forget a stack, keep its resources, and print its export')
-    .option('--force', 'even if an unfinished update has left resources that the export cannot hand on')
+    .description('forget a stack, keep its resources, and print its archive')
+    .option('--force', 'even if an unfinished update has left resources that the archive cannot hand on')
     .action(withSession(abandon));
-  withYes(withWait(program.command('adopt <name> <export>')))
-    .description('make a stack of the resources in an export')
+  withYes(withWait(program.command('adopt <name> <archive>')))
+    .description('make a stack of the resources in an archive')
     .action(withSession(adopt));
 }

@@ -47,6 +47,11 @@ const errorReply = v.pipe(
   }),
 );
 
+const appliedReply = v.object({
+  stack: v.object({ id: v.string(), stack_name: v.string() }),
+  operation: v.number(),
+});
+
 function errorOf({ status, text }: Reply): Error {
   const result = v.safeParse(errorReply, text);
   if (!result.success) return new ApiError(status, '', `The API answered ${status}: ${text.slice(0, 200)}`);
@@ -116,6 +121,14 @@ export class Api {
     const reply = await this.call('POST', path, { body: { stack_name: name, ...body } });
     return new StackApi(this, name, read(v.object({ id: v.string() }), member(reply, 'stack')).id);
   }
+
+  async apply(planId: string): Promise<{ stack: StackApi; operation: number }> {
+    const { stack, operation } = read(
+      appliedReply,
+      await this.call('POST', `/plans/${segment(planId)}/apply`),
+    );
+    return { stack: new StackApi(this, stack.stack_name, stack.id), operation };
+  }
 }
 
 /** Only the stack is taken from a link, so that no reply can send a request to another host. */
@@ -144,14 +157,17 @@ export class StackApi {
     );
   }
 
-  /** The state, with its outputs resolved. */
-  async show(): Promise<StackReply & { outputs: OutputReply[] }> {
-    const raw = member(await this.call('GET'), 'stack');
+  /** The state, with its outputs resolved. The API reveals those unless it is told not to. */
+  async show({ secretOutputs = false } = {}): Promise<StackReply & { outputs: OutputReply[] }> {
+    const raw = member(
+      await this.call('GET', '', { query: secretOutputs ? {} : { reveal: false } }),
+      'stack',
+    );
     return { ...read(stackReply, raw), outputs: readAll(outputReply, member(raw, 'outputs')) };
   }
 
-  async resources(depth: number): Promise<ResourceReply[]> {
-    const reply = await this.call('GET', '/resources', { query: { nested_depth: depth } });
+  async resources(depth: number, reveal?: boolean): Promise<ResourceReply[]> {
+    const reply = await this.call('GET', '/resources', { query: { nested_depth: depth, reveal } });
     return readAll(resourceReply, member(reply, 'resources'));
   }
 

@@ -1,6 +1,6 @@
 // How stacks, values and events read as text.
 import { jsonText } from '../../shared/values/text.ts';
-import { MASK, type Value, type ValueMap } from '../../shared/values/values.ts';
+import { type Value, type ValueMap } from '../../shared/values/values.ts';
 import { member, pathOf, type EventReply, type OutputReply, type StackReply } from './replies.ts';
 import { columns } from './terminal.ts';
 
@@ -8,10 +8,8 @@ export function valueText(value: Value): string {
   return typeof value === 'string' ? value : jsonText(value, { spaced: true });
 }
 
-export function outputValues(outputs: readonly OutputReply[], { masked }: { masked: boolean }): ValueMap {
-  const valueOf = ({ secret, raw }: OutputReply): Value =>
-    masked && secret ? MASK : member(raw, 'output_value');
-  return new Map(outputs.map((output) => [output.output_key, valueOf(output)]));
+export function outputValues(outputs: readonly OutputReply[]): ValueMap {
+  return new Map(outputs.map(({ output_key, raw }) => [output_key, member(raw, 'output_value')]));
 }
 
 export function outputErrors(outputs: readonly OutputReply[]): string[] {

@@ -207,11 +207,10 @@ export class HomeConnection implements Transport {
   }
 }
 
-/** Whether it brings a template or parameters to be checked, planned or run. */
+/** Whether it brings a template or parameters to be checked, planned or run, or runs a saved plan. */
 function isDeploy({ method, path }: Call): boolean {
-  return (
-    ['POST', 'PUT', 'PATCH'].includes(method) && /^\/stacks(?:\/[^/]+\/[^/]+)?(?:\/plan)?(?:\?|$)/.test(path)
-  );
+  const route = /^\/(?:stacks(?:\/[^/]+\/[^/]+)?(?:\/plan)?|plans\/[^/]+\/apply)(?:\?|$)/;
+  return ['POST', 'PUT', 'PATCH'].includes(method) && route.test(path);
 }
 
 async function telling<T>(message: string, work: Promise<T> | undefined): Promise<T | undefined> {

@@ -6,11 +6,27 @@ const text = v.nullish(v.string(), '');
 const links = v.optional(v.array(v.object({ rel: v.string(), href: v.string() })), []);
 const path = v.optional(v.array(v.string()));
 
+export const position = v.object({ file: v.string(), line: v.number(), column: v.number() });
+
+const failure = v.optional(
+  v.looseObject({
+    code: v.string(),
+    message: v.string(),
+    path: v.array(v.string()),
+    at: v.optional(position),
+    /** Only a stack's has one. */
+    action: v.optional(v.string()),
+  }),
+);
+
+export type FailureReply = NonNullable<v.InferOutput<typeof failure>>;
+
 export const stackReply = v.object({
   id: v.string(),
   stack_name: v.string(),
   stack_status: v.string(),
   stack_status_reason: text,
+  failure,
   description: text,
   creation_time: text,
   updated_time: text,
@@ -25,7 +41,6 @@ export const stackReply = v.object({
 export const outputReply = v.object({
   output_key: v.string(),
   output_error: v.nullish(v.string()),
-  secret: v.optional(v.boolean(), false),
 });
 
 export const resourceReply = v.object({
@@ -48,6 +63,7 @@ export const eventReply = v.object({
   resource_path: path,
   resource_status: v.string(),
   resource_status_reason: text,
+  failure,
   physical_resource_id: text,
   links,
 });

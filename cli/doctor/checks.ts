@@ -29,6 +29,8 @@ const TEMPLATE = `${HOT}resources:
 `;
 const INNER = `${HOT}resources: {secret: {type: OS::Heat::RandomString}}\n`;
 
+const REVEALED = { query: { reveal: true } };
+
 const deploymentReply = v.object({
   project: v.string(),
   region: v.nullish(v.string()),
@@ -101,7 +103,7 @@ export class Doctor {
 
   async #signal(stack: StackApi): Promise<void> {
     const url = member(
-      await stack.call('GET', `/resources/${segment(HANDLE)}`),
+      await stack.call('GET', `/resources/${segment(HANDLE)}`, REVEALED),
       'resource',
       'attributes',
       'endpoint',
@@ -126,7 +128,8 @@ export class Doctor {
   async #transfer(stack: StackApi): Promise<void> {
     const large = 'x'.repeat(LARGEST_DIRECT_BODY + 1);
     await stack.call('PATCH', '', { body: { files: { large } } });
-    if (member(await stack.call('GET', '/files'), 'large') !== large) throw new Error('It came back changed');
+    if (member(await stack.call('GET', '/files', REVEALED), 'large') !== large)
+      throw new Error('It came back changed');
     await this.#reach(stack, 'UPDATE_COMPLETE');
   }
 

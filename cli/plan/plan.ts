@@ -1,7 +1,7 @@
 // A plan as the API gives it, and the questions that commands ask of one.
 import * as v from 'valibot';
 import type { Value } from '../../shared/values/values.ts';
-import { member, read, readAll, type Read } from '../common/replies.ts';
+import { member, position, read, readAll, type Read } from '../common/replies.ts';
 
 const flag = v.optional(v.boolean(), false);
 const names = v.array(v.string());
@@ -17,7 +17,7 @@ const differenceReply = v.object({
 const changeReply = v.object({
   resource_path: names,
   type: v.string(),
-  at: v.nullish(v.object({ file: v.string(), line: v.number(), column: v.number() })),
+  at: v.nullish(position),
   change: v.picklist(['create', 'update', 'replace', 'delete', 'none', 'refuse']),
   certain: v.boolean(),
   cause: v.nullish(v.string()),
@@ -38,7 +38,10 @@ const outputReply = v.object({
 const planReply = v.object({
   action: v.picklist(['create', 'update', 'restore']),
   suggested_moves: v.nullish(v.array(v.object({ from: v.string(), to: v.string() })), []),
+  risks: v.nullish(names, []),
   approval: v.nullish(v.string()),
+  /** If it is saved. */
+  id: v.nullish(v.string()),
 });
 
 export type Difference = Read<typeof differenceReply>;

@@ -16,6 +16,10 @@ export interface ProposalOptions extends InputOptions {
   readonly existing?: boolean;
   readonly simulate?: boolean;
   readonly full?: boolean;
+  readonly timeout?: number;
+  readonly tag?: readonly string[];
+  readonly rollback?: boolean;
+  readonly protect?: boolean;
 }
 
 interface Planned {
@@ -37,13 +41,11 @@ export class Proposal {
   readonly method: 'PUT' | 'PATCH';
   readonly body: object;
 
-  /** `settings` are further members of the body. */
   static async of(
     session: Session,
     name: string,
     template: string | undefined,
     options: ProposalOptions,
-    settings: object = {},
   ): Promise<Proposal> {
     const { existing, simulate } = options;
     const { cloud } = session.options;
@@ -54,13 +56,20 @@ export class Proposal {
     const bundle = new Bundle(session, template, options);
     const { body, warnings } = await bundle.request(async () => {
       if (template !== undefined) return undefined;
-      const parameters = member((await (await session.api.stack(name)).show()).raw, 'parameters');
+      const parameters = member((await (await session.api.stack(name)).state()).raw, 'parameters');
       return isMap(parameters) ? parameters.keys() : undefined;
     });
     return new Proposal(session, name, options, {
       bundle,
-      // Whoever asks for a cloud must not get a simulation.
-      body: { ...body, ...settings, simulate: cloud ? false : simulate },
+      body: {
+        ...body,
+        timeout_mins: options.timeout,
+        tags: options.tag,
+        termination_protection: options.protect,
+        disable_rollback: options.rollback === undefined ? undefined : !options.rollback,
+        // Whoever asks for a cloud must not get a simulation.
+        simulate: cloud ? false : simulate,
+      },
       warnings,
       hint: session.home && !cloud && isUrl(template ?? '') ? URL_HINT : undefined,
     });
@@ -76,8 +85,9 @@ export class Proposal {
     this.body = parts.body;
   }
 
-  async plan(): Promise<Planned> {
-    const { session, name, options, body } = this;
+  async plan(save?: boolean): Promise<Planned> {
+    const { session, name, options } = this;
+    const body = { ...this.body, save };
     const { api } = session;
     const stack = await (options.existing ? api.stack(name) : api.stack(name).catch(unlessMissing));
     const asked = stack

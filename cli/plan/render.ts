@@ -181,7 +181,8 @@ interface Heading {
 
 export function planLines(plan: Plan, { name, simulated }: Heading, { full = false } = {}): Line[] {
   const title = markedIf(simulated, name);
-  if (!hasChanges(plan)) return [[styled('green', 'No changes.'), ` ${title} is as the template says.`]];
+  if (!hasChanges(plan) && plan.risks.length === 0)
+    return [[styled('green', 'No changes.'), ` ${title} is as the template says.`]];
   const roots = treeOf(plan.resources, ({ resource_path }) => resource_path);
   const tree = roots.filter(matters).flatMap((node) => resourceLines(node, { indent: '', full }));
   return [
@@ -190,6 +191,7 @@ export function planLines(plan: Plan, { name, simulated }: Heading, { full = fal
     ...(tree.length > 0 ? [...tree, ''] : []),
     ...outputLines(plan, full),
     ...moveLines(plan),
+    ...plan.risks.flatMap((risk): Line[] => [[styled('yellow', 'Risk:'), ` ${risk}`], '']),
     [styled('bold', 'Plan:'), ` ${summaryOf(plan.resources)}.`],
   ];
 }

@@ -93,7 +93,7 @@ export function changeLines(key: string, change: ValueChange, layout: Layout): L
     return [[...lead, ...remark], ...blockLines(linesOf(before), linesOf(after), inner)];
   }
   const textOf = (value: Value): string => {
-    const text = secret ? MASK : inline(value);
+    const text = secret && value === MASK ? MASK : inline(value);
     return unknown && !layout.full && text.length > LONGEST_INLINE
       ? `${text.slice(0, LONGEST_INLINE)}...`
       : text;

@@ -1,35 +1,34 @@
 // The last words on an operation that failed: the root cause, and then what followed from it.
+import { positionText } from '../../shared/values/diagnostics.ts';
 import { someOf, statusText } from '../common/format.ts';
-import type { StackReply } from '../common/replies.ts';
+import type { FailureReply, StackReply } from '../common/replies.ts';
 import { styled, type Line } from '../common/terminal.ts';
-import { innermost, type Tracked, type Tracker } from './tracker.ts';
+import { innermost, type Tracked, type Tracker, type Why } from './tracker.ts';
 
 const OTHERS_SHOWN = 5;
-/** `Resource CREATE failed: resources.app.resources.db (app.yaml:12:3): the cause`. */
-const RESOURCE_FAILURE = /Resource ([A-Z]+) failed: resources\.(.+?)(?: \((.+?:\d+:\d+)\))?: (.*)/s;
 
 interface Cause {
-  readonly path?: string;
+  readonly path?: readonly string[];
   readonly lines: Line[];
 }
 
-function causeIn(label: string, reason: string): Cause {
-  const [, action = '', dotted, at, message = ''] = RESOURCE_FAILURE.exec(reason) ?? [];
+function causeIn(label: string, { reason, failure }: Why): Cause {
   const heading = styled('red', label);
-  if (dotted === undefined) return { lines: [[heading, ` ${reason}`]] };
-  const path = dotted.replaceAll('.resources.', '/');
+  if (!failure || failure.code === 'unknown' || failure.path.length === 0)
+    return { path: failure?.path, lines: [[heading, ` ${reason}`]] };
+  const { path, action, at, message } = failure;
   const [first, ...rest] = message.split('\n');
   return {
     path,
     lines: [
-      [heading, ' ', styled('bold', path), ` failed in ${action}: ${first}`],
-      ...[...rest, ...(at ? [`at ${at}`] : [])].map((line) => `  ${line}`),
+      [heading, ' ', styled('bold', path.join('/')), ` failed in ${action}: ${first}`],
+      ...[...rest, ...(at ? [`at ${positionText(at)}`] : [])].map((line) => `  ${line}`),
     ],
   };
 }
 
 function aftermath(failed: readonly Tracked[]): Line[] {
-  const isCutShort = ({ reason }: Tracked): boolean => /^[A-Z]+ aborted\b/.test(reason);
+  const isCutShort = ({ failure }: Tracked): boolean => failure?.code === 'aborted';
   const others = failed.filter((resource) => !isCutShort(resource));
   const cutShort = failed.filter(isCutShort).map(({ path }) => path.join('/'));
   return [
@@ -41,17 +40,20 @@ function aftermath(failed: readonly Tracked[]): Line[] {
 
 export class Failure extends Error {
   readonly lines: readonly Line[];
+  readonly failure: FailureReply | undefined;
 
   /** `history` is the command that tells the whole story. */
   constructor(state: StackReply, tracker: Tracker, history: string) {
-    const { stack_name, stack_status, stack_status_reason: reason } = state;
+    const { stack_name, stack_status, stack_status_reason: reason, failure } = state;
     super(`${stack_name} is ${stack_status}: ${reason}`);
-    const root = tracker.firstFailure ?? reason;
+    this.failure = failure;
+    const last = { reason, failure };
+    const root = tracker.firstFailure ?? last;
     const causes = [causeIn('error:', root)];
-    if (stack_status === 'ROLLBACK_FAILED' && root !== reason)
-      causes.push(causeIn('Then, rolling back:', reason));
+    if (stack_status === 'ROLLBACK_FAILED' && root.reason !== reason)
+      causes.push(causeIn('Then, rolling back:', last));
     const isTold = ({ path }: Tracked): boolean =>
-      causes.some((cause) => `${cause.path}/`.startsWith(`${path.join('/')}/`));
+      causes.some((cause) => path.every((name, index) => cause.path?.[index] === name));
     this.lines = [
       ...causes.flatMap(({ lines }) => lines),
       ...aftermath(innermost(tracker.failed).filter((resource) => !isTold(resource))),

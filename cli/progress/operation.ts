@@ -16,9 +16,8 @@ export function reportState(session: Session, state: StackReply): void {
   session.report(summaryOf(state), [`${state.stack_name}: ${statusText(state)}`]);
 }
 
-/** Secrets are masked, since this often ends up in a log. */
 export function reportWithOutputs(session: Session, state: StackReply & { outputs: OutputReply[] }): void {
-  const outputs = outputValues(state.outputs, { masked: true });
+  const outputs = outputValues(state.outputs);
   note(outputErrors(state.outputs).map((error) => `warning: ${error}`));
   session.report({ ...summaryOf(state), outputs }, [
     `${state.stack_name}: ${statusText(state)}`,

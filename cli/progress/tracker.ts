@@ -1,16 +1,21 @@
 // How far an operation has got with each resource, as its events tell.
 import { reasonText } from '../common/format.ts';
-import { stepsTo, type EventReply, type ResourceReply } from '../common/replies.ts';
+import { stepsTo, type EventReply, type FailureReply, type ResourceReply } from '../common/replies.ts';
 import { pathKey } from '../common/tree.ts';
 
 export type Stage = 'pending' | 'running' | 'paused' | 'done' | 'failed';
 
-export interface Tracked {
+/** Why something is as it is. What release 0.1.0 stored has only the words. */
+export interface Why {
+  reason: string;
+  failure?: FailureReply;
+}
+
+export interface Tracked extends Why {
   readonly path: readonly string[];
   stage: Stage;
   /** Such as CREATE. */
   action?: string;
-  reason: string;
   startedAt?: number;
   endedAt?: number;
   /** When its action will give up or end. */
@@ -31,7 +36,7 @@ export function statusParts(status: string): { action: string; stage?: Stage } {
 
 export class Tracker {
   /** The top stack's own first failure. It outlasts a rollback. */
-  firstFailure: string | undefined;
+  firstFailure: Why | undefined;
   /** What had failed when a rollback began. */
   #failedBefore: Tracked[] = [];
   readonly #resources = new Map<string, Tracked>();
@@ -64,8 +69,8 @@ export class Tracker {
 
   see(event: EventReply): void {
     const { action, stage } = statusParts(event.resource_status);
-    const reason = reasonText(event.resource_status_reason);
-    if (event.physical_resource_id === this.stackId) return this.#seeStack(action, stage, reason);
+    const why = { reason: reasonText(event.resource_status_reason), failure: event.failure };
+    if (event.physical_resource_id === this.stackId) return this.#seeStack(action, stage, why);
     if (!stage || action === 'SIGNAL' || action === 'INIT') return;
     const resource = this.expect(stepsTo(event));
     // An event's time has only whole seconds.
@@ -73,7 +78,7 @@ export class Tracker {
     const now = Date.now() - at < 2_000 ? Date.now() : at;
     if (stage === 'running' && resource.stage !== 'running') resource.startedAt = now;
     const endedAt = stage === 'running' ? undefined : now;
-    Object.assign(resource, { stage, action, reason, endedAt, hook: undefined });
+    Object.assign(resource, { stage, action, ...why, endedAt, hook: undefined });
   }
 
   /** Hooks and deadlines, which events do not tell. */
@@ -102,8 +107,8 @@ export class Tracker {
     }
   }
 
-  #seeStack(action: string, stage: Stage | undefined, reason: string): void {
-    if (stage === 'failed') this.firstFailure ??= reason;
+  #seeStack(action: string, stage: Stage | undefined, why: Why): void {
+    if (stage === 'failed') this.firstFailure ??= why;
     if (action !== 'ROLLBACK' || stage !== 'running') return;
     this.#failedBefore = this.failed;
     this.#resources.clear();

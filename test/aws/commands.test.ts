@@ -44,7 +44,7 @@ test('trace shows a failure with the rollback that followed', async () => {
   });
   await here.run('up demo t.yaml --rollback');
   expect((await here.ok('trace demo')).stdout).toMatch(
-    /^CREATE demo +FAILED .*\n {2}bad +FAILED .*Test Resource failed bad\nROLLBACK demo +SUCCEEDED/m,
+    /^CREATE demo +FAILED .*\n {2}bad +FAILED .*resources\.bad \(t\.yaml:2:13\): action-failed\nROLLBACK demo +SUCCEEDED/m,
   );
   expect((await here.run('trace demo --operation 9')).stderr).toContain('no trace');
 });

@@ -78,6 +78,18 @@ test("a cloud type gets the user's credentials, region and account, only when as
   expect((await here.ok('list')).stderr).toBe('');
 });
 
+test('a saved plan needs its cloud, and a simulated one takes none', async () => {
+  const here = workspace(CLOUDY);
+  await fakeAws();
+  const [real, simulated] = [
+    await here.json('plan demo t.yaml --save --cloud aws'),
+    await here.json('plan demo t.yaml --save --simulate'),
+  ];
+  expect((await here.run(`apply ${simulated.id} --cloud aws`)).stderr).toContain('takes no --cloud aws');
+  expect((await here.run(`apply ${real.id}`)).stderr).toMatch(/cannot be applied: .*--cloud aws/);
+  expect((await here.json(`apply ${real.id} --cloud aws`)).outputs.Account).toBe('123456789012');
+});
+
 test('a command with no credentials leaves unfinished cloud work alone', async () => {
   const here = workspace(CLOUDY);
   await fakeAws();

@@ -1,7 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { read, stackReply } from '../../cli/common/replies.ts';
+import { Failure } from '../../cli/progress/failure.ts';
 import { frameOf } from '../../cli/progress/frame.ts';
-import type { Tracked } from '../../cli/progress/tracker.ts';
+import { Tracker, type Tracked } from '../../cli/progress/tracker.ts';
+import { fromJs } from '../../shared/values/values.ts';
 import { HOT, workspaces } from './calor.ts';
 
 const workspace = workspaces();
@@ -76,17 +79,38 @@ test.each(['--no-rollback', '--rollback'])(
   'a failure ends with its root cause first, with %s',
   async (flag) => {
     const here = workspace({
-      'top.yaml': `${HOT}resources: {app: {type: app.yaml}, later: {type: OS::Heat::None, depends_on: app}}`,
-      'app.yaml': `${HOT}resources:\n  db: {type: OS::Heat::TestResource, properties: {fail: true}}`,
+      'top.yaml': `${HOT}resources: {a.resources.b: {type: app (1).yaml}, later: {type: OS::Heat::None, depends_on: a.resources.b}}`,
+      'app (1).yaml': `${HOT}resources:\n  db: {type: OS::Heat::TestResource, properties: {fail: true}}`,
     });
-    const { status, stderr } = await here.run(`up demo top.yaml ${flag}`);
+    const { status, stdout, stderr } = await here.run(`up demo top.yaml ${flag} --json`);
     expect(status).toBe(1);
+    expect(JSON.parse(stdout).error.failure).toMatchObject({
+      code: 'action-failed',
+      path: ['a.resources.b', 'db'],
+    });
     expect(stderr).not.toContain('\x1b');
     expect(stderr.split('\n').slice(-4)).toEqual([
-      'error: app/db failed in CREATE: Test Resource failed db',
-      '  at app.yaml:3:3',
+      'error: a.resources.b/db failed in CREATE: Test Resource failed db',
+      '  at app (1).yaml:3:3',
       `demo is ${flag === '--rollback' ? 'ROLLBACK_COMPLETE' : 'CREATE_FAILED'}. For every event: calor events demo`,
       '',
     ]);
   },
 );
+
+test('a failure that was stored as words is shown as they are', () => {
+  const reason = 'Resource CREATE failed: resources.db (app.yaml:5:3): No room';
+  for (const failure of [undefined, { code: 'unknown', message: 'No room', path: ['db'] }]) {
+    const state = read(
+      stackReply,
+      fromJs({
+        id: 'ID',
+        stack_name: 'demo',
+        stack_status: 'CREATE_FAILED',
+        stack_status_reason: reason,
+        failure,
+      }),
+    );
+    expect(new Failure(state, new Tracker('ID'), 'calor events').lines[0]).toContain(` ${reason}`);
+  }
+});
