@@ -60,12 +60,18 @@ describe('reading', () => {
   test('a resource shows its properties, source and events, and secrets wait to be asked for', async () => {
     const { calor, page, open, button, panel, tab } = await start(SHOP);
     await calor.ok(UP_SHOP);
+    const replies = [];
+    page.on('response', (response) => replies.push(response.text().catch(() => '')));
+    const received = async () => (await Promise.all(replies.splice(0))).join();
     await open('default/shop/resources?resource=app/db/primary');
     await textOf(region(page, 'Properties')).toMatch(/update_replace_value\s+large/);
     await textOf(panel.getByRole('list', { name: 'Events' })).toMatch(/CREATE_COMPLETE.*CREATE_IN_PROGRESS/s);
-    expect(await page.content()).not.toContain(SECRET);
+    expect(await received()).not.toContain(SECRET);
     await button('Reveal values').click();
     await textOf(region(page, 'Attributes')).toContain(SECRET);
+    expect(await received()).toContain(SECRET);
+    await button('Hide values').click();
+    await textOf(panel).not.toContain(SECRET);
     await panel.getByRole('link', { name: 'db.yaml:6:3' }).click();
     await textOf(page.locator('mark')).toBe('  primary:');
 
@@ -73,9 +79,22 @@ describe('reading', () => {
     await textOf(region(page, 'Template')).toContain('"description": "A shop"');
     await tab('Outputs');
     await textOf(region(page, 'Outputs')).toMatch(/1\.0,\s+12345678901234567890123/);
-    expect(await page.content()).not.toContain(SECRET);
+    expect(await received()).not.toContain(SECRET);
     await button('Reveal password').click();
     await textOf(region(page, 'Outputs')).toContain(SECRET);
+  });
+
+  test('a failure shows its place, whatever the names of its file and resources', async () => {
+    const { calor, page, open } = await start({
+      'top.yaml': `${HOT}resources: {a.resources.b: {type: app (1).yaml}}`,
+      'app (1).yaml': `${HOT}resources:\n  'db: x': {type: OS::Heat::TestResource, properties: {fail: true}}`,
+    });
+    await calor.run('up odd top.yaml --rollback');
+    await open('default/odd');
+    const cause = region(page, 'Root cause');
+    await textOf(cause.locator('code')).toBe('app (1).yaml:3:3');
+    expect(await cause.getByRole('link').allInnerTexts()).toEqual(['a.resources.b', 'db: x']);
+    await textOf(cause.locator('.message')).toBe('Test Resource failed db: x');
   });
 
   test("a resource's execution is named, and linked where the host gives a link", async () => {
@@ -144,7 +163,7 @@ describe('failures', () => {
     const name = `${MARKUP}"'&amp; #?%\\`;
     const template = (resources: object, outputs = {}) =>
       JSON.stringify({ heat_template_version: '2021-04-16', description: MARKUP, resources, outputs });
-    const { calor, page, open, tab, panel, button } = await start({
+    const { calor, page, open, tab, panel } = await start({
       'top.json': template(
         {
           value: { type: 'OS::Heat::Value', properties: { value: { [MARKUP]: MARKUP } } },
@@ -174,7 +193,6 @@ describe('failures', () => {
     }
     await textOf(region(page, 'Outputs')).toContain('<script>alert(1)</script>');
     await open('default/marked?resource=value');
-    await button('Reveal values').click();
     await staysText(panel.getByRole('region', { name: 'Attributes' }));
     await open(`default/${encodeURIComponent(MARKUP)}`);
     await staysText(page.getByRole('alert'));

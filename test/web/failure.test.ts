@@ -6,8 +6,8 @@ import { events } from './story.ts';
 const causes = (story: string) =>
   failuresOf(operationsOf(events(story))).map(({ operation, causes }) => [operation.action, ...causes]);
 
-const TRAIL = 'resources.app.resources.db (app.yaml:5:3): No room: sorry';
-const ROOT_CAUSE = { key: 'app/db', message: 'No room: sorry', source: 'app.yaml:5:3' };
+const NO_ROOM = 'No room: sorry | action-failed';
+const ROOT_CAUSE = { key: 'app/db', message: 'No room: sorry', source: 'app(1).yaml:5:3' };
 
 test('the innermost failure comes first, and what fell with it is left out', () => {
   const story = `
@@ -16,11 +16,11 @@ test('the innermost failure comes first, and what fell with it is left out', () 
     1 app    CREATE_IN_PROGRESS
     1 slow   CREATE_IN_PROGRESS
     2 app/db CREATE_IN_PROGRESS
-    3 app/db CREATE_FAILED No room: sorry
-    4 app    CREATE_FAILED resources.db (app.yaml:5:3): No room: sorry
+    3 app/db CREATE_FAILED ${NO_ROOM} db app(1).yaml
+    4 app    CREATE_FAILED ${NO_ROOM} app/db app(1).yaml
     5 dns    CREATE_FAILED Name taken
-    6 slow   CREATE_FAILED CREATE aborted: ${TRAIL}
-    7 .      CREATE_FAILED Resource CREATE failed: ${TRAIL}`;
+    6 slow   CREATE_FAILED CREATE aborted | aborted slow
+    7 .      CREATE_FAILED ${NO_ROOM} app/db app(1).yaml`;
   expect(causes(story)).toEqual([['CREATE', ROOT_CAUSE, { key: 'dns', message: 'Name taken' }]]);
 });
 
@@ -28,8 +28,8 @@ test('a rollback keeps the cause, though the nested stack and its events are gon
   const story = `
     0 .   CREATE_IN_PROGRESS
     1 app CREATE_IN_PROGRESS
-    4 app CREATE_FAILED resources.db (app.yaml:5:3): No room: sorry
-    5 .   CREATE_FAILED Resource CREATE failed: ${TRAIL}
+    4 app CREATE_FAILED ${NO_ROOM} app/db app(1).yaml
+    5 .   CREATE_FAILED ${NO_ROOM} app/db app(1).yaml
     6 .   ROLLBACK_IN_PROGRESS
     7 net DELETE_IN_PROGRESS
     8 net DELETE_FAILED In use`;
@@ -44,10 +44,19 @@ test('no resource is blamed for a cancel', () => {
     0 .      UPDATE_IN_PROGRESS
     1 app    UPDATE_IN_PROGRESS
     2 app/db UPDATE_IN_PROGRESS
-    3 app/db UPDATE_FAILED UPDATE aborted: Stack operation cancelled
-    4 app    UPDATE_FAILED Stack operation cancelled
-    5 .      UPDATE_FAILED Stack operation cancelled`;
+    3 app/db UPDATE_FAILED UPDATE aborted | aborted db
+    4 app    UPDATE_FAILED Stack operation cancelled | cancelled app
+    5 .      UPDATE_FAILED Stack operation cancelled | cancelled`;
   expect(causes(story)).toEqual([['UPDATE']]);
+});
+
+test.each(['', ' | unknown a'])('a failure that was stored as words is shown as they are%s', (data) => {
+  const reason = 'resources.db (app.yaml:5:3): No room';
+  const story = `
+    0 . CREATE_IN_PROGRESS
+    1 a CREATE_FAILED ${reason}${data}
+    2 . CREATE_FAILED Resource CREATE failed: resources.a.${reason}${data}`;
+  expect(causes(story)).toEqual([['CREATE', { key: 'a', message: reason }]]);
 });
 
 test('a later operation puts a failure behind it', () => {

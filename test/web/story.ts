@@ -1,4 +1,5 @@
 // Writes the API's replies from a few words each.
+import type { FailureCode } from '../../shared/state/failure.ts';
 import type { Resource, StackEvent } from '../../web/api/replies.ts';
 import { Tree } from '../../web/model/tree.ts';
 
@@ -6,13 +7,15 @@ export const START = Date.UTC(2026, 0, 1);
 
 const pathOf = (key: string) => (key === '' ? [] : key.split('/'));
 
-/** Each line is `MILLISECONDS KEY STATUS [REASON]`. The stack's own key is `.`; a nested stack's ends in `/.`. */
+/** Each line is `MILLISECONDS KEY STATUS [REASON] [| CODE PATH [FILE]]`. The stack's own key is `.`; a nested stack's ends in `/.`. */
 export function events(story: string): StackEvent[] {
   return story
     .trim()
     .split('\n')
     .map((line, index) => {
-      const [at, subject = '', resource_status = '', ...reason] = line.trim().split(/ +/);
+      const [words = '', data] = line.split(' | ');
+      const [at, subject = '', resource_status = '', ...reason] = words.trim().split(/ +/);
+      const [code, path = '', file] = data?.split(' ') ?? [];
       const time = (START + Number(at)).toString(16).padStart(12, '0');
       const order = index.toString(16).padStart(3, '0');
       return {
@@ -22,6 +25,14 @@ export function events(story: string): StackEvent[] {
         resource_type: 'T',
         resource_status,
         resource_status_reason: reason.join(' ') || 'state changed',
+        failure: code
+          ? {
+              code: code as FailureCode,
+              message: reason.join(' '),
+              path: pathOf(path),
+              at: file ? { file, line: 5, column: 3 } : undefined,
+            }
+          : undefined,
         physical_resource_id: subject.endsWith('.') ? 'ID' : '',
         links: [{ rel: 'stack', href: 'http://127.0.0.1/v1/default/stacks/name/ID' }],
       };

@@ -157,7 +157,7 @@ describe('the critical path', () => {
       1 a CREATE_IN_PROGRESS
       1 b CREATE_IN_PROGRESS
       2 a CREATE_FAILED No room
-      3 b CREATE_FAILED CREATE aborted: No room
+      3 b CREATE_FAILED CREATE aborted: No room | aborted b
       4 . CREATE_FAILED`;
     expect(critical(story, { a: [], b: [] })).toEqual(['CREATE a']);
   });

@@ -74,8 +74,8 @@ export class StackClient {
     return member(await this.#ask(['events'], { nested_depth: EVERY_LEVEL, ...query }), 'events');
   }
 
-  async resource(name: string): Promise<ResourceDetail> {
-    const text = await this.#ask(['resources', name]);
+  async resource(name: string, reveal?: true): Promise<ResourceDetail> {
+    const text = await this.#ask(['resources', name], { reveal });
     const exact = parseJson(text);
     return {
       ...member<ResourceDetail>(text, 'resource'),
@@ -85,13 +85,18 @@ export class StackClient {
   }
 
   async outputs(): Promise<Output[]> {
-    const text = await this.#ask([]);
+    const text = await this.#ask([], { reveal: false });
     const exact = parseJson(text);
     const { outputs = [] } = member<{ outputs?: Output[] }>(text, 'stack');
     return outputs.map((output, index) => ({
       ...output,
       value: follow(exact, ['stack', 'outputs', BigInt(index), 'output_value']) ?? null,
     }));
+  }
+
+  /** In clear. */
+  async output(key: string): Promise<Value> {
+    return follow(parseJson(await this.#ask(['outputs', key])), ['output', 'output_value']) ?? null;
   }
 
   async template(): Promise<Value> {

@@ -1,4 +1,5 @@
 // The parts of the API's replies that the console reads.
+import type { Failure } from '../../shared/state/failure.ts';
 import type { Position } from '../../shared/values/diagnostics.ts';
 import type { Value } from '../../shared/values/values.ts';
 
@@ -47,9 +48,11 @@ export interface Resource extends Report {
 export interface StackEvent extends Report {
   readonly id: string;
   readonly event_time: string;
+  readonly failure?: Failure;
 }
 
 export interface ResourceDetail {
+  readonly physical_resource_id: string;
   readonly description: string;
   readonly source?: Position | null;
   readonly properties: Value;

@@ -1,5 +1,6 @@
 // Why an operation failed: the innermost resources that failed by themselves, and not all that fell with them.
-import { failedByItself, type Operation } from './operations.ts';
+import { positionText } from '../../shared/values/diagnostics.ts';
+import { failedByItself, type Operation, type Span } from './operations.ts';
 import { ancestorsOf, keyOf } from './tree.ts';
 
 export interface Cause {
@@ -15,25 +16,22 @@ export interface Failure {
   readonly causes: readonly Cause[];
 }
 
-const TRAIL = /^(?:Resource [A-Z]+ failed: )?resources\.(.+?)(?: \(([^()]+:\d+:\d+)\))?: (.*)$/s;
-
-/** A stack's reason leads to the resource that failed, even when that one's events have been deleted with it. */
-function followTrail(path: readonly string[], reason: string): Cause | undefined {
-  const [, names, source, message = ''] = TRAIL.exec(reason) ?? [];
-  return names ? { key: keyOf([...path, ...names.split('.resources.')]), message, source } : undefined;
+/** A failure leads to the resource at fault, even when that one's events have been deleted with it. */
+function causeOf({ failure }: Pick<Span, 'failure'>): Cause | undefined {
+  if (!failure || failure.code === 'unknown' || failure.path.length === 0) return undefined;
+  const { path, message, at } = failure;
+  return { key: keyOf(path), message, source: at && positionText(at) };
 }
 
-function causesOf({ spans, reason: whole }: Operation): Cause[] {
-  const failed = spans
+function causesOf(operation: Operation): Cause[] {
+  const failed = operation.spans
     .filter(failedByItself)
     .sort((a, b) => ((a.end?.id ?? '') < (b.end?.id ?? '') ? -1 : 1));
   const holders = new Set(failed.flatMap(({ key }) => ancestorsOf(key)));
-  const named = followTrail([], whole);
+  const named = causeOf(operation);
   const causes = failed
     .filter(({ key }) => !holders.has(key))
-    .map(({ key, reason }) =>
-      key === named?.key ? named : (followTrail([key], reason) ?? { key, message: reason }),
-    );
+    .map((span) => causeOf(span) ?? { key: span.key, message: span.reason });
   return causes.length === 0 && named ? [named] : causes;
 }
 

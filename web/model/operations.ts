@@ -1,4 +1,5 @@
 // Turns a stack's events into its operations, and each into what every resource did and when.
+import type { Failure, FailureCode } from '../../shared/state/failure.ts';
 import { linkedStack, type StackEvent } from '../api/replies.ts';
 import { actionOf, reasonOf } from './status.ts';
 import { timeOf } from './time.ts';
@@ -15,6 +16,8 @@ interface Stretch {
   readonly end?: { readonly id: string; readonly at: number };
   readonly outcome: Outcome;
   readonly reason: string;
+  /** Its path starts in the top stack. */
+  readonly failure?: Failure;
 }
 
 /** One action of a resource, or its pause at a hook. */
@@ -32,11 +35,11 @@ type Draft<T> = { -readonly [K in keyof T]: T[K] };
 
 const PAUSED = /^\w+ paused until Hook (\S+) is cleared$/;
 const CLEARED = /^Hook \S+ is cleared$/;
-const COLLATERAL = /^[A-Z]+ (aborted|superseded)\b|^Stack operation cancelled$/;
+const COLLATERAL = new Set<FailureCode | undefined>(['aborted', 'superseded', 'cancelled']);
 
 /** As against being stopped because of another's failure, a timeout or a user. */
-export function failedByItself({ outcome, reason }: Span): boolean {
-  return outcome === 'failed' && !COLLATERAL.test(reason);
+export function failedByItself({ outcome, failure }: Span): boolean {
+  return outcome === 'failed' && !COLLATERAL.has(failure?.code);
 }
 
 /** A nested stack's own events say what those of its resource do. */
@@ -54,6 +57,9 @@ function finish(stretch: Draft<Stretch> | undefined, event: StackEvent, outcome:
   stretch.end = { id: event.id, at: timeOf(event) };
   stretch.outcome = outcome;
   if (outcome !== 'superseded') stretch.reason = reasonOf(event);
+  const { failure, resource_path } = event;
+  if (outcome === 'failed' && failure)
+    stretch.failure = { ...failure, path: [...resource_path.slice(0, -1), ...failure.path] };
 }
 
 function outcomeOf({ resource_status }: StackEvent): Outcome {

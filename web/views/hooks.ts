@@ -51,6 +51,16 @@ export function useLoaded<T>(load: () => Promise<T>, inputs: readonly unknown[])
   return loaded;
 }
 
+/** Secrets are fetched only once the user asks, and are off the page as soon as they are hidden again. */
+export function useRevealed<T>(
+  load: () => Promise<T>,
+  inputs: readonly unknown[],
+): Loaded<T> & { readonly verb: 'Reveal' | 'Hide'; readonly toggle: () => void } {
+  const [isOn, setOn] = useState(false);
+  const loaded = useLoaded(async () => (isOn ? load() : undefined), [isOn, ...inputs]);
+  return { ...(isOn && loaded), verb: isOn ? 'Hide' : 'Reveal', toggle: () => setOn(!isOn) };
+}
+
 /** Polls while the page is visible, and never so often that looking slows the work. A new `load` starts afresh. */
 export function usePolled<T>(
   load: () => Promise<T>,

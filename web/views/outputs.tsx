@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { MASK } from '../../shared/values/values.ts';
 import type { Output } from '../api/replies.ts';
-import { useLoaded } from './hooks.ts';
-import { Await, Empty, Facts, ValueText } from './parts.tsx';
+import { useLoaded, useRevealed } from './hooks.ts';
+import { Await, Empty, Facts, Problem, ValueText } from './parts.tsx';
 import { scopeClient, scopeVersion, type Scene } from './scene.ts';
 
-function OutputValue({ output }: { output: Output }): VNode {
+function OutputValue({ scene, output }: { scene: Scene; output: Output }): VNode {
   const { output_key, output_error, description, secret, value } = output;
-  const [revealed, setRevealed] = useState(false);
-  const verb = revealed ? 'Hide' : 'Reveal';
+  const { verb, toggle, ...revealed } = useRevealed(
+    async () => scopeClient(scene).output(output_key),
+    [scopeVersion(scene)],
+  );
   return (
     <>
       <div class="with-button">
@@ -17,15 +17,16 @@ function OutputValue({ output }: { output: Output }): VNode {
           <p class="problem">{output_error}</p>
         ) : (
           <div>
-            <ValueText value={secret && !revealed ? MASK : value} />
+            <ValueText value={revealed.value === undefined ? value : revealed.value} />
           </div>
         )}
         {secret && (
-          <button type="button" aria-label={`${verb} ${output_key}`} onClick={() => setRevealed(!revealed)}>
+          <button type="button" aria-label={`${verb} ${output_key}`} onClick={toggle}>
             {verb}
           </button>
         )}
       </div>
+      <Problem message={revealed.error} />
       {description !== 'No description given' && <p class="hint">{description}</p>}
     </>
   );
@@ -44,7 +45,12 @@ export function Outputs({ scene }: { scene: Scene }): VNode {
           <>
             <h2>Outputs</h2>
             {outputs.length === 0 && <Empty>This stack has no outputs.</Empty>}
-            <Facts entries={outputs.map((output) => [output.output_key, <OutputValue output={output} />])} />
+            <Facts
+              entries={outputs.map((output) => [
+                output.output_key,
+                <OutputValue key={`${scene.scope} ${output.output_key}`} scene={scene} output={output} />,
+              ])}
+            />
             <h2>Parameters</h2>
             <Facts
               entries={Object.entries(parameters).map(([name, value]) => [name, <ValueText value={value} />])}

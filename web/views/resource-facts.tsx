@@ -1,46 +1,34 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { positionText, type Position } from '../../shared/values/diagnostics.ts';
+import { jsonText } from '../../shared/values/text.ts';
 import { isMap, MASK, type Value } from '../../shared/values/values.ts';
+import type { ResourceDetail } from '../api/replies.ts';
 import { hrefOf } from '../model/place.ts';
 import { isWaiting, reasonOf, resourceStatus, resourceTone } from '../model/status.ts';
 import { nameOf, parentOf, type Member } from '../model/tree.ts';
 import { Executions } from './executions.tsx';
-import { useLoaded } from './hooks.ts';
-import { Await, Empty, Facts, Status, ValueText } from './parts.tsx';
+import { useLoaded, useRevealed } from './hooks.ts';
+import { Await, Empty, Facts, Problem, Status, ValueText } from './parts.tsx';
 import { clientOf, drillHref, resourceHref, type Scene } from './scene.ts';
 import { Wait } from './waits.tsx';
 
 const LINKS_SHOWN = 12;
 
-function Values({ values, masked }: { values: Value; masked?: boolean }): VNode {
-  if (!isMap(values) || values.size === 0) return <Empty>None.</Empty>;
+function Values({ title, values = null }: { title: string; values?: Value }): VNode {
   return (
-    <Facts
-      entries={[...values].map(([name, value]) => [
-        name,
-        <ValueText value={masked && value !== null ? MASK : value} />,
-      ])}
-    />
+    <section aria-label={title}>
+      <h3>{title}</h3>
+      {isMap(values) && values.size > 0 ? (
+        <Facts entries={[...values].map(([name, value]) => [name, <ValueText value={value} />])} />
+      ) : (
+        <Empty>None.</Empty>
+      )}
+    </section>
   );
 }
 
-/** The API does not say which attributes are secret, so all of them wait to be asked for. */
-function Attributes({ values }: { values: Value }): VNode {
-  const [revealed, setRevealed] = useState(false);
-  return (
-    <section aria-label="Attributes">
-      <div class="with-button">
-        <h3>Attributes</h3>
-        {isMap(values) && [...values.values()].some((value) => value !== null) && (
-          <button type="button" onClick={() => setRevealed(!revealed)}>
-            {revealed ? 'Hide values' : 'Reveal values'}
-          </button>
-        )}
-      </div>
-      <Values values={values} masked={!revealed} />
-    </section>
-  );
+function hasMask({ physical_resource_id, properties, attributes }: ResourceDetail): boolean {
+  return jsonText([physical_resource_id, properties, attributes]).includes(MASK);
 }
 
 function related(scene: Scene, keys: readonly string[]): VNode | undefined {
@@ -69,11 +57,13 @@ interface Props {
 
 export function ResourceFacts({ scene, member, version }: Props): VNode {
   const { key, resource, requires, requiredBy } = member;
-  const loaded = useLoaded(
-    async () => clientOf(scene, resource, 'stack')?.resource(resource.resource_name),
-    [version, resource.resource_status, scene.stack.busy],
-  );
+  const load = async (reveal?: true): Promise<ResourceDetail | undefined> =>
+    clientOf(scene, resource, 'stack')?.resource(resource.resource_name, reveal);
+  const inputs = [version, resource.resource_status, scene.stack.busy];
+  const loaded = useLoaded(load, inputs);
+  const revealed = useRevealed(() => load(true), inputs);
   const { source, description } = loaded.value ?? {};
+  const { physical_resource_id: physicalId } = revealed.value ?? resource;
   const tone = resourceTone(resource);
   const size = scene.tree.children(key).length;
   return (
@@ -90,7 +80,7 @@ export function ResourceFacts({ scene, member, version }: Props): VNode {
         entries={[
           ['Type', resource.resource_type],
           ['Description', description],
-          ['Physical ID', resource.physical_resource_id && <code>{resource.physical_resource_id}</code>],
+          ['Physical ID', physicalId && <code>{physicalId}</code>],
           ['Source', source && sourceLink(scene, key, source)],
           [
             'Nested stack',
@@ -103,11 +93,16 @@ export function ResourceFacts({ scene, member, version }: Props): VNode {
       <Await loaded={loaded}>
         {(detail) => (
           <>
-            <section aria-label="Properties">
-              <h3>Properties</h3>
-              <Values values={detail?.properties ?? null} />
-            </section>
-            <Attributes values={detail?.attributes ?? null} />
+            {detail && hasMask(detail) && (
+              <p>
+                <button type="button" onClick={revealed.toggle}>
+                  {revealed.verb} values
+                </button>
+              </p>
+            )}
+            <Problem message={revealed.error} />
+            <Values title="Properties" values={(revealed.value ?? detail)?.properties} />
+            <Values title="Attributes" values={(revealed.value ?? detail)?.attributes} />
           </>
         )}
       </Await>
