@@ -33,13 +33,18 @@ function addPolicies(stack: Stack, calor: Calor, project: string): void {
   }
 }
 
-export function calorStack(app: App, { plugins, maxStackDepth, region }: Config): Stack {
+export function calorStack(
+  app: App,
+  { plugins, maxStackDepth, region, clouds: configured = {} }: Config,
+): Stack {
+  // A deployment reaches AWS through its projects' roles.
+  const { aws: _aws, ...clouds } = configured;
   const { stackName, projects, ...settings } = readContext(app);
   const stack = new Stack(app, stackName, {
     env: { region },
     description: 'Calor: runs Heat and CloudFormation templates',
   });
-  const calor = new Calor(stack, 'Calor', { ...settings, plugins, maxStackDepth });
+  const calor = new Calor(stack, 'Calor', { ...settings, plugins, maxStackDepth, clouds });
   for (const [name, { deploymentRoleArn: arn, templateSources }] of Object.entries(projects)) {
     const deploymentRole = arn === undefined ? undefined : Role.fromRoleArn(stack, `${name}-Role`, arn);
     calor.addProject(name, { deploymentRole, templateSources });

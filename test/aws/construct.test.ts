@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import validateAsl from 'asl-validator';
 import { App, Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
@@ -177,6 +177,16 @@ test('a misspelt setting and a plugin that cannot load each stop the synthesis',
   expect(() => construct({ plugins: [plugin] }, new App({ outdir: freshPath() }))).toThrow(
     'The plugin "mine" cannot be used: its resources[0] needs "properties"',
   );
+});
+
+test("the app connects its functions to the configuration's clouds, other than AWS", () => {
+  const app = new App({ outdir: freshPath() });
+  calorStack(app, { plugins: [], clouds: { aws: { region: 'left-out' }, mine: { zone: 'taken-along' } } });
+  const scripts = readdirSync(app.outdir, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.mjs'),
+  );
+  const code = scripts.map((name) => readFileSync(`${app.outdir}/${name}`, 'utf8')).join('');
+  expect([code.includes('taken-along'), code.includes('left-out')]).toEqual([true, false]);
 });
 
 test('a plugin compiled to CommonJS is bundled, and its names are held against the built-in ones', () => {
