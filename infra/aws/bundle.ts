@@ -15,8 +15,8 @@ const CHECK_SECONDS = 60;
 
 const HANDLERS = Object.keys(TIMEOUT_SECONDS);
 
-const CHECK = `import { checkSettings, settings } from './settings.mjs';
-checkSettings(settings);
+const CHECK = `import { checkSettings, clouds, settings } from './settings.mjs';
+checkSettings(settings, clouds);
 process.exit();
 `;
 
@@ -94,14 +94,14 @@ export function handlerCode(props: CalorProps): Code {
     bundle(folder, props);
     return true;
   };
-  const { plugins, maxStackDepth, availabilityZones } = props;
+  const { plugins, maxStackDepth, availabilityZones, clouds } = props;
   return Code.fromAsset(builtFolder(), {
     assetHashType: AssetHashType.OUTPUT,
     bundling: {
       image: DockerImage.fromRegistry('unused'),
       local: { tryBundle },
       // The CDK reuses the result of equal options, and cannot see into `tryBundle`.
-      environment: { SETTINGS: JSON.stringify({ plugins, maxStackDepth, availabilityZones }) },
+      environment: { SETTINGS: JSON.stringify({ plugins, maxStackDepth, availabilityZones, clouds }) },
     },
   });
 }

@@ -1,11 +1,12 @@
-import { setupFrom } from '../../shared/assembly.ts';
+import { cloudNamed, setupFrom } from '../../shared/assembly.ts';
 import type { Settings } from '../../shared/engine/runtime/setup.ts';
 
 /** Throws what would stop every function from starting, such as two plugins that claim one name. */
-export function checkSettings(settings: Settings): void {
+export function checkSettings(settings: Settings, clouds: ReadonlyMap<string, unknown>): void {
   if (settings.plugins?.some((plugin) => typeof plugin?.name !== 'string'))
     throw new Error('The default export of a plugin must be an object with a "name"');
-  setupFrom(settings);
+  const { plugins } = setupFrom(settings);
+  for (const name of clouds.keys()) cloudNamed(plugins, name);
 }
 
 export { connectClouds } from '../../shared/assembly.ts';

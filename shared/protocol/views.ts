@@ -2,7 +2,7 @@
 import type { Action, Status } from '../definition/node-data.ts';
 import type { Hook } from '../environment/environment.ts';
 import type { Failure, StackFailure } from '../state/failure.ts';
-import type { Span } from '../state/history.ts';
+import type { Span, StackEvent } from '../state/history.ts';
 import type { Position } from '../values/diagnostics.ts';
 import type { Value, ValueMap } from '../values/values.ts';
 
@@ -91,6 +91,7 @@ export interface EventView {
   readonly reason: string;
   /** Its path starts in the event's own stack. */
   readonly failure?: Failure;
+  readonly hook?: StackEvent['hook'];
 }
 
 export interface SnapshotView {

@@ -1,4 +1,5 @@
 import type { Action, Status } from '../definition/node-data.ts';
+import type { Hook } from '../environment/environment.ts';
 import type { Failure } from './failure.ts';
 
 export interface StackEvent {
@@ -15,6 +16,8 @@ export interface StackEvent {
   readonly status: Status;
   readonly reason: string;
   readonly failure?: Failure;
+  /** It tells of a pause at this hook, or of the end of one. */
+  readonly hook?: { readonly name: Hook; readonly cleared: boolean };
 }
 
 /** What is known of one execution. */

@@ -94,7 +94,11 @@ export class StackData {
     return fresh;
   }
 
-  #eventKey({ id, resource = '' }: StackEvent): ItemKey {
+  async hasEvent(id: string, resource: string): Promise<boolean> {
+    return (await this.wiring.table.get(this.#eventKey({ id, resource }))) !== undefined;
+  }
+
+  #eventKey({ id, resource = '' }: Pick<StackEvent, 'id' | 'resource'>): ItemKey {
     return { pk: this.#partition('events', resource), sk: id };
   }
 

@@ -31,3 +31,17 @@ resources:
   );
   expect(JSON.stringify(paths['/v1/{project}/stacks'].get.responses[200])).toContain('schemas/Failure');
 });
+
+test('a pause at a hook, and its end, are data on events', async () => {
+  const { call, get, start, reaches } = startApi();
+  const stack = await start('held', {
+    template: hot({ resources: { a: { type: 'OS::Heat::None' } } }),
+    environment: { resource_registry: { resources: { a: { hooks: 'pre-create' } } } },
+  });
+  const hooks = async () =>
+    (await get(`${stack}/events?sort_dir=asc`)).events.flatMap(({ hook }) => hook ?? []);
+  await expect.poll(hooks).toHaveLength(1);
+  await call('POST', `${stack}/resources/a/signal`, { unset_hook: 'pre-create' });
+  await reaches(stack, 'CREATE_COMPLETE');
+  expect(await hooks()).toEqual([false, true].map((cleared) => ({ name: 'pre-create', cleared })));
+});

@@ -54,3 +54,19 @@ test('an update that keeps what is left out keeps the secrets, not their masks',
   await reaches(stack, 'UPDATE_COMPLETE');
   expect((await get(`${stack}/outputs/login`)).output.output_value.word).toBe(SECRET);
 });
+
+test('a hidden default of several lines is masked in its file, which keeps its lines', async () => {
+  const { get, create } = startApi();
+  const app = `heat_template_version: 2021-04-16
+parameters:
+  key:
+    type: string
+    hidden: true
+    default: |
+      first-line
+      second-line
+`;
+  const template = hot({ resources: { app: { type: 'app.yaml' } } });
+  const stack = await create('vault', { template, files: { 'app.yaml': app } });
+  expect((await get(`${stack}/files`))['app.yaml']).toBe(app.replace(/\w+-line/g, '******'));
+});

@@ -1,6 +1,6 @@
 // Faults that the simulation found, held without its seeds.
 import { expect, test } from 'vitest';
-import { MemoryTable } from '../../shared/adapters/memory.ts';
+import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { rollsBack, up } from './approving.ts';
 import { hot, outputs, request, thing, world } from './world.ts';
 
@@ -134,6 +134,25 @@ test.each([1, 2])(
     expect((await w.stack()).view.busy).toBe(false);
   },
 );
+
+test('a signal counts once if the reply to its write is lost, and another signal comes before the repeat', async () => {
+  const table = new MemoryTable();
+  const shared = { table, objects: new MemoryObjects() };
+  const w = world(shared);
+  const other = world({ ...shared, clock: w.clock });
+  await w.create(scaled);
+  const put = table.put.bind(table);
+  table.put = async (item, expected) => {
+    if (item.sk !== 'group') return put(item, expected);
+    table.put = put;
+    await put(item, expected);
+    await (await other.stack()).signal('grow', null);
+    return put(item, expected);
+  };
+  await (await w.stack()).signal('grow', null);
+  await w.until(async () => (await other.drain(), !(await w.stack()).view.busy));
+  expect(w.things.size + other.things.size).toBe(2);
+});
 
 test('a hook is cleared although the reply to that write was lost', async () => {
   const table = new MemoryTable();

@@ -3,11 +3,22 @@ import * as calor from 'calor-engine';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 
+const RELEASED = `
+  Diagnostics Engine OMIT Properties Refusal TemplateError UNKNOWN Unavailable equal follow fromJs
+  ifKnown isKnown isList isMap isNumber isTemplateError kindOf literal mistake nodeValue summarize toJs
+  validate`;
+const ADDED = `
+  CONTROL_ESCAPES EMPTY_MAP Exact Fields LIMITS ShapeReader TimeLimit WHITE_SPACE asWritten
+  checkConstraintDeclaration checkResultSize checkValueSize clipped compareText compilePattern
+  connectClouds convertParameter convertProperties convertToType declared didYouMean encode errorKind
+  exponentText expressionsOf flagOf floatText identical isFalsy isLoopback isNested isUuid jsonText
+  keyText kindOfNode mapSpelled marksAt marksFrom marksOf messageOf nodeText normalizeText notKnownYet
+  parseJson parseWrittenJson partOf partsOf plainScalar positionIn pythonJson pythonLiteral pythonText
+  quote scalarText scrub secrecyOf show showMembers spelledValue spellingFrom textLength textsWritten
+  toBoolean toInteger toNumber truncated writtenFor writtenText`;
+
 test('these exports are a promise: none may go, and a new one is for good', () => {
-  expect(Object.keys(calor).sort().join(' ')).toBe(
-    'Diagnostics Engine OMIT Properties Refusal TemplateError UNKNOWN Unavailable equal follow fromJs ifKnown ' +
-      'isKnown isList isMap isNumber isTemplateError kindOf literal mistake nodeValue summarize toJs validate',
-  );
+  expect(Object.keys(calor).sort()).toEqual((RELEASED + ADDED).trim().split(/\s+/).sort());
 });
 
 test('the library loads neither the AWS SDK nor a native module', async () => {

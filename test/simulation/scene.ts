@@ -12,7 +12,7 @@ import { CANCELLED, Cloud, INJECTED_FAILURE, type Thing } from './cloud.ts';
 import { Deployment, isInjected, type Storage } from './hosts.ts';
 import { cloudPlugin } from './plugin.ts';
 import { Crash } from './worker.ts';
-import { MINUTE, SECOND, Violation, type World } from './world.ts';
+import { MINUTE, MOST_FAULTS, SECOND, Violation, type World } from './world.ts';
 
 export const PROJECT = 'simulation';
 export const STACK = 'top';
@@ -193,14 +193,15 @@ export class Scene {
 
   /** Asks again, each time at rest, until the stack is in one of the states. */
   async insist(name: string, states: readonly string[], request: () => Promise<unknown>): Promise<Stack> {
-    let stack: Stack | undefined;
-    await this.until(async () => {
+    for (let tries = 0; tries <= MOST_FAULTS; tries++) {
       await request();
       await this.untilEnded();
-      stack = await this.look(name);
-      return stack && states.includes(stateOf(stack.view)) ? [] : [`${name} is never ${states.join(' or ')}`];
-    });
-    return stack!;
+      const stack = await this.look(name);
+      if (stack && states.includes(stateOf(stack.view))) return stack;
+      // An outage lasts for minutes.
+      await this.world.sleep(Math.min(10 * MINUTE, 2 * SECOND * 2 ** tries));
+    }
+    throw new Violation('never ends', `${name} is never ${states.join(' or ')}`);
   }
 
   /** With no faults left, one delete of each stack in this order must leave nothing. */

@@ -110,7 +110,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 
 /** Faults run out, so that there is a time by which every operation must have ended. */
-const MOST_FAULTS = 60;
+export const MOST_FAULTS = 60;
 
 export interface Options {
   readonly trace?: (line: string) => void;

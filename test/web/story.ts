@@ -33,6 +33,7 @@ export function events(story: string): StackEvent[] {
               at: file ? { file, line: 5, column: 3 } : undefined,
             }
           : undefined,
+        hook: reason.includes('Hook') ? { name: reason.at(-3)!, cleared: reason[0] === 'Hook' } : undefined,
         physical_resource_id: subject.endsWith('.') ? 'ID' : '',
         links: [{ rel: 'stack', href: 'http://127.0.0.1/v1/default/stacks/name/ID' }],
       };

@@ -49,6 +49,7 @@ export interface StackEvent extends Report {
   readonly id: string;
   readonly event_time: string;
   readonly failure?: Failure;
+  readonly hook?: { readonly name: string; readonly cleared: boolean };
 }
 
 export interface ResourceDetail {

@@ -33,8 +33,6 @@ export interface Operation extends Stretch {
 
 type Draft<T> = { -readonly [K in keyof T]: T[K] };
 
-const PAUSED = /^\w+ paused until Hook (\S+) is cleared$/;
-const CLEARED = /^Hook \S+ is cleared$/;
 const COLLATERAL = new Set<FailureCode | undefined>(['aborted', 'superseded', 'cancelled']);
 
 /** As against being stopped because of another's failure, a timeout or a user. */
@@ -79,10 +77,9 @@ class Recorder {
     const latest = this.#latest.get(key);
     const open = latest?.end ? undefined : latest;
     const outcome = outcomeOf(event);
-    const hook = PAUSED.exec(event.resource_status_reason)?.[1];
-    if (hook) this.#begin({ ...begun(event), key, hook });
-    else if (CLEARED.test(event.resource_status_reason))
-      finish(open?.hook ? open : undefined, event, 'complete');
+    const { hook } = event;
+    if (hook && !hook.cleared) this.#begin({ ...begun(event), key, hook: hook.name });
+    else if (hook) finish(open?.hook ? open : undefined, event, 'complete');
     else if (open && !open.hook && open.action === actionOf(event.resource_status)) {
       if (outcome !== 'running') finish(open, event, outcome);
     } else if (outcome === 'running') this.#begin({ ...begun(event), key });

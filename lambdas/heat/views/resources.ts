@@ -51,6 +51,7 @@ export function eventSummary(event: EventView, links: Links, root?: StackName): 
     resource_status: stateText(event),
     resource_status_reason: event.reason,
     failure: event.failure,
+    hook: event.hook,
     links: [
       links.to('self', event.stack, 'resources', name, 'events', event.id),
       links.to('resource', event.stack, 'resources', name),

@@ -168,5 +168,7 @@ export async function shownFiles(
     ...given,
     ...hidden.map(({ default: value = null, spelling }) => ({ value, spelling })),
   ].flatMap(({ value, spelling = null }) => textsOf({ value: [value, spelling], secret: true }));
-  return new Map([...files].map(([file, text]) => [file, scrub(text, texts)]));
+  // YAML indents each line of a long text.
+  const lines = texts.flatMap((text) => text.split('\n'));
+  return new Map([...files].map(([file, text]) => [file, scrub(text, [...texts, ...lines])]));
 }

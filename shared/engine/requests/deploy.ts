@@ -168,7 +168,7 @@ async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): P
   await relocationsOf(live, accepted);
   const decisions =
     request.approval === undefined ? undefined : readApproval(request.approval, live, accepted);
-  return beginUpdate(live, await pinUpdate(live, request, accepted, decisions));
+  return (await beginUpdate(live, await pinUpdate(live, request, accepted, decisions)))?.operation.number;
 }
 
 /** An update that has been checked, with its definition stored. */
@@ -208,14 +208,14 @@ export async function pinUpdate(
   };
 }
 
-/** Gives the operation's number, or `undefined` if the stack no longer has the definition that `live` has. */
+/** Gives the stack as the operation began, or `undefined` if it no longer has the definition that `live` has. */
 export async function beginUpdate(
   live: StoredStack,
   { stack, settings, unvalidated, decisions }: PinnedUpdate,
-): Promise<number | undefined> {
+): Promise<StackRecord | undefined> {
   const approval = await storeDecisions(live.data, decisions);
   let begun: number | undefined;
-  await beginOperation(live.host, live.stack.id, (before) => {
+  const record = await beginOperation(live.host, live.stack.id, (before) => {
     begun = before?.definition === live.stack.definition ? before.operation.number + 1 : undefined;
     if (before && decisions) checkIsCurrent(decisions, before);
     if (!before || before.parent || begun === undefined) return undefined;
@@ -246,5 +246,5 @@ export async function beginUpdate(
       },
     };
   });
-  return begun;
+  return begun === undefined ? undefined : record;
 }

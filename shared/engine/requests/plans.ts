@@ -7,7 +7,6 @@ import type { PlanRecord } from '../../state/plan.ts';
 import type { StackRecord, StackSettings } from '../../state/stack.ts';
 import { UNKNOWN } from '../../values/values.ts';
 import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
-import { latestOf } from '../lifecycle/states.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { planTree } from '../planner/plan.ts';
 import { Host } from '../runtime/host.ts';
@@ -138,7 +137,7 @@ export async function applyPlan(host: Host, project: string, id: string): Promis
   }
   const stack = await host.store.stack(record.rootId);
   if (!stack || stack.deletedAt !== undefined) throw outdated('been deleted');
-  const number = await beginUpdate(await StoredStack.open(host, stack), plan.update);
-  if (number === undefined) throw outdated('changed');
-  return latestOf(host, stack.id);
+  const begun = await beginUpdate(await StoredStack.open(host, stack), plan.update);
+  if (!begun) throw outdated('changed');
+  return begun;
 }

@@ -11,7 +11,7 @@ import { evaluateNow } from '../live/outputs.ts';
 import { stabilizationOf } from '../live/stabilization.ts';
 import { stackUrlToken } from '../lookups/stack-url.ts';
 import type { Host } from '../runtime/host.ts';
-import { reviseResource, signalEvent, withInstance } from '../runtime/resource-records.ts';
+import { reviseOnce, signalEvent, withInstance } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
 
 export interface ResourceDetail {
@@ -34,18 +34,17 @@ export async function signalPolicy(live: StoredStack, name: string, payload: Val
   const stabilization = seen && stabilizationOf(live, seen);
   const take = stabilization?.signal?.bind(stabilization);
   if (!seen || !take) return false;
-  const moment = host.store.ids.moment();
+  const now = host.clock.now();
   let isTaken = false;
   await host.serialized(`signal ${stack.id} ${name}`, () =>
-    reviseResource(data, name, (record) => {
+    reviseOnce(host, data, name, (record) => {
       const { current } = record;
-      // A write whose reply was lost comes back as a conflict.
-      isTaken = record.outbox.some(({ id }) => id === moment.id);
-      if (isTaken || !current?.pending || current.pending.token !== seen.pending?.token) return undefined;
+      isTaken = false;
+      if (!current?.pending || current.pending.token !== seen.pending?.token) return undefined;
       const context = {
         ...resourceContext(live, name, current),
         state: fromText(current.pending.signals),
-        now: moment.at,
+        now,
       };
       try {
         const { state, reason } = take(context, payload);
@@ -53,7 +52,7 @@ export async function signalPolicy(live: StoredStack, name: string, payload: Val
         isTaken = true;
         return {
           record: withInstance(record, current.key, () => ({ ...current, pending })),
-          events: [{ ...signalEvent(host, name, current, causeOf(reason, current)), ...moment }],
+          events: [signalEvent(host, name, current, causeOf(reason, current))],
         };
       } catch (error) {
         throw new Refusal('invalid', `Resource "${name}" refused the signal: ${causeOf(error, current)}`);

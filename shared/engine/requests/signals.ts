@@ -17,7 +17,7 @@ import {
   instancesOf,
   isActive,
   notCreated,
-  reviseResource,
+  reviseOnce,
   signalEvent,
   withInstance,
   type Revision,
@@ -63,27 +63,19 @@ export async function signal(live: StoredStack, name: string, payload: Value): P
 async function clearHook(live: StoredStack, name: string, hook: Value): Promise<void> {
   const { host, data, definition, stack } = live;
   const type = await live.resolve(() => definition.template.resources.get(name)?.type ?? '');
-  const moment = host.store.ids.moment();
-  await reviseResource(data, name, (record) => {
-    // A write whose reply was lost comes back as a conflict.
-    if (record.outbox.some(({ id }) => id === moment.id)) return undefined;
+  await reviseOnce(host, data, name, (record) => {
     const paused = record.claims.filter(
       (claim) => claim.hook === hook && isActive(claim) && claim.operation === stack.operation.number,
     );
-    if (paused.length === 0)
-      throw new Refusal('invalid', `Resource "${name}" is not paused at the hook ${quote(hook)}`);
+    const passed = paused[0]?.hook;
+    if (!passed) throw new Refusal('invalid', `Resource "${name}" is not paused at the hook ${quote(hook)}`);
     const claims = record.claims.map((claim) =>
       claim.hook && paused.includes(claim)
         ? { ...claim, hook: undefined, passed: [...claim.passed, claim.hook] }
         : claim,
     );
-    const event = eventFor(
-      host,
-      name,
-      record.current ?? notCreated(type),
-      `Hook ${paused[0]?.hook} is cleared`,
-    );
-    return { record: { ...record, claims }, events: [{ ...event, ...moment }] };
+    const event = eventFor(host, name, record.current ?? notCreated(type), `Hook ${passed} is cleared`);
+    return { record: { ...record, claims }, events: [{ ...event, hook: { name: passed, cleared: true } }] };
   });
   await wakeResource(host, data, name);
 }
@@ -98,22 +90,19 @@ interface Delivery {
 async function deliver(live: StoredStack, name: string, payload: Value, delivery: Delivery): Promise<void> {
   const { host, data, stack } = live;
   const { arrivedAt, forwards = 0 } = delivery;
-  const moment = host.store.ids.moment();
   let outcome: SignalOutcome | undefined;
   const revise = async (record: ResourceRecord): Promise<Revision | undefined> => {
-    // A write whose reply was lost comes back as a conflict.
-    if (record.outbox.some(({ id }) => id === moment.id)) return undefined;
     const instance = receiver(live, record, delivery);
     outcome = await askPlugin(live, name, instance, payload, arrivedAt);
     const state = toText(outcome.state) ?? instance.state;
     const dirty = outcome.refresh && isNested(host.pluginOf(instance)) ? 'self' : instance.dirty;
     return {
       record: withInstance(record, instance.key, () => ({ ...instance, state, dirty })),
-      events: [{ ...signalEvent(host, name, instance, causeOf(outcome.reason, instance)), ...moment }],
+      events: [signalEvent(host, name, instance, causeOf(outcome.reason, instance))],
     };
   };
   const { record } = await host.serialized(`signal ${stack.id} ${name}`, () =>
-    reviseResource(data, name, revise),
+    reviseOnce(host, data, name, revise),
   );
   for (const watcher of [name, ...(record?.watchers ?? [])]) await wakeResource(host, data, watcher);
   if (outcome?.forward && forwards < MOST_FORWARDS) {

@@ -145,3 +145,27 @@ export async function reviseResource(
   await data.addEvents(events);
   return reading;
 }
+
+/**
+ * For a change that must not be made twice, and that has one event. A write whose reply was lost comes back as a
+ * conflict. Its event is then in the record, or whoever has changed that since has written it out.
+ */
+export async function reviseOnce(
+  host: Host,
+  data: StackData,
+  name: string,
+  revise: (record: ResourceRecord) => Revision | undefined | Promise<Revision | undefined>,
+): Promise<Reading<ResourceRecord>> {
+  const moment = host.store.ids.moment();
+  let hasTried = false;
+  return reviseResource(data, name, async (record) => {
+    if (
+      hasTried &&
+      (record.outbox.some(({ id }) => id === moment.id) || (await data.hasEvent(moment.id, name)))
+    )
+      return undefined;
+    const revision = await revise(record);
+    hasTried = true;
+    return revision && { ...revision, events: revision.events?.map((event) => ({ ...event, ...moment })) };
+  });
+}

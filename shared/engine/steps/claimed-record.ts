@@ -135,8 +135,8 @@ export class ClaimedRecord {
     });
   }
 
-  announce(facts: EventFacts, reason?: string): void {
-    this.#events.push(eventFor(this.host, this.ref.resource, facts, reason));
+  announce(facts: EventFacts, reason?: string, hook?: StackEvent['hook']): void {
+    this.#events.push({ ...eventFor(this.host, this.ref.resource, facts, reason), hook });
   }
 
   /** Writes what is staged. `seconds` is how long the step will then sleep. */

@@ -22,7 +22,7 @@ export async function atHook({ live, claimed, node, operation }: Work, hook: Hoo
       instance?.type ?? (await live.resolve(() => definition.resourceDefinition(node.resource).type));
     const reason = `${hook.replace(/\w+-/, '').toUpperCase()} paused until Hook ${hook} is cleared`;
     claimed.changeClaim(() => ({ hook }));
-    claimed.announce(instance ?? notCreated(type), reason);
+    claimed.announce(instance ?? notCreated(type), reason, { name: hook, cleared: false });
   }
   throw new Paused(HOOK_SECONDS);
 }
