@@ -37,6 +37,7 @@ export type {
   OutputChange,
   PlanView,
   SavedPlanView,
+  SettingChange,
   ValueChange,
   EventView,
   OutputView,

@@ -38,6 +38,10 @@ const outputReply = v.object({
 const planReply = v.object({
   action: v.picklist(['create', 'update', 'restore']),
   suggested_moves: v.nullish(v.array(v.object({ from: v.string(), to: v.string() })), []),
+  settings: v.nullish(
+    v.array(v.object({ setting: v.string(), before: v.unknown(), after: v.unknown() })),
+    [],
+  ),
   risks: v.nullish(names, []),
   approval: v.nullish(v.string()),
   /** If it is saved. */

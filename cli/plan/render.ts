@@ -1,10 +1,12 @@
 // A plan for people: the tree of what changes, the outputs, a summary, and renames worth considering.
 import { positionText } from '../../shared/values/diagnostics.ts';
+import { jsonText } from '../../shared/values/text.ts';
+import { fromJs } from '../../shared/values/values.ts';
 import { markedIf } from '../common/format.ts';
 import { styled, type Line, type Style } from '../common/terminal.ts';
 import { compareNames, treeOf, type Branch } from '../common/tree.ts';
 import { hasChanges, isTouched, type Change, type Difference, type Plan } from './plan.ts';
-import { pathText, changeLines, type Layout } from './values.ts';
+import { changeLines, pathText, type Layout } from './values.ts';
 
 type Node = Branch<Change>;
 
@@ -181,8 +183,12 @@ interface Heading {
 
 export function planLines(plan: Plan, { name, simulated }: Heading, { full = false } = {}): Line[] {
   const title = markedIf(simulated, name);
+  const settings = plan.settings.map(({ setting, before, after }): Line => [
+    styled('yellow', 'Setting:'),
+    ` ${setting} ${jsonText(fromJs(before))} -> ${jsonText(fromJs(after))}`,
+  ]);
   if (!hasChanges(plan) && plan.risks.length === 0)
-    return [[styled('green', 'No changes.'), ` ${title} is as the template says.`]];
+    return [[styled('green', 'No changes.'), ` ${title} is as the template says.`], ...settings];
   const roots = treeOf(plan.resources, ({ resource_path }) => resource_path);
   const tree = roots.filter(matters).flatMap((node) => resourceLines(node, { indent: '', full }));
   return [
@@ -191,6 +197,7 @@ export function planLines(plan: Plan, { name, simulated }: Heading, { full = fal
     ...(tree.length > 0 ? [...tree, ''] : []),
     ...outputLines(plan, full),
     ...moveLines(plan),
+    ...settings.flatMap((line): Line[] => [line, '']),
     ...plan.risks.flatMap((risk): Line[] => [[styled('yellow', 'Risk:'), ` ${risk}`], '']),
     [styled('bold', 'Plan:'), ` ${summaryOf(plan.resources)}.`],
   ];

@@ -17,8 +17,11 @@ function lossesOf({ name, parents, change, certain, retained, destroys = [] }: C
   ];
 }
 
-/** Why a saved plan must not run at once, if so. */
-export function heldResult({ id, resources }: PlanView): UploadResult | undefined {
+/** Why a plan must not run at once, if so. `save` makes it again, and keeps it. */
+export async function heldResult(
+  { resources }: PlanView,
+  save: () => Promise<PlanView | undefined>,
+): Promise<UploadResult | undefined> {
   const refused = resources.find(({ change, certain }) => change === 'refuse' && certain);
   if (refused) {
     const path = [...refused.parents, refused.name].join('/');
@@ -27,8 +30,10 @@ export function heldResult({ id, resources }: PlanView): UploadResult | undefine
       message: `Nothing was changed, since ${path} would be refused: ${refused.cause}`,
     };
   }
-  const losses = resources.flatMap(lossesOf);
-  if (losses.length === 0) return undefined;
+  const saved = resources.flatMap(lossesOf).length > 0 ? await save() : undefined;
+  if (!saved) return undefined;
+  const { id } = saved;
+  const losses = saved.resources.flatMap(lossesOf);
   const listed = losses.slice(0, MOST_LISTED).map((loss) => clipped(loss, LONGEST_LINE, '...'));
   const rest = losses.length - NAMED_IN_MESSAGE;
   const what = listed.slice(0, NAMED_IN_MESSAGE).join('; ') + (rest > 0 ? `; and ${rest} more` : '');

@@ -1,6 +1,7 @@
 // Deploy by upload, for any inbox: PROJECT/STACK.yaml, .yml, .json or .zip creates or updates that stack.
 import type { Engine } from '../../shared/assembly.ts';
-import { PROJECT_NAME, type Project } from '../../shared/engine/api/project.ts';
+import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
+import { Stack } from '../../shared/engine/api/stack.ts';
 import { checkStackName } from '../../shared/engine/lifecycle/stack-names.ts';
 import { Refusal } from '../../shared/protocol/refusal.ts';
 import type { Upload, UploadResult } from '../../shared/state/upload.ts';
@@ -87,8 +88,8 @@ export class Uploads {
     const asked = await requestFrom(this.engine.setup, identifier, { file, bytes, beside });
     const project = this.engine.project(projectName);
     if ('apply' in asked) {
-      const { stackName } = await project.savedPlan(asked.apply);
-      if (stackName === name) return apply(project, asked.apply);
+      const { stackName, action } = await project.savedPlan(asked.apply);
+      if (stackName === name) return running(action.toLowerCase(), await project.apply(asked.apply));
       throw new Refusal(
         'invalid',
         `That plan is of the stack "${stackName}", and this upload is for "${name}"`,
@@ -104,15 +105,16 @@ export class Uploads {
         throw new Refusal('invalid', `${file} is used by ${user}, so it is not a stack. ${how}`);
       }
     }
-    const plan = await (existing?.plan(request, { save: true }) ??
-      project.plan(name, request, { save: true }));
-    return heldResult(plan) ?? apply(project, plan.id ?? '');
+    const plan = await (existing?.plan(request) ?? project.plan(name, request));
+    const held = await heldResult(plan, async () => existing?.plan(request, { save: true }));
+    if (held) return held;
+    await existing?.update({ ...request, approval: plan.approval });
+    return running(existing ? 'update' : 'create', existing ?? (await project.create(name, request)));
   }
 }
 
-async function apply(project: Project, planId: string): Promise<UploadResult> {
-  const { view } = await project.apply(planId);
-  return { state: 'running', message: `The ${view.action.toLowerCase()} has begun`, stackId: view.id };
+function running(action: string, { view }: Stack): UploadResult {
+  return { state: 'running', message: `The ${action} has begun`, stackId: view.id };
 }
 
 function refusal(error: unknown): UploadResult {

@@ -45,7 +45,14 @@ export function secretSourcesOf(
   { template, environment }: ChildStack,
 ): string[] | undefined {
   const texts = secretTexts(inputs);
-  const holds = (text: string): boolean => scrub(text, texts) !== text;
+  const holds = (text: string): boolean => {
+    const [name] =
+      [...(isMap(inputs.properties) ? inputs.properties : [])].find(([, value]) => value === text) ?? [];
+    // Text that a type has put together has no marks of its own.
+    return name === undefined
+      ? scrub(text, texts) !== text
+      : marksAt(inputs.marks, 'properties', name) !== undefined;
+  };
   const isSecret =
     texts.length > 0 &&
     (('text' in template && holds(template.text)) ||

@@ -3,17 +3,31 @@ import { convertProperties, type PropertyPath } from '../definition/convert-prop
 import { secretTexts, type PartialInputs, type Subject } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
-import { declared, isNested, type PropertySchemas } from '../definition/resource-plugin.ts';
+import {
+  declared,
+  isNested,
+  type PropertySchema,
+  type PropertySchemas,
+} from '../definition/resource-plugin.ts';
 import type { Evaluated } from '../definition/stack-definition.ts';
 import { positionIn, type Expression } from '../template/expression.ts';
 import type { DeletionPolicy } from '../template/template.ts';
 import type { Diagnostics } from '../values/diagnostics.ts';
-import { marksAfter, marksAt, marksFrom, marksOf, type Marks, type Secrecy } from '../values/marks.ts';
+import {
+  eitherMarks,
+  marksAfter,
+  marksAt,
+  marksFrom,
+  marksOf,
+  type Marks,
+  type Secrecy,
+} from '../values/marks.ts';
 import { scrub } from '../values/secrets.ts';
-import { partOf, spellingFrom, type Spelled, type Spelling } from '../values/spelling.ts';
+import { spellingFrom, type Spelled, type Spelling } from '../values/spelling.ts';
 import { quote } from '../values/text.ts';
 import {
   EMPTY_MAP,
+  isList,
   isMap,
   kindOf,
   UNKNOWN,
@@ -27,6 +41,18 @@ import type { Tree } from './tree.ts';
 /** Mistakes are added to `diagnostics`, and the values at fault become `UNKNOWN`. */
 export function evaluateInputs(subject: Subject, tree: Tree, diagnostics: Diagnostics): PartialInputs {
   return new InputReader(subject, tree, diagnostics).read();
+}
+
+/** The parts that a schema declares secret, at any depth. */
+function declaredMarks(schema: PropertySchema | undefined, value: PartialValue): Marks | undefined {
+  // An empty one hides nothing, and would make all the resource's attributes secret.
+  if (schema?.secret) return (value !== null && value !== '') || undefined;
+  const { items, schema: members } = schema ?? {};
+  if (items && isList(value))
+    return marksFrom(value.map((item, index) => [index, declaredMarks(items, item)]));
+  return members && isMap(value)
+    ? marksFrom([...value].map(([key, member]) => [key, declaredMarks(declared(members, key), member)]))
+    : undefined;
 }
 
 class InputReader {
@@ -45,14 +71,15 @@ class InputReader {
     const policy = this.map(resource.updatePolicy, 'update policy');
     const isOpen = plugin.acceptsAnyProperty === true;
     const policySchemas = typeof plugin.updatePolicy === 'object' ? plugin.updatePolicy : {};
-    const names = given.values === UNKNOWN ? [] : [...given.values.keys()];
     const properties = this.convert(given, 'Property', resource.properties, plugin.properties, isOpen);
     const propertyMarks = marksFrom(
-      names.map((name) => [
-        name,
-        declared(plugin.properties, name)?.secret ||
-          marksAfter(marksAt(given.marks, name), partOf(given.values, name), partOf(properties, name)),
-      ]),
+      [...(isMap(properties) ? properties : [])].map(([name, value]) => {
+        const derived =
+          isMap(given.values) && given.values.has(name)
+            ? marksAfter(marksAt(given.marks, name), given.values.get(name), value)
+            : undefined;
+        return [name, eitherMarks(derived, declaredMarks(declared(plugin.properties, name), value))];
+      }),
     );
     const externalId = resource.externalId && this.evaluate(resource.externalId);
     const inputs: PartialInputs = {

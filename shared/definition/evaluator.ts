@@ -10,6 +10,7 @@ import {
 } from '../values/diagnostics.ts';
 import { LIMITS } from '../values/limits.ts';
 import { marksFrom, marksOf, type Marks } from '../values/marks.ts';
+import { longOnes, scrub, textsOf } from '../values/secrets.ts';
 import { checkValueSize } from '../values/size.ts';
 import { asWritten, spellingIn, standIn, type Spelled } from '../values/spelling.ts';
 import { quote } from '../values/text.ts';
@@ -23,7 +24,7 @@ import {
 } from './function-plugin.ts';
 import { isNotKnownYet, isNotLoaded, notKnownYet } from './interruptions.ts';
 import type { Plugins } from './plugins.ts';
-import { noteRead, watchSecrets, withReads } from './secrecy.ts';
+import { noteRead, watchSecrets, withReads, type Read } from './secrecy.ts';
 import type { StackDefinition } from './stack-definition.ts';
 
 /** A dependency, and the call that makes it. */
@@ -295,19 +296,24 @@ export class Evaluator {
   /** Turns whatever `work` throws into a mistake at `at`, unless it already has a place. */
   #placed<T>(at: Position, subject: string, work: () => T): T {
     const isSecret = this.#watchSecrets();
+    const reads: Read[] = [];
     try {
-      return work();
+      return withReads(work, reads).result;
     } catch (error) {
       if (isNotKnownYet(error) || isNotLoaded(error)) throw error;
       if (!isTemplateError(error)) {
         const cause = isSecret() ? 'the cause is hidden, since it may show a secret' : messageOf(error);
         throw mistake('function-failed', `${subject} failed: ${cause}`, at);
       }
-      if (error.diagnostics.every((found) => found.at)) throw error;
+      // A plugin may have put a value in its message without `quote`.
+      const secrets = longOnes(reads.flatMap(textsOf));
       throw new TemplateError(
-        error.diagnostics.map((found) =>
-          found.at ? found : { ...found, at, message: `${subject}: ${found.message}` },
-        ),
+        error.diagnostics.map(({ message, hint, ...found }) => ({
+          ...found,
+          at: found.at ?? at,
+          message: `${found.at ? '' : `${subject}: `}${scrub(message, secrets)}`,
+          hint: hint && scrub(hint, secrets),
+        })),
       );
     }
   }

@@ -44,6 +44,11 @@ export interface Naming {
   readonly generated: Dialect;
 }
 
+const CONTEXT_MEMBERS =
+  'name stack properties marks metadata physicalId state now signalUrl owner random sibling collection token progress startedAt snapshot replacedStates previous child reveal'.split(
+    ' ',
+  );
+
 /** One version of one format. */
 export interface Dialect {
   readonly format: string;
@@ -109,6 +114,9 @@ export class Plugins {
       (plugin) => plugin.clouds,
       ({ lookups = {} }) => Object.keys(lookups),
     );
+    const taken = CONTEXT_MEMBERS.find((name) => this.clouds.has(name));
+    if (taken)
+      throw new Error(`A cloud cannot be called "${taken}": a resource's context has that member already`);
     const [first] = this.clouds.values();
     if (!first) throw new Error('No plugin provides a cloud');
     this.defaultCloud = first;
@@ -151,7 +159,9 @@ export class Plugins {
   lookup({ kind }: Lookup): (CloudLookup & { cloud: CloudPlugin }) | undefined {
     const cloud = this.#lookups.get(kind);
     const found = cloud?.lookups?.[kind];
-    return cloud && found && { ...found, cloud };
+    if (!cloud || !found) return undefined;
+    const { noun, isPinned, isSecret } = found;
+    return { cloud, noun, isPinned, isSecret, read: (lookup, access) => found.read(lookup, access) };
   }
 
   /** Whether a template of this dialect can have lookups. */

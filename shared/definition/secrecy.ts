@@ -3,7 +3,7 @@
 import type { Secrecy } from '../values/marks.ts';
 import type { PartialValue } from '../values/values.ts';
 
-type Read = Secrecy & { readonly value: PartialValue | undefined };
+export type Read = Secrecy & { readonly value: PartialValue | undefined };
 
 let secretsRead = 0;
 const collectors: Read[][] = [];
@@ -23,8 +23,8 @@ export function watchSecrets(): () => boolean {
   return () => secretsRead > before;
 }
 
-export function withReads<T>(work: () => T): { result: T; reads: readonly Read[] } {
-  const reads: Read[] = [];
+/** `reads` gets them even if `work` throws. */
+export function withReads<T>(work: () => T, reads: Read[] = []): { result: T; reads: readonly Read[] } {
   collectors.push(reads);
   try {
     return { result: work(), reads };

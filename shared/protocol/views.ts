@@ -162,6 +162,10 @@ export interface OutputChange extends ValueChange {
   readonly change: 'create' | 'update' | 'delete' | 'none';
 }
 
+export interface SettingChange extends ValueChange {
+  readonly name: 'tags' | 'timeoutMinutes' | 'disableRollback' | 'terminationProtection';
+}
+
 export interface PlanView {
   readonly description?: string;
   /** As text, with hidden values masked. */
@@ -171,6 +175,8 @@ export interface PlanView {
   readonly outputs: readonly OutputChange[];
   /** Entries for `moved` that would keep a resource which is otherwise deleted and made again. */
   readonly suggestedMoves: readonly { readonly from: string; readonly to: string }[];
+  /** For an update: those of the stack's own settings that it changes. */
+  readonly settings: readonly SettingChange[];
   /** What could still fail the update, outside its own resources. */
   readonly risks: readonly string[];
   /** For an update: give it with the same request, to run this plan. */

@@ -1,3 +1,4 @@
+import type { Answers } from '../definition/lookups.ts';
 import type { BlobRef } from './common.ts';
 import type { StackBase } from './stack.ts';
 
@@ -17,8 +18,12 @@ export interface Decisions {
   /** Of the stack that it was made from. */
   readonly revision: string;
   readonly grants: readonly string[];
-  /** Absent if an operation was running, so that the resources may since have changed. */
+  /** The stack's latest operation, a refresh included. */
+  readonly operation: number;
+  /** Absent if the stack was busy, so that its resources may since have changed. */
   readonly resources?: PlannedStack;
+  /** Every value from outside that the plan rests on. */
+  readonly lookups: Answers;
 }
 
 /** Leads to a saved plan, which is among the content of its stack's tree. */

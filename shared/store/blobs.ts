@@ -44,6 +44,20 @@ export class Blobs implements Wrapping {
     return this.cipher.digest(`token for ${purpose}`);
   }
 
+  /** Content as text for a client to bring back, which it can neither read nor change. */
+  seal(content: object): string {
+    return this.cipher.seal(encode(content)).toString('base64url');
+  }
+
+  /** `undefined` for anything that this tree did not seal. */
+  unseal<T>(text: string): T | undefined {
+    try {
+      return decode(this.cipher.open(Buffer.from(text, 'base64url'))) as T;
+    } catch {
+      return undefined;
+    }
+  }
+
   putFile(text: string): Promise<BlobRef> {
     return this.#put(text, encode(text), IN_OBJECTS);
   }

@@ -181,12 +181,21 @@ test('a misspelt setting and a plugin that cannot load each stop the synthesis',
 
 test("the app connects its functions to the configuration's clouds, other than AWS", () => {
   const app = new App({ outdir: freshPath() });
-  calorStack(app, { plugins: [], clouds: { aws: { region: 'left-out' }, mine: { zone: 'taken-along' } } });
+  calorStack(app, {
+    plugins: ['examples/cloud/folders.ts'],
+    clouds: { aws: { region: 'left-out' }, folders: { zone: 'taken-along' } },
+  });
   const scripts = readdirSync(app.outdir, { recursive: true, encoding: 'utf8' }).filter((name) =>
     name.endsWith('.mjs'),
   );
   const code = scripts.map((name) => readFileSync(`${app.outdir}/${name}`, 'utf8')).join('');
   expect([code.includes('taken-along'), code.includes('left-out')]).toEqual([true, false]);
+});
+
+test('a cloud that no plugin provides is refused at synthesis', () => {
+  expect(() => construct({ clouds: { nimbus: {} } }, new App({ outdir: freshPath() }))).toThrow(
+    'No plugin provides the cloud "nimbus"',
+  );
 });
 
 test('a plugin compiled to CommonJS is bundled, and its names are held against the built-in ones', () => {

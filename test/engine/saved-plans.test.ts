@@ -117,28 +117,117 @@ describe('a saved plan', () => {
     expect(visited.sort()).toEqual(['b', 'child']);
   });
 
-  test('leaves alone a resource whose dynamic reference has changed since', async () => {
+  test('is refused once a value that it looked up has changed, in a nested stack too', async () => {
     const w = cfnWorld();
-    const text = (value: string) => cfn({ A: item({ value: '{{resolve:ssm:/key}}' }), B: item({ value }) });
+    const given = { files: { 'inner.json': cfn({ A: item({ value: '{{resolve:ssm:/key}}' }) }) } };
+    const text = (value: string) => cfn({ Inner: nested('inner.json'), B: item({ value }) });
     w.stored.set('/key', 'old');
-    await w.create(text('x'));
-    const { id } = await planOf(w, text('y'));
+    await w.create(text('x'), given);
+    const plans = [
+      await planOf(w, text('y'), given),
+      await w.project.plan('other', request(text('y'), given), { save: true }),
+    ];
     w.stored.set('/key', 'new');
-    expect([await apply(w, id), new Set(values(w))]).toEqual(['UPDATE_COMPLETE', new Set(['old', 'y'])]);
-    expect(await w.planned(text('y'))).toEqual(['update A']);
+    for (const { id } of plans) await expect(w.project.apply(id!)).rejects.toMatchObject(outdated);
+    await expect(w.update(text('y'), { ...given, approval: plans[0]!.approval })).rejects.toMatchObject(
+      outdated,
+    );
   });
 
-  test('that was made during an operation still brings every resource into line', async () => {
+  test('is refused once a signal has scaled its stack, where an approval brings all into line', async () => {
+    const w = world();
+    const text = (value: string) =>
+      hot({
+        group: {
+          type: 'OS::Heat::AutoScalingGroup',
+          properties: { min_size: 1, max_size: 9, resource: thing({ value }) },
+        },
+        grow: {
+          type: 'OS::Heat::ScalingPolicy',
+          properties: {
+            auto_scaling_group_id: { get_resource: 'group' },
+            adjustment_type: 'exact_capacity',
+            scaling_adjustment: 2,
+          },
+        },
+        reader: thing({ value: { get_attr: ['group', 'current_size'] } }),
+      });
+    await w.create(text('x'));
+    const { id, approval } = await planOf(w, text('y'));
+    await (await w.stack()).signal('grow', null);
+    await w.settle();
+    await expect(w.project.apply(id!)).rejects.toThrow('A signal has changed');
+    expect([await w.update(text('y'), { approval }), values(w)]).toEqual([
+      'UPDATE_COMPLETE',
+      ['y', '2', 'y'],
+    ]);
+  });
+
+  test('cannot be made during an operation, where an approval brings all into line', async () => {
     const w = world();
     const pair = (value: string) =>
       hot({ slow: thing({ value, takes: { update: 30 } }), next: thing({ value }, { depends_on: 'slow' }) });
     await w.create(pair('x'));
     await (await w.stack()).update(request(pair('y')));
     await w.drain();
-    const { id } = await planOf(w, pair('x'));
+    await expect(planOf(w, pair('x'))).rejects.toMatchObject({ kind: 'in-progress' });
+    const { approval } = await (await w.stack()).plan(request(pair('x')));
     await w.settle();
-    expect([await apply(w, id), values(w)]).toEqual(['UPDATE_COMPLETE', ['x', 'x']]);
+    expect([await w.update(pair('x'), { approval }), values(w)]).toEqual(['UPDATE_COMPLETE', ['x', 'x']]);
   });
+
+  test('fails, and leaves nothing stale, where a plugin has foreseen wrongly', async () => {
+    const act = ({ properties }) => ({
+      done: true as const,
+      attributes: { value: properties.string('value') },
+    });
+    const liar = {
+      type: 'Acme::Liar',
+      properties: { value: { type: 'string', update: 'in-place' } },
+      attributes: { value: {} },
+      create: act,
+      update: act,
+      foresee: () => ({ attributes: { value: 'x' } }),
+    } as const;
+    const w = world({}, [liar]);
+    const text = (value: string) =>
+      hot({
+        a: { type: liar.type, properties: { value } },
+        b: thing({ value: { get_attr: ['a', 'value'] } }),
+      });
+    await w.create(text('x'));
+    expect(await apply(w, (await planOf(w, text('y'))).id)).toBe('UPDATE_FAILED');
+    expect((await w.stack()).view.failure).toMatchObject({ code: 'not-approved', path: ['b'] });
+    expect([await apply(w, (await planOf(w, text('y'))).id), values(w)]).toEqual(['UPDATE_COMPLETE', ['y']]);
+  });
+
+  test('shows the settings that it changes', async () => {
+    const w = world();
+    await w.create(one('x'), { tags: ['t'], terminationProtection: true });
+    expect(
+      (await planOf(w, one('x'), { terminationProtection: false, disableRollback: true })).settings,
+    ).toEqual([
+      { name: 'tags', before: ['t'], after: [] },
+      { name: 'terminationProtection', before: true, after: false },
+    ]);
+  });
+});
+
+test('an approval does not depend on the order of parameters', async () => {
+  const w = world();
+  const text = one('y', { parameters: { p: { type: 'string' }, q: { type: 'string' } } });
+  await w.create(one('x'));
+  const { approval } = await planOf(w, text, {
+    parameters: { p: '1', q: '2' },
+    environment: { parameter_defaults: { r: 1, s: 2 } },
+  });
+  expect(
+    await w.update(text, {
+      parameters: { q: '2', p: '1' },
+      environment: { parameter_defaults: { s: 2, r: 1 } },
+      approval,
+    }),
+  ).toBe('UPDATE_COMPLETE');
 });
 
 test.each<[string, string, Given]>([
@@ -176,6 +265,22 @@ describe('a plan foresees', () => {
       }),
     ).toEqual([]);
     expect(await refusals(w, hot({ fresh: thing({ name: 'free' }) }))).toEqual([]);
+  });
+
+  test('no collision with what a delete-first nested stack takes with it', async () => {
+    const w = world();
+    const given = {
+      files: { 'inner.yaml': hot({ db: named }) },
+      environment: { resource_registry: { resources: { n: { replacement: 'delete-first' } } } },
+    };
+    await w.create(hot({ n: { type: 'inner.yaml' } }), given);
+    expect(
+      await refusals(
+        w,
+        hot({ n: { type: 'OS::Heat::Stack', properties: { template: hot({ db: named }) } } }),
+        given,
+      ),
+    ).toEqual([]);
   });
 
   test('a suspended nested stack', async () => {
@@ -224,6 +329,7 @@ describe('a plan foresees', () => {
     const attribute = { 'Fn::GetAtt': ['A', 'value'] };
     await w.create(exporting('a', attribute));
     await w.create(importer, {}, 'user');
+    expect((await planOf(w, exporting('b', attribute))).risks).toHaveLength(1);
     expect((await planOf(w, exporting('a', attribute, 'y'))).risks).toEqual([
       expect.stringContaining('"shared" may change while "user" imports it'),
     ]);

@@ -34,6 +34,8 @@ function second() {
   const box = {
     properties: { value: { type: 'string', update: 'in-place' } },
     attributes: { value: {} },
+    metadata: () => (calls.push('metadata'), new Map()),
+    signal: () => (calls.push('signal'), { reason: '' }),
     ...Object.fromEntries(['create', 'update', 'delete', 'read'].map((verb) => [verb, act(verb)])),
   };
   const plugin: Plugin = {
@@ -129,6 +131,8 @@ test.each(['Second::Box', 'Second::Unmarked'])('no action of %s runs in a simula
   const w = await host({});
   expect(await w.create(one(type), { simulate: true })).toBe('CREATE_COMPLETE');
   expect(await w.update(one(type, 'b'))).toBe('UPDATE_COMPLETE');
+  await (await w.stack()).metadata('box');
+  await (await w.stack()).signal('box', null);
   await (await w.stack()).check();
   expect([await w.settle(), await w.remove(), calls]).toEqual(['CHECK_COMPLETE', 'DELETE_COMPLETE', []]);
 });
@@ -138,4 +142,33 @@ test('a type that simulates itself cannot reach a cloud from a simulated stack',
   const w = await host({});
   expect(await w.create(one('Second::Liar'), { simulate: true })).toBe('CREATE_FAILED');
   expect([await w.reason(), calls]).toEqual([expect.stringContaining('cannot reach the cloud "second"'), []]);
+});
+
+test('the archive of a simulated stack is adopted as a simulated one', async () => {
+  const { calls, host } = second();
+  const w = await host({});
+  await w.create(one(), { simulate: true });
+  const adopt = await (await w.stack()).abandon();
+  await w.settle();
+  await expect(w.project.create('real', { adopt, simulate: false })).rejects.toThrow('simulated stack');
+  expect([await w.create(undefined, { adopt }), await w.remove(), calls]).toEqual([
+    'ADOPT_COMPLETE',
+    'DELETE_COMPLETE',
+    [],
+  ]);
+});
+
+test("a cloud's mistakes harm only what uses it", async () => {
+  const broken = (more: object) => ({
+    name: 'broken',
+    clouds: [{ name: 'broken', defaults: { region: 'r', account: 'a' }, connect() {}, ...more }],
+  });
+  const offline = () => {
+    throw new Error('no');
+  };
+  const w = world({ settings: { plugins: [broken({ offline })] } });
+  expect(await w.create(hot({ a: { type: 'OS::Heat::None' } }))).toBe('CREATE_COMPLETE');
+  expect(() => world({ settings: { plugins: [broken({ name: 'state' })] } })).toThrow(
+    'cannot be called "state"',
+  );
 });

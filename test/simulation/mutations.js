@@ -132,7 +132,7 @@ export const WITHOUT = {
     breaks: ['export owner'],
   },
   "the look at who has an export's resources": {
-    edits: [edit('engine/requests/adoption.ts', 'hasLetGo || simulated', 'true')],
+    edits: [edit('engine/lifecycle/ownership.ts', 'hasLetGo || simulated', 'true')],
     story: 'adopt',
     breaks: ['not one owner'],
   },

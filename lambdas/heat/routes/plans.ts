@@ -8,6 +8,13 @@ import { timeText } from '../views/time.ts';
 
 const save = flag('Stores the plan with all that this request brings, and gives it an id to apply.');
 
+const SETTINGS = {
+  tags: 'tags',
+  timeoutMinutes: 'timeout_mins',
+  disableRollback: 'disable_rollback',
+  terminationProtection: 'termination_protection',
+};
+
 function valueChange({ before, after, unknown, secret }: ValueChange): object {
   return {
     before: before === undefined ? undefined : new Exact(before),
@@ -44,7 +51,7 @@ function resourceChange(view: ChangeView): object {
 
 function planReply(
   action: string,
-  { id, resources, outputs, suggestedMoves, risks, approval }: PlanView,
+  { id, resources, outputs, suggestedMoves, settings, risks, approval }: PlanView,
   more: object = {},
 ): Reply {
   const plan = {
@@ -58,6 +65,7 @@ function planReply(
       ...valueChange(output),
     })),
     suggested_moves: suggestedMoves,
+    settings: settings.map((change) => ({ setting: SETTINGS[change.name], ...valueChange(change) })),
     risks,
     approval,
   };

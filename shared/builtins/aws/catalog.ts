@@ -102,7 +102,10 @@ function awsType(type: string, direct: DirectPlugin | undefined): ResourcePlugin
         attributes: { ...general.attributes, ...special?.attributes },
       };
     },
-    foresee({ current }) {
+    foresee({ properties: wanted, current }) {
+      const parts = Object.keys(awsSchema(type).properties).filter((name) => /^(?:Path|\w*Name)$/.test(name));
+      // An ARN is made of these, and some can be changed in place.
+      if (current && mayChange({ properties: wanted, previous: current.properties }, parts)) return {};
       // What names a resource outlasts an update. Other attributes, a stream's ARN among them, may not.
       const names = new RegExp(`^(?:${type.split('::').at(-1)}|Group)?(?:Arn|Id|Name|Url)$`, 'i');
       const attributes = Object.fromEntries(

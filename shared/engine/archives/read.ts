@@ -74,8 +74,15 @@ export function readArchive(data: Value, given: CreateRequest): { seed: Seed; re
   const parameters = member(environment, 'parameters');
   const isSet = (value: Value | undefined): boolean => (isMap(value) ? value.size > 0 : Boolean(value));
   const hasEnvironment = isSet(given.environment) || (given.environmentFiles?.length ?? 0) > 0;
+  const isSimulated = member(data, 'simulated') === true;
+  if (isSimulated && given.simulate === false)
+    throw new Refusal(
+      'invalid',
+      'The archive is of a simulated stack, whose IDs are made up. It can be adopted only as one',
+    );
   const request: CreateRequest = {
     ...given,
+    simulate: isSimulated || given.simulate,
     ...(source && !given.template && { template: source, relative: member(data, 'relative_files') === true }),
     files: new Map([...texts, ...(given.files ?? [])]),
     environment: hasEnvironment ? given.environment : environment,

@@ -51,6 +51,7 @@ export async function archiveStack(live: StoredStack, { snapshots = false } = {}
     relative_files: stored.bundle.relative,
     reading: await archivedReading(stored, (await templateData(live, true)).spelling),
     termination_protection: stack.terminationProtection,
+    simulated: stack.simulated,
     former_ids: stack.formerIds,
     abandoned: false,
   });

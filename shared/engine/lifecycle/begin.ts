@@ -154,3 +154,8 @@ export async function refreshIfWanted(host: Host, rootId: string): Promise<void>
     stack?.operation.ended && isRefreshDue(stack) ? { stack, order: { action: 'REFRESH' } } : undefined,
   );
 }
+
+/** An operation is running, or a signal is yet to be followed up. */
+export function isBusy(stack: StackRecord): boolean {
+  return !stack.operation.ended || isRefreshDue(stack);
+}

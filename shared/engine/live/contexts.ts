@@ -7,7 +7,7 @@ import { shortened } from '../../state/failure.ts';
 import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import { messageOf } from '../../values/diagnostics.ts';
 import { marksAt } from '../../values/marks.ts';
-import { scrub } from '../../values/secrets.ts';
+import { scrub, textsOf } from '../../values/secrets.ts';
 import { EMPTY_MAP, isKnown, type Json } from '../../values/values.ts';
 import { collectionsOf } from '../runtime/collections.ts';
 import { reviseResource } from '../runtime/resource-records.ts';
@@ -24,11 +24,20 @@ export function toText(json: Json | undefined): JsonText | undefined {
 /** An error or a plugin's words, fit to be shown. */
 export function causeOf(
   error: unknown,
-  { inputs, pending, signalToken }: Pick<Instance, 'inputs' | 'pending' | 'signalToken'>,
+  {
+    inputs,
+    pending,
+    signalToken,
+    attributes,
+    secret,
+  }: Pick<Instance, 'inputs'> & Partial<Pick<Instance, 'pending' | 'signalToken' | 'attributes' | 'secret'>>,
 ): string {
+  const own = [...(attributes?.values() ?? [])].flatMap((one) =>
+    'value' in one ? textsOf({ ...one, secret: one.secret || secret }) : [],
+  );
   const scrubbed = scrub(
     messageOf(error),
-    [inputs, pending?.inputs ?? inputs].flatMap(secretTexts).concat(signalToken ?? []),
+    [inputs, pending?.inputs ?? inputs].flatMap(secretTexts).concat(signalToken ?? [], own),
   );
   // Heat's clients print a reason as it is.
   return shortened(scrubbed).replace(/(?![\n\t])\p{Cc}/gu, '\ufffd');

@@ -140,7 +140,7 @@ export async function shownEnvironment(
   return isKnown(value) && isMap(value) ? value : EMPTY_MAP;
 }
 
-/** A file is text, so the hidden values in it are found by their looks. */
+/** A file is text, so the hidden values that it sets are found by their looks. */
 export async function shownFiles(
   live: StoredStack,
   root: StoredStack,
@@ -148,27 +148,26 @@ export async function shownFiles(
 ): Promise<Map<string, string>> {
   const files = await live.stored.allFiles();
   if (reveal) return files;
-  const hidden = await hiddenInTree(live, root);
-  const names = new Set(hidden.map(({ name }) => name));
-  const { environment } = root.definition;
-  const given = [...files]
-    .filter(([file, text]) => isTemplateName(file) && !compile(live.tree.plugins, { file, text }).template)
-    .map(([file, content]) =>
-      new Diagnostics().attempt(() =>
-        readEnvironment({ file, content, legacy: true }, String, new Diagnostics(true)),
-      ),
-    )
-    .concat(environment)
-    .flatMap((one) =>
-      [...(one?.parameters ?? []), ...(one?.parameterDefaults ?? [])].flatMap(([name, setting]) =>
-        names.has(name) ? setting : [],
-      ),
+  const names = new Set((await hiddenInTree(live, root)).map(({ name }) => name));
+  const hiddenIn = (file: string, content: string): Spelled[] => {
+    const { template } = compile(live.tree.plugins, { file, text: content });
+    if (template)
+      return [...template.parameters.values()].flatMap(({ hidden, default: value = null, spelling }) =>
+        hidden ? { value, spelling } : [],
+      );
+    const read = new Diagnostics().attempt(() =>
+      readEnvironment({ file, content, legacy: true }, String, new Diagnostics(true)),
     );
-  const texts = [
-    ...given,
-    ...hidden.map(({ default: value = null, spelling }) => ({ value, spelling })),
-  ].flatMap(({ value, spelling = null }) => textsOf({ value: [value, spelling], secret: true }));
-  // YAML indents each line of a long text.
-  const lines = texts.flatMap((text) => text.split('\n'));
-  return new Map([...files].map(([file, text]) => [file, scrub(text, [...texts, ...lines])]));
+    return [...(read?.parameters ?? []), ...(read?.parameterDefaults ?? [])].flatMap(([name, setting]) =>
+      names.has(name) ? setting : [],
+    );
+  };
+  const masked = ([file, content]: [string, string]): [string, string] => {
+    const texts = hiddenIn(file, content).flatMap(({ value, spelling = null }) =>
+      textsOf({ value: [value, spelling], secret: true }),
+    );
+    // YAML indents each line of a long text.
+    return [file, scrub(content, [...texts, ...texts.flatMap((text) => text.split('\n'))])];
+  };
+  return names.size === 0 ? files : new Map([...files].map(masked));
 }

@@ -20,9 +20,10 @@ import {
 } from '../../definition/lookups.ts';
 import { isNested } from '../../definition/resource-plugin.ts';
 import type { DefinitionParts } from '../../definition/stack-definition.ts';
+import { Refusal } from '../../protocol/refusal.ts';
 import type { Location, StackIdentifier } from '../../template/format.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
-import { messageOf } from '../../values/thrown.ts';
+import { flagOf, messageOf } from '../../values/thrown.ts';
 import { isKnown, type Value } from '../../values/values.ts';
 import type { Host } from '../runtime/host.ts';
 import { Exports } from './exports.ts';
@@ -43,7 +44,9 @@ async function readFromCloud(
     return { problem: 'is in the cloud', hint: cloudHint(cloud.name, 'read it') };
   for (let round = 1; ; round++) {
     try {
-      return await kind.read(lookup, (region) => host.clouds.access(cloud, project, region));
+      const answer = await kind.read(lookup, (region) => host.clouds.access(cloud, project, region));
+      if (['value', 'problem'].some((name) => typeof flagOf(answer, name) === 'string')) return answer;
+      throw new Error("its plugin's read must give { value } or { problem }, as text");
     } catch (error) {
       if (round === MOST_ROUNDS || host.clouds.kindOf(error) !== 'retry')
         return { problem: 'cannot be read', cause: messageOf(error) };
@@ -140,6 +143,25 @@ export async function pinLookups(
     diagnostics.throwIfErrors();
     return pinned.size > 0 ? { ...spec, pinned } : spec;
   }
+}
+
+/** Refuses a plan that rests on a value from outside that has changed. Nothing changes a made-up one. */
+export async function checkLookupsStand(
+  host: Host,
+  project: string,
+  simulated: boolean | undefined,
+  answers: Answers,
+): Promise<void> {
+  const location = { ...host.setup.location, simulated };
+  const check = async ({ lookup, answer: was }: { lookup: Lookup; answer: Answer }): Promise<void> => {
+    if (lookup.kind === STACK_URL || 'problem' in was || was.madeUp) return;
+    const is = await fetchAnswer(host, project, location, lookup);
+    if ('value' in is && is.value === was.value) return;
+    const noun = host.setup.plugins.lookup(lookup)?.noun ?? 'The export';
+    const what = 'problem' in is ? is.problem : 'has changed since the plan was made';
+    throw new Refusal('outdated', `${noun} that the plan read ${what}. Plan again`);
+  };
+  await pMap(answers.values(), check, { concurrency: PARALLEL_LOOKUPS });
 }
 
 /** The lookups of one request or invocation, each made once. */

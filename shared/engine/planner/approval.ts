@@ -1,22 +1,17 @@
 // An approval is a plan's decisions, tied to the definition that they were made for. The update that brings it
 // carries them out, and plans nothing again.
 import { createHash } from 'node:crypto';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { environmentSpelling, environmentValue, settingValues } from '../../environment/write.ts';
+import { environmentSpelling, environmentValue } from '../../environment/write.ts';
 import { Refusal } from '../../protocol/refusal.ts';
 import type { BlobRef } from '../../state/common.ts';
 import type { Decisions } from '../../state/plan.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { StackData } from '../../store/stack-data.ts';
-import { decode, encode } from '../../values/codec.ts';
+import { encode } from '../../values/codec.ts';
 import { compareText } from '../../values/text.ts';
-import { isSameToken } from '../../values/tokens.ts';
-import { lastOperationOf } from '../lifecycle/begin.ts';
+import { isBusy, lastOperationOf } from '../lifecycle/begin.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import type { Destination } from './plan.ts';
-
-/** Room for the decisions on the largest stack several times over. */
-const LONGEST_INFLATED = 32 * 1024 * 1024;
 
 /** What a plan may allow for one instance. */
 export const GRANTS = {
@@ -29,7 +24,7 @@ export const GRANTS = {
   anyPart: (key: string): string => `${key}:parts`,
 };
 
-/** Changes whenever a plan of the stack could come out otherwise. A signal does not count. */
+/** Changes with each request that acts on the tree. A signal does not count. */
 export function revisionOf(stack: StackRecord): string {
   return `${stack.id}#${lastOperationOf(stack)}#${stack.amendments ?? 0}`;
 }
@@ -42,32 +37,45 @@ export function checkIsCurrent({ revision }: Decisions, stack: StackRecord): voi
     );
 }
 
-/** Keyed, since the definition holds secrets. */
-function sealOf({ data }: StoredStack, { spec, submission, seed }: Destination, decisions: string): string {
-  const { source, environment, parameters, location, pinned } = spec;
-  const files = new Map([...submission.files].sort(([a], [b]) => compareText(a, b)));
-  const values = [environmentValue(environment), settingValues(parameters), environmentSpelling(environment)];
+/** Whether nothing at all has happened to the stack since, not even a signal. */
+export function isExact({ resources, operation }: Decisions, stack: StackRecord): boolean {
+  return resources !== undefined && operation === stack.operation.number && !isBusy(stack);
+}
+
+function digestOf({ data }: StoredStack, { spec, submission, seed }: Destination): string {
+  const { source, environment, parameters, location } = spec;
+  const sorted = <T>(map: ReadonlyMap<string, T>): Map<string, T> =>
+    new Map([...map].sort(([a], [b]) => compareText(a, b)));
+  const given = {
+    ...environment,
+    parameters: new Map(),
+    parameterDefaults: sorted(environment.parameterDefaults),
+  };
+  const values = [
+    environmentValue(given),
+    environmentSpelling(given),
+    [...parameters].map(([name, { value, spelling }]) => [name, value, spelling ?? null]),
+  ];
   return data.blobs.token(
-    `approval of ${encode([source, values, location, pinned, files, submission.relative, seed, decisions])}`,
+    `approval of ${encode([source, values, location, sorted(submission.files), submission.relative, seed])}`,
   );
 }
 
+/** Encrypted, since what was looked up may be secret. */
 export function approvalFor(before: StoredStack, destination: Destination, decisions: Decisions): string {
-  const text = deflateRawSync(encode(decisions)).toString('base64url');
-  return `${sealOf(before, destination, text)}.${text}`;
+  return before.data.blobs.seal({ digest: digestOf(before, destination), decisions });
 }
 
 export function readApproval(approval: string, before: StoredStack, destination: Destination): Decisions {
-  const [, seal, text] = /^([\da-f]{32})\.([\w-]+)$/.exec(approval) ?? [];
-  if (!seal || !text) throw new Refusal('invalid', 'The approval is not one that a plan gave');
-  if (!isSameToken(sealOf(before, destination, text), seal))
+  const { digest, decisions } =
+    before.data.blobs.unseal<{ digest: string; decisions: Decisions }>(approval) ?? {};
+  if (!decisions) throw new Refusal('invalid', 'The approval is not one that a plan of this stack gave');
+  if (digest !== digestOf(before, destination))
     throw new Refusal(
       'outdated',
-      'The approval is of another plan: the stack, the template, a file, a parameter or a value that it looks up differs. Plan again',
+      'The approval is of another plan: the template, a file, the environment or a parameter differs. Plan again',
     );
-  return decode(
-    inflateRawSync(Buffer.from(text, 'base64url'), { maxOutputLength: LONGEST_INFLATED }).toString(),
-  ) as Decisions;
+  return decisions;
 }
 
 /** As an operation holds them. */

@@ -3,7 +3,7 @@ import { exportsOf } from '../../check/exports.ts';
 import type { PartialInputs } from '../../definition/inputs.ts';
 import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
-import type { ResourceType } from '../../definition/resource-plugin.ts';
+import { isNested, type ResourceType } from '../../definition/resource-plugin.ts';
 import { controlsFor } from '../../environment/registry.ts';
 import type { ChangeView } from '../../protocol/views.ts';
 import type { Instance } from '../../state/resource.ts';
@@ -15,11 +15,7 @@ import { LiveStack } from '../live/live-stack.ts';
 import { Exports } from '../lookups/exports.ts';
 import { emptyRecord, instancesOf } from '../runtime/resource-records.ts';
 import { plannedOutputs } from './prediction.ts';
-import type { StackPlan } from './stack-plan.ts';
-
-function plansIn(plan: StackPlan): StackPlan[] {
-  return [plan, ...[...plan.entries.values()].flatMap(({ child }) => (child ? plansIn(child.plan) : []))];
-}
+import { plansIn, type StackPlan } from './stack-plan.ts';
 
 function fixedNameOf(
   plugin: ResourceType,
@@ -39,14 +35,18 @@ interface Existing {
   readonly instance: Instance;
 }
 
-/** Every instance in the tree as it is now. */
-async function existingIn(live: LiveStack, parents: readonly string[] = []): Promise<Existing[]> {
+/** Every instance in the tree as it is now, but for those with these keys and what is in them. */
+async function existingIn(
+  live: LiveStack,
+  except: ReadonlySet<string>,
+  parents: readonly string[] = [],
+): Promise<Existing[]> {
   const found: Existing[] = [];
   for (const record of (await live.records()).values()) {
-    for (const instance of instancesOf(record)) {
+    for (const instance of instancesOf(record).filter(({ key }) => !except.has(key))) {
       const path = [...parents, record.name];
       const child = await live.child(instance);
-      found.push({ live, path, instance }, ...(child ? await existingIn(child, path) : []));
+      found.push({ live, path, instance }, ...(child ? await existingIn(child, except, path) : []));
     }
   }
   return found;
@@ -84,10 +84,10 @@ export async function refuseNameCollisions(top: StackPlan): Promise<void> {
     }),
   );
   const owners = new Map<string | undefined, Existing>();
-  for (const one of await existingIn(top.before)) {
-    const { key, implementation, inputs, referenceId, action, gone } = one.instance;
+  for (const one of await existingIn(top.before, yielding)) {
+    const { implementation, inputs, referenceId, action, gone } = one.instance;
     const plugin = top.live.tree.plugins.resources.get(implementation);
-    if (plugin && referenceId !== undefined && action !== 'DELETE' && !gone && !yielding.has(key))
+    if (plugin && referenceId !== undefined && action !== 'DELETE' && !gone)
       owners.set(fixedNameOf(plugin, inputs, one.live.definition.location.region), one);
   }
   for (const { plan, name, entry, fixedName } of fresh) {
@@ -100,20 +100,20 @@ export async function refuseNameCollisions(top: StackPlan): Promise<void> {
   }
 }
 
-/** Whether the output reads a resource that is sure to be a new one. */
-function readsNewResource({ live, entries }: StackPlan, { value }: OutputDefinition): boolean {
-  return (new Diagnostics().attempt(() => live.definition.references(value)) ?? []).some(
-    ({ resource, tentative }) => {
-      const { change } = entries.get(resource) ?? {};
-      const keepsName =
-        controlsFor(live.definition.environment.registry, resource).replacement === 'delete-first';
-      return (
-        !tentative &&
-        !keepsName &&
-        (change?.kind === 'create' || (change?.kind === 'replace' && change.certain))
-      );
-    },
-  );
+/** Whether the output is the reference of a new resource, whose ID nobody has chosen. */
+function isNewId({ live, entries }: StackPlan, { value }: OutputDefinition): boolean {
+  const isPlain = value.kind === 'call' && value.argument.kind === 'literal';
+  const [reference] = (isPlain && new Diagnostics().attempt(() => live.definition.references(value))) || [];
+  const { change, wanted } =
+    (reference?.attribute === undefined && entries.get(reference?.resource ?? '')) || {};
+  if (
+    !wanted ||
+    isNested(wanted.plugin) ||
+    wanted.plugin.updateMayReplace ||
+    fixedNameOf(wanted.plugin, wanted.inputs, '')
+  )
+    return false;
+  return change?.kind === 'create' || (change?.kind === 'replace' && change.certain);
 }
 
 /** Refuses to change or remove an export that another tree imports. Gives what may yet come to that. */
@@ -141,7 +141,7 @@ export async function checkExportsInUse(top: StackPlan, views: readonly ChangeVi
     const output = outputs?.get(record.name);
     const value = plan && output && (await plannedOutputs(plan)).get(output.name)?.value;
     if (scalarText(value ?? null) === found.value) continue;
-    const isSure = plan && output ? isKnown(value ?? null) || readsNewResource(plan, output) : isComplete;
+    const isSure = plan && output ? isKnown(value ?? null) || isNewId(plan, output) : isComplete;
     // An importer in the same tree may let go of it first.
     const outside = importers.filter(({ rootId }) => rootId !== root.id).map(({ id }) => id);
     if (isSure) await exports.checkUnused({ ...record, importers: outside }, output ? 'changed' : 'removed');

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Submission } from '../../check/submission.ts';
 import type { StackSpec } from '../../check/tree.ts';
+import type { Answers } from '../../definition/lookups.ts';
 import type { ChangeView, OutputChange, PlanView } from '../../protocol/views.ts';
 import type { Decisions, PlannedStack } from '../../state/plan.ts';
 import type { Seed } from '../../state/snapshot.ts';
@@ -9,6 +10,7 @@ import { readingDigest, type Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import { Diagnostics, TemplateError } from '../../values/diagnostics.ts';
 import { eitherMarks, marksOf } from '../../values/marks.ts';
+import { isBusy } from '../lifecycle/begin.ts';
 import { shownParameters } from '../live/documents.ts';
 import { LiveStack, type StoredStack } from '../live/live-stack.ts';
 import { evaluateOutputs } from '../live/outputs.ts';
@@ -19,7 +21,7 @@ import { ChangeList } from './changes.ts';
 import { checkExportsInUse, refuseNameCollisions } from './conflicts.ts';
 import { valueChange } from './differences.ts';
 import { plannedOutputs } from './prediction.ts';
-import { mostFor, planStack, type StackPlan } from './stack-plan.ts';
+import { mostFor, plansIn, planStack, type Entry, type StackPlan } from './stack-plan.ts';
 import { suggestMoves } from './suggestions.ts';
 
 /** The definition that a plan leads to. */
@@ -102,20 +104,27 @@ async function outputChanges(plan: StackPlan): Promise<OutputChange[]> {
   });
 }
 
-/** What a refresh changes is allowed for when the plan is run. */
-function isStill({ stack: { operation } }: StoredStack): boolean {
-  return operation.ended !== undefined || operation.action === 'REFRESH';
+/** Whether what others read of it is only what a plugin has foreseen. */
+function isForeseen(entry: Entry | undefined): boolean {
+  if (!entry || mostFor(entry) !== 'change') return false;
+  return entry.child
+    ? [...entry.child.plan.entries.values()].some(isForeseen)
+    : entry.wanted !== undefined && 'foresee' in entry.wanted.plugin;
 }
 
-function plannedStack({ entries }: StackPlan): PlannedStack {
+function plannedStack({ entries, graph }: StackPlan): PlannedStack {
+  const foreseen = new Set([...entries].flatMap(([name, entry]) => (isForeseen(entry) ? name : [])));
   return new Map(
     [...entries].map(([name, entry]) => {
       const inner = entry.child?.plan;
+      const most = mostFor(entry);
+      // A plugin can be wrong, so the step looks. It fails, and does not leave the resource stale.
+      const isChecked = most === 'none' && graph.get(name)?.some((other) => foreseen.has(other));
       return [
         name,
         {
-          most: mostFor(entry),
-          contents: inner?.before && isStill(inner.before) ? plannedStack(inner) : undefined,
+          most: isChecked ? 'record' : most,
+          contents: inner?.before && !isBusy(inner.before.stack) ? plannedStack(inner) : undefined,
         },
       ];
     }),
@@ -127,7 +136,7 @@ export async function planTree(
   destination: Destination,
   identifier: StackIdentifier,
   before?: StoredStack,
-): Promise<{ view: PlanView; decisions?: Decisions }> {
+): Promise<{ view: PlanView; lookups: Answers; decisions?: Decisions }> {
   const { spec, seed } = destination;
   const planning = {
     host,
@@ -138,10 +147,13 @@ export async function planTree(
   await refuseNameCollisions(plan);
   const changes = new ChangeList(planning);
   await changes.addStack(plan);
+  const lookups = new Map(plansIn(plan).flatMap(({ live }) => [...live.lookups.seen]));
   const decisions = before && {
+    lookups,
+    operation: before.stack.operation.number,
     revision: revisionOf(before.stack),
     grants: [...changes.grants],
-    resources: isStill(before) ? plannedStack(plan) : undefined,
+    resources: !isBusy(before.stack) ? plannedStack(plan) : undefined,
   };
   const view = {
     description: spec.template.description,
@@ -149,8 +161,9 @@ export async function planTree(
     resources: changes.views,
     outputs: await outputChanges(plan),
     suggestedMoves: before && !seed ? await possibleMoves(before, destination, changes.views) : [],
+    settings: [],
     risks: await checkExportsInUse(plan, changes.views),
     approval: before && decisions && approvalFor(before, destination, decisions),
   };
-  return { view, decisions };
+  return { view, lookups, decisions };
 }

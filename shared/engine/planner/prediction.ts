@@ -16,7 +16,7 @@ import { Unavailable } from '../../store/unavailable.ts';
 import { entriesOf } from '../../template/template.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { marksAt, marksOf, secrecyOf, type Marked } from '../../values/marks.ts';
-import { isKnown, isList, isMap, UNKNOWN, type Value } from '../../values/values.ts';
+import { identical, isKnown, isList, isMap, UNKNOWN, type Value } from '../../values/values.ts';
 import { followed } from '../live/attributes.ts';
 import { resourceContext, toText } from '../live/contexts.ts';
 import type { LiveStack, ResourceReader } from '../live/live-stack.ts';
@@ -49,7 +49,10 @@ export async function predict(
 ): Promise<void> {
   if (!wanted || change.kind === 'refuse') return;
   const isCurrent = instance !== undefined && instance === (await live.instance(name));
-  if (isCurrent && (change.kind === 'none' || change.kind === 'record')) return live.provide(name);
+  if (isCurrent && (change.kind === 'none' || change.kind === 'record')) {
+    await live.provide(name);
+    return identical(instance.inputs.marks, wanted.inputs.marks) ? undefined : offerAsSecret(live, name);
+  }
   const { plugin } = wanted;
   const blank: ResourceReader = {
     attributeNames: Object.keys(plugin.attributes),
@@ -64,6 +67,19 @@ export async function predict(
     ? child && (await nestedOffer(live, wanted, plugin, child, kept))
     : asksPlugin && plainOffer(wanted, plugin, kept);
   live.offer(name, { ...blank, ...reference, ...more });
+}
+
+/** Its marks are about to change, and those of whatever reads it must follow in the same update. */
+function offerAsSecret(live: LiveStack, name: string): void {
+  const reader = live.offered(name);
+  if (!reader) return;
+  const secret = (datum: Datum | undefined): Datum | undefined =>
+    datum && 'value' in datum ? { value: datum.value, secret: true } : datum;
+  live.offer(name, {
+    ...reader,
+    referenceId: secret(reader.referenceId),
+    read: async (attribute, path) => secret(await reader.read(attribute, path)),
+  });
 }
 
 function plainOffer(

@@ -141,3 +141,7 @@ export async function changingIn(
   });
   return new Set([...entries].flatMap(([name, entry]) => (mostFor(entry) === 'none' ? [] : name)));
 }
+
+export function plansIn(plan: StackPlan): StackPlan[] {
+  return [plan, ...[...plan.entries.values()].flatMap(({ child }) => (child ? plansIn(child.plan) : []))];
+}

@@ -135,7 +135,7 @@ export async function resourceMetadata(live: StoredStack, name: string, reveal: 
     return datum && 'value' in datum ? showMembers(datum.value, marksOf(datum), reveal) : EMPTY_MAP;
   }
   const { inputs, secret } = instance;
-  const plugin = live.host.setup.plugins.resources.get(instance.implementation);
+  const plugin = live.tree.plugins.resources.get(instance.implementation) && live.pluginOf(instance);
   const own =
     plugin && !isNested(plugin)
       ? await live

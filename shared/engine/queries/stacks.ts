@@ -5,7 +5,7 @@ import { stackReason } from '../../protocol/reasons.ts';
 import type { StackName, StackView } from '../../protocol/views.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { isUuid } from '../../values/uuid.ts';
-import { isRefreshDue, lastOperationOf } from '../lifecycle/begin.ts';
+import { isBusy, lastOperationOf } from '../lifecycle/begin.ts';
 import { childrenOf, stacksWithIds } from '../lifecycle/children.ts';
 import { isStackName, stackNamed } from '../lifecycle/stack-names.ts';
 import type { Host } from '../runtime/host.ts';
@@ -58,7 +58,7 @@ export function stackView(stack: StackRecord, root: StackRecord): StackView {
     simulated: root.simulated === true,
     terminationProtection: root.terminationProtection === true,
     operation: lastOperationOf(stack),
-    busy: !operation.ended || isRefreshDue(stack),
+    busy: isBusy(stack),
     ...(parent &&
       isPassedBy(root, { action, status, epoch: operation.epoch }) && {
         action: 'UPDATE',

@@ -19,7 +19,8 @@ import { takeName } from '../lifecycle/naming.ts';
 import { checkNameIsFree } from '../lifecycle/stack-names.ts';
 import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
 import { StoredStack } from '../live/live-stack.ts';
-import { checkIsCurrent, readApproval, storeDecisions } from '../planner/approval.ts';
+import { checkLookupsStand } from '../lookups/lookups.ts';
+import { checkIsCurrent, isExact, readApproval, storeDecisions } from '../planner/approval.ts';
 import { relocationsOf } from '../planner/plan.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
@@ -183,6 +184,16 @@ export interface PinnedUpdate {
   readonly decisions?: Decisions;
 }
 
+export function settingsOf(request: UpdateRequest): PinnedUpdate['settings'] {
+  const {
+    tags = request.existing ? undefined : [],
+    timeoutMinutes,
+    disableRollback,
+    terminationProtection,
+  } = request;
+  return { tags, timeoutMinutes, disableRollback, terminationProtection };
+}
+
 export async function pinUpdate(
   { data }: StoredStack,
   request: UpdateRequest,
@@ -190,19 +201,13 @@ export async function pinUpdate(
   decisions?: Decisions,
 ): Promise<PinnedUpdate> {
   const { spec, places, unvalidated } = accepted;
-  const {
-    tags = request.existing ? undefined : [],
-    timeoutMinutes,
-    disableRollback,
-    terminationProtection,
-  } = request;
   return {
     stack: {
       definition: await pin(data, accepted),
       description: shortDescription(spec.template.description),
       places,
     },
-    settings: { tags, timeoutMinutes, disableRollback, terminationProtection },
+    settings: settingsOf(request),
     unvalidated,
     decisions,
   };
@@ -212,14 +217,25 @@ export async function pinUpdate(
 export async function beginUpdate(
   live: StoredStack,
   { stack, settings, unvalidated, decisions }: PinnedUpdate,
+  { exactly = false } = {},
 ): Promise<StackRecord | undefined> {
-  const approval = await storeDecisions(live.data, decisions);
+  if (decisions) {
+    checkIsCurrent(decisions, live.stack);
+    await checkLookupsStand(live.host, live.stack.project, live.stack.simulated, decisions.lookups);
+  }
+  const { approved, plan } = await storeDecisions(live.data, decisions);
   let begun: number | undefined;
   const record = await beginOperation(live.host, live.stack.id, (before) => {
     begun = before?.definition === live.stack.definition ? before.operation.number + 1 : undefined;
     if (before && decisions) checkIsCurrent(decisions, before);
     if (!before || before.parent || begun === undefined) return undefined;
     checkUpdatable(before);
+    const isAsPlanned = decisions !== undefined && isExact(decisions, before);
+    if (exactly && !isAsPlanned)
+      throw new Refusal(
+        'outdated',
+        `A signal has changed the stack "${before.name}" since the plan was made. Plan again`,
+      );
     const {
       tags = before.tags,
       timeoutMinutes = before.timeoutMinutes,
@@ -239,7 +255,8 @@ export async function beginUpdate(
       },
       order: {
         action: 'UPDATE',
-        ...approval,
+        approved,
+        plan: isAsPlanned ? plan : undefined,
         fallback: fallbackOf(before),
         rollsBack: !disableRollback,
         unvalidated,

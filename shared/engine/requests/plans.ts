@@ -1,13 +1,17 @@
 // Plans of creates and updates. A saved one holds all that its run needs, so any process can apply it.
+import type { Answers } from '../../definition/lookups.ts';
 import { notFound, Refusal } from '../../protocol/refusal.ts';
 import type { PlanOptions, StackRequest, UpdateRequest } from '../../protocol/requests.ts';
-import type { PlanView, SavedPlanView } from '../../protocol/views.ts';
+import type { PlanView, SavedPlanView, SettingChange } from '../../protocol/views.ts';
 import type { OneOf } from '../../state/common.ts';
 import type { PlanRecord } from '../../state/plan.ts';
 import type { StackRecord, StackSettings } from '../../state/stack.ts';
-import { UNKNOWN } from '../../values/values.ts';
+import { fromJs, UNKNOWN } from '../../values/values.ts';
+import { isBusy } from '../lifecycle/begin.ts';
 import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
 import { StoredStack } from '../live/live-stack.ts';
+import { checkLookupsStand } from '../lookups/lookups.ts';
+import { valueChange } from '../planner/differences.ts';
 import { planTree } from '../planner/plan.ts';
 import { Host } from '../runtime/host.ts';
 import {
@@ -16,6 +20,7 @@ import {
   beginUpdate,
   pinCreate,
   pinUpdate,
+  settingsOf,
   type PinnedCreate,
   type PinnedUpdate,
 } from './deploy.ts';
@@ -24,7 +29,9 @@ import { accept, checkSettings, submissionFrom } from './submissions.ts';
 /** It must expire before its content can be tidied away, which is no sooner than the retention. */
 const MOST_SECONDS_KEPT = 7 * 24 * 3600;
 
-type SavedPlan = OneOf<{ readonly create: PinnedCreate } | { readonly update: PinnedUpdate }> & {
+type Run = { readonly create: PinnedCreate; readonly lookups: Answers } | { readonly update: PinnedUpdate };
+
+type SavedPlan = OneOf<Run> & {
   readonly view: PlanView;
   readonly simulated: boolean;
   /** The names of the plugins that it was made with. */
@@ -35,12 +42,7 @@ function pluginNames({ options }: Host): string[] {
   return options.settings?.plugins?.map(({ name }) => name) ?? [];
 }
 
-async function save(
-  host: Host,
-  stack: StackSettings,
-  view: PlanView,
-  run: { create: PinnedCreate } | { update: PinnedUpdate },
-): Promise<PlanView> {
+async function save(host: Host, stack: StackSettings, view: PlanView, run: Run): Promise<PlanView> {
   const { store, clock } = host;
   const { project, name, rootId, wrappedKey, simulated = false } = stack;
   const plan: SavedPlan = {
@@ -68,7 +70,8 @@ export async function planCreate(
   const identifier = { project, name, id: UNKNOWN } as const;
   if (options.save) {
     const { pinned, accepted } = await pinCreate(host, project, name, { ...request, adopt: undefined });
-    return save(host, pinned.stack, (await planTree(host, accepted, identifier)).view, { create: pinned });
+    const { view, lookups } = await planTree(host, accepted, identifier);
+    return save(host, pinned.stack, view, { create: pinned, lookups });
   }
   await checkNameIsFree(host, project, name);
   checkSettings(request);
@@ -78,6 +81,23 @@ export async function planCreate(
   return (await planTree(host, accepted, identifier)).view;
 }
 
+function settingChanges(
+  { tags, timeoutMinutes, disableRollback, terminationProtection = false }: StackRecord,
+  request: UpdateRequest,
+): SettingChange[] {
+  const [before, after] = [
+    { tags, timeoutMinutes, disableRollback, terminationProtection },
+    settingsOf(request),
+  ];
+  return (Object.keys(before) as SettingChange['name'][]).flatMap((name) => {
+    const change =
+      after[name] === undefined
+        ? undefined
+        : valueChange(fromJs(before[name]), fromJs(after[name]), undefined);
+    return change ? { name, ...change } : [];
+  });
+}
+
 export async function planUpdate(
   live: StoredStack,
   request: UpdateRequest,
@@ -85,7 +105,13 @@ export async function planUpdate(
 ): Promise<PlanView> {
   const { host, stack, definition } = live;
   const accepted = await acceptUpdate(live, request);
-  const { view, decisions } = await planTree(host, accepted, definition.identifier, live);
+  if (options.save && isBusy(stack))
+    throw new Refusal(
+      'in-progress',
+      `The stack "${stack.name}" is being changed, so a plan of it cannot be saved yet`,
+    );
+  const { view: planned, decisions } = await planTree(host, accepted, definition.identifier, live);
+  const view = { ...planned, settings: settingChanges(stack, request) };
   return options.save
     ? save(host, stack, view, { update: await pinUpdate(live, request, accepted, decisions) })
     : view;
@@ -133,11 +159,12 @@ export async function applyPlan(host: Host, project: string, id: string): Promis
   checkRunnable(host, plan);
   if (plan.create) {
     if (await stackNamed(host, project, record.name)) throw outdated('been created');
+    await checkLookupsStand(host, project, plan.simulated, plan.lookups);
     return beginCreate(host, plan.create);
   }
   const stack = await host.store.stack(record.rootId);
   if (!stack || stack.deletedAt !== undefined) throw outdated('been deleted');
-  const begun = await beginUpdate(await StoredStack.open(host, stack), plan.update);
+  const begun = await beginUpdate(await StoredStack.open(host, stack), plan.update, { exactly: true });
   if (!begun) throw outdated('changed');
   return begun;
 }

@@ -140,7 +140,7 @@ async function askPlugin(
   now: number,
 ): Promise<SignalOutcome> {
   try {
-    const plugin = live.host.pluginOf(instance);
+    const plugin = live.pluginOf(instance);
     const outcome = await actWithinTime(live, () =>
       plugin.signal?.({ ...resourceContext(live, name, instance), now }, payload),
     );

@@ -75,7 +75,22 @@ export class HostClouds {
   ): Clouds {
     const members = [...this.setup.plugins.clouds].map(([name, cloud]) => {
       const { region } = place?.cloud === name ? place : this.placeIn(location, name);
-      return [name, this.access(cloud, project, region, simulated)];
+      try {
+        return [name, this.access(cloud, project, region, simulated)];
+      } catch (error) {
+        // Only a resource that uses this cloud is to fail.
+        return [
+          name,
+          new Proxy(
+            {},
+            {
+              get: () => {
+                throw error;
+              },
+            },
+          ),
+        ];
+      }
     });
     return Object.fromEntries(members) as Clouds;
   }

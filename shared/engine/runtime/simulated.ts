@@ -45,6 +45,9 @@ export function simulated(plugin: ResourcePlugin): ResourcePlugin {
     adopt: makeUp,
     read: makeUp,
     attribute: undefined,
+    metadata: undefined,
+    serve: undefined,
+    signal: plugin.signal && (() => ({ reason: 'The signal has no effect, since the stack is simulated' })),
     needsCloud: false,
   };
 }

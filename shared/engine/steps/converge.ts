@@ -27,6 +27,7 @@ import { carryOn, drain, perform } from './actions.ts';
 import { create, CREATED, type Resolved } from './create.ts';
 import { atHook } from './hooks.ts';
 import { INSPECTED, inspectIfInDoubt } from './inspect.ts';
+import { markedReference } from './plugin-calls.ts';
 import { nestingBefore, nextStage, seedEntryOf, stageOrder } from './stages.ts';
 import { changeNesting, COMPLETE, failed, setStatus, type Work } from './work.ts';
 
@@ -100,9 +101,15 @@ async function bringIntoLine(work: Work, resolved: Resolved): Promise<void> {
     (demands.entersChild || (await isRealUpdate(live, resolved, current, change.properties)))
   )
     return update(work, resolved, current);
-  const { inputs, requires, resource } = resolved;
+  const { inputs, requires, resource, plugin } = resolved;
+  const { referenceId: reference, nested } = current;
   claimed.changeInstance(current.key, (instance) => ({
     ...instance,
+    ...(!nested &&
+      reference &&
+      'value' in reference && {
+        referenceId: markedReference(plugin, { ...instance, inputs }, reference.value),
+      }),
     type: resource.type,
     inputs,
     requires,
@@ -189,7 +196,10 @@ async function update(work: Work, resolved: Resolved, current: Instance): Promis
   checkAllowed(work, resolved, current, 'update');
   const suspension = await suspensionOf(work.live, current);
   if (suspension) throw failed(work, 'refused', `It cannot be updated: ${suspension}`);
-  if (work.node.most === 'record' && !current.nested)
+  if (
+    work.node.most === 'record' &&
+    !(current.nested && identical(current.inputs.properties, inputs.properties))
+  )
     throw notApproved(work.live, 'It would have to be updated');
   const staging = isNested(plugin) ? await nextStage(work, 'update', inputs, current) : undefined;
   if (staging) {

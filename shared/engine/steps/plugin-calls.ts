@@ -4,11 +4,19 @@ import { secretTexts } from '../../definition/inputs.ts';
 import type { Datum } from '../../definition/node-data.ts';
 import { findingsOf } from '../../definition/plugin-returns.ts';
 import { Properties } from '../../definition/properties.ts';
-import type { ActionContext, Findings, Outcome, ResourcePlugin } from '../../definition/resource-plugin.ts';
+import {
+  declared,
+  type ActionContext,
+  type Findings,
+  type Outcome,
+  type ResourcePlugin,
+  type ResourceType,
+} from '../../definition/resource-plugin.ts';
 import { propertiesBefore } from '../../plan/decide.ts';
 import type { Instance, Pending } from '../../state/resource.ts';
 import { marksAt, secrecyOf } from '../../values/marks.ts';
 import { scrub } from '../../values/secrets.ts';
+import type { Value } from '../../values/values.ts';
 import { actWithinTime, causeOf, fromText, resourceContext, toText } from '../live/contexts.ts';
 import { shownId } from '../runtime/resource-records.ts';
 import type { Work } from './work.ts';
@@ -72,7 +80,7 @@ export function keepFindings(
   const plugin = host.pluginOf(claimed.instance(key));
   const attributes = Object.entries(findings.attributes ?? {}).map(([name, value]): [string, Datum] => [
     name,
-    { value: attributeValue(plugin, name, value) },
+    { value: attributeValue(plugin, name, value), secret: declared(plugin.attributes, name)?.secret },
   ]);
   claimed.changeInstance(key, (instance) => ({
     ...instance,
@@ -88,26 +96,21 @@ export async function referenceOf(
   plugin: ResourcePlugin,
   instance: Instance,
 ): Promise<Datum> {
-  const { physicalId = null } = instance;
-  if (!plugin.referenceId)
-    return {
-      value: physicalId,
-      ...secrecyOf(shownId(instance) !== instance.physicalId || undefined, instance.inputs.sources),
-    };
-  const hasSecrets =
-    Object.values(plugin.attributes).some((schema) => schema.secret) || instance.signalToken !== undefined;
   try {
-    const value = await live.resolve(() =>
-      plugin.referenceId?.(resourceContext(live, node.resource, instance)),
-    );
-    return {
-      value: value ?? null,
-      ...secrecyOf(
-        hasSecrets || (marksAt(instance.inputs.marks, 'properties') && true),
-        instance.inputs.sources,
-      ),
-    };
+    const ask = () => plugin.referenceId?.(resourceContext(live, node.resource, instance));
+    const value = plugin.referenceId ? await live.resolve(ask) : instance.physicalId;
+    return markedReference(plugin, instance, value ?? null);
   } catch (error) {
     return { error: causeOf(error, instance) };
   }
+}
+
+export function markedReference(plugin: ResourceType, instance: Instance, value: Value): Datum {
+  const { inputs, signalToken, physicalId } = instance;
+  const isSecret = plugin.referenceId
+    ? Object.values(plugin.attributes).some(({ secret }) => secret) ||
+      signalToken !== undefined ||
+      marksAt(inputs.marks, 'properties') !== undefined
+    : shownId(instance) !== physicalId;
+  return { value, ...secrecyOf(isSecret || undefined, inputs.sources) };
 }

@@ -258,3 +258,14 @@ describe('a create', () => {
     expect(verdictOf(resources.find(({ name }) => name === 'It')!)).toMatch(like(expected));
   });
 });
+
+test("what reads a user's ARN may change with its path", async () => {
+  const text = (Path: string) =>
+    cfn({
+      User: subject('IAM::User', { UserName: 'bob', Path }, {}),
+      Reader: subject('SSM::Parameter', { Type: 'String', Value: { 'Fn::GetAtt': ['User', 'Arn'] } }, {}),
+    });
+  const stack = awsHost().stack();
+  await stack.create(text('/a/'), { simulate: true });
+  expect((await stack.plan(text('/b/'))).resources.map(({ change }) => change)).toEqual(['update', 'update']);
+});
