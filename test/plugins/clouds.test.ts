@@ -14,6 +14,7 @@ function second() {
     connect: ({ region = 'east', account = 'ours' }) => ({
       region,
       account,
+      isLocal: () => true,
       access: (_project, where) => ({ call: (what) => calls.push(`${what} in ${where}`), where }),
     }),
     classify: (error) => ({ busy: 'retry', missing: 'gone', fixed: 'replace' })[error.second],
