@@ -13,6 +13,8 @@ export interface ExportRecord {
   readonly importers: readonly string[];
   /** A delete of its stack has found it unused. */
   readonly closed?: boolean;
+  /** That delete has begun, so the value may name what is gone. An update that takes over sets it anew. */
+  readonly withdrawn?: boolean;
 }
 
 /** The exports that a stack may own or import. */

@@ -1,4 +1,6 @@
 // Faults that the simulation found, held without its seeds.
+import { Unavailable } from 'calor-engine';
+import { cfn, cfnWorld, item } from './cfn-world.ts';
 import { expect, test } from 'vitest';
 import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { rollsBack, up } from './approving.ts';
@@ -175,4 +177,30 @@ test('a duplicate of a parked step does not keep it from being woken', async () 
   await (await w.stack()).signal('a', clear('pre-create'));
   await w.drain();
   expect(w.calls()).toEqual(['create a']);
+});
+
+test('an export whose delete an update has taken over from cannot be imported until it is set anew', async () => {
+  const w = cfnWorld();
+  const exporter = cfn(
+    { A: item({ takes: { delete: 30, create: 30 } }) },
+    { Outputs: { Id: { Value: { Ref: 'A' }, Export: { Name: 'id' } } } },
+  );
+  const importer = cfn({ B: item({ value: { 'Fn::ImportValue': 'id' } }) });
+  await w.create(exporter);
+  await (await w.stack()).delete();
+  await w.drain();
+  await (await w.stack()).update(request(exporter));
+  await w.drain();
+  await expect(w.create(importer, {}, 'user')).rejects.toThrow('does not exist');
+  await w.settle();
+  expect([await w.create(importer, {}, 'user'), w.values().at(-1)]).toEqual(['CREATE_COMPLETE', 'A-2']);
+});
+
+test('a signal that its plugin cannot take just now is one to send again', async () => {
+  const signal = () => Promise.reject(Object.assign(new Error('busy'), { retryable: true }));
+  const w = world({}, [
+    { type: 'Acme::Busy', properties: {}, attributes: {}, create: () => ({ done: true }), signal },
+  ]);
+  await w.create(hot({ a: { type: 'Acme::Busy' } }));
+  await expect((await w.stack()).signal('a', null)).rejects.toBeInstanceOf(Unavailable);
 });

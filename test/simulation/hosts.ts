@@ -23,7 +23,7 @@ export function isInjected(error: unknown): boolean {
   if (error instanceof AggregateError) return error.errors.every(isInjected);
   return (
     error instanceof Crash ||
-    (error instanceof Unavailable && /Rate exceeded|hang up|was held up/.test(error.message))
+    (error instanceof Unavailable && /Rate exceeded|hang up|was held up|gave no answer/.test(error.message))
   );
 }
 

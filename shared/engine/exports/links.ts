@@ -126,7 +126,7 @@ export async function takeLinks(live: StoredStack): Promise<void> {
   const exports = exportsFor(live);
   if (action === 'DELETE') {
     const obsolete = await obsoleteExports(host, exports, stack);
-    await each(obsolete, async (record) => exports.close(record, await deletedWith(live)));
+    await each(obsolete, async (record) => exports.close(stack, record, await deletedWith(live)));
   }
   if (!converges(action) || phase !== 'apply') return;
   const [linked, wanted] = await Promise.all([linksOf(host, stack), wantedLinks(live)]);

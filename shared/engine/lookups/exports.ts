@@ -71,7 +71,12 @@ export class Exports {
   /** `undefined` unless it can be imported. */
   async valueOf(record: ExportRecord | undefined): Promise<Found | undefined> {
     const owner = await this.ownerOf(record);
-    if (!owner || record?.value === undefined || (record.closed && (await this.#isGoing(owner))))
+    if (
+      !owner ||
+      record?.value === undefined ||
+      record.withdrawn ||
+      (record.closed && (await this.#isGoing(owner)))
+    )
       return undefined;
     return (await this.host.store.dataOf(owner)).blobs.get<Found>(record.value);
   }
@@ -142,19 +147,20 @@ export class Exports {
   ): Promise<void> {
     await this.#change(name, async (record) => {
       if (record?.stackId !== stack.id || record.operation > stack.operation.number) return record;
-      if (value !== undefined && value === record.value) return record;
+      if (value !== undefined && value === record.value && !record.withdrawn) return record;
       if (value === undefined) await this.checkUnused(record, 'removed', within);
       else if (!(await this.#isSame(stack, record.value, value))) await this.checkUnused(record, 'changed');
-      return value === undefined ? undefined : { ...record, value };
+      return value === undefined ? undefined : { ...record, value, withdrawn: undefined };
     });
   }
 
-  /** Keeps new importers away for as long as its stack is being deleted. */
-  async close(seen: ExportRecord, within: string): Promise<void> {
+  /** Keeps new importers away for as long as `stack`, which it goes with, is being deleted. */
+  async close({ id, operation }: StackRecord, seen: ExportRecord, within: string): Promise<void> {
     await this.#change(seen, async (record) => {
       if (record?.stackId !== seen.stackId) return record;
       await this.checkUnused(record, 'removed', within);
-      return { ...record, closed: true };
+      const isOwn = record.stackId === id && record.operation <= operation.number;
+      return { ...record, closed: true, ...(isOwn && { withdrawn: true }) };
     });
   }
 

@@ -148,6 +148,8 @@ async function askPlugin(
     return outcome;
   } catch (error) {
     if (error instanceof Unavailable || error instanceof Refusal) throw error;
+    if (live.host.clouds.kindOf(error) === 'retry')
+      throw new Unavailable(`Resource "${name}" could not take the signal: ${causeOf(error, instance)}`);
     throw new Refusal('invalid', `Resource "${name}" refused the signal: ${causeOf(error, instance)}`);
   }
 }

@@ -54,8 +54,8 @@ export class ClaimedRecord {
         recreations,
         retries,
         hook,
-        // This may be a duplicate, with the execution itself still parked.
-        token: earlier?.attempt === attempt && !earlier.woken ? earlier.token : undefined,
+        // This may be a duplicate, with the execution itself still parked. A token that is used up does no harm.
+        token: earlier?.attempt === attempt ? earlier.token : undefined,
       };
       // An earlier operation's claim is spent, or was made too late to pass the fence.
       const others = record.claims.filter(
