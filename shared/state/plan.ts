@@ -22,6 +22,8 @@ export interface Decisions {
   readonly operation: number;
   /** Absent if the stack was busy, so that its resources may since have changed. */
   readonly resources?: PlannedStack;
+  /** If it was busy: how far it had come. */
+  readonly progress?: string;
   /** Every value from outside that the plan rests on. */
   readonly lookups: Answers;
 }

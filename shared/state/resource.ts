@@ -193,6 +193,8 @@ export interface ClaimBase extends Parking {
   readonly recreations: number;
   /** Calls in a row that ended in an error worth retrying. */
   readonly retries: number;
+  /** The round that its token is of. */
+  readonly parkedIn?: number;
   /** The hook that it waits at. */
   readonly hook?: Hook;
 }

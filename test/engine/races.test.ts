@@ -204,3 +204,69 @@ test('a signal that its plugin cannot take just now is one to send again', async
   await w.create(hot({ a: { type: 'Acme::Busy' } }));
   await expect((await w.stack()).signal('a', null)).rejects.toBeInstanceOf(Unavailable);
 });
+
+test('a late duplicate of an earlier park does not keep a step from being woken', async () => {
+  const w = world();
+  const step = w.engine.step.bind(w.engine);
+  const events: Parameters<typeof step>[0][] = [];
+  w.engine.step = (event) => (events.push(event), step(event));
+  await w.begin(hot({ a: thing() }), rules({ a: { hooks: 'pre-create' } }));
+  await w.pass(700);
+  await step(events.find(({ token }) => token)!);
+  await (await w.stack()).signal('a', clear('pre-create'));
+  await w.drain();
+  expect(w.calls()).toEqual(['create a']);
+});
+
+test('a removed resource is listed while an older instance of it waits at a hook', async () => {
+  const w = world();
+  const given = rules({ a: { hooks: 'pre-delete' } });
+  await w.create(hot({ a: thing({ shape: 'x' }) }), given);
+  await w.update(hot({ a: thing({ shape: 'y', fails: ['create'] }) }), given);
+  await (await w.stack()).update(request(hot({}), given));
+  await w.drain();
+  expect(await (await w.stack()).resources()).toMatchObject([
+    { name: 'a', hook: 'pre-delete', physicalId: 'a-1' },
+  ]);
+});
+
+test('a delayed handler does not put later data in a snapshot', async () => {
+  const table = new MemoryTable();
+  const w = world({ table });
+  const text = (value: string) =>
+    hot({ inner: { type: 'OS::Heat::Stack', properties: { template: hot({ a: thing({ value }) }) } } });
+  await w.create(text('first'));
+  const innerId = (await (await w.stack()).resource('inner')).nested!.id;
+  const { id } = await (await w.stack()).snapshot();
+  // The read of the nested stack for the snapshot's data is held back.
+  const get = table.get.bind(table);
+  let release: (() => void) | undefined;
+  const operation = w.engine.operation.bind(w.engine);
+  let delayed: Promise<unknown> | undefined;
+  w.engine.operation = async (event) => {
+    const resources = await (await w.stack()).resources();
+    if (
+      !delayed &&
+      !event.token &&
+      event.ref.stack === 'demo' &&
+      resources.every((one) => one.action === 'SNAPSHOT' && one.status === 'COMPLETE')
+    ) {
+      await new Promise<void>((reached) => {
+        table.get = (key) =>
+          key.pk !== `stack#${innerId}`
+            ? get(key)
+            : new Promise<void>((go) => ((table.get = get), (release = go), reached())).then(() => get(key));
+        delayed = operation(event);
+      });
+    }
+    return operation(event);
+  };
+  await w.settle();
+  await w.update(text('second'));
+  await (await w.stack()).snapshot();
+  await w.settle();
+  release!();
+  await delayed;
+  await (await w.stack()).restore(id);
+  expect([await w.settle(), [...w.things.values()]]).toEqual(['RESTORE_COMPLETE', [{ value: 'first' }]]);
+});

@@ -156,24 +156,34 @@ describe('a saved plan', () => {
     const { id, approval } = await planOf(w, text('y'));
     await (await w.stack()).signal('grow', null);
     await w.settle();
-    await expect(w.project.apply(id!)).rejects.toThrow('A signal has changed');
+    await expect(w.project.apply(id!)).rejects.toThrow('A signal or an operation has changed');
     expect([await w.update(text('y'), { approval }), values(w)]).toEqual([
       'UPDATE_COMPLETE',
       ['y', '2', 'y'],
     ]);
   });
 
-  test('cannot be made during an operation, where an approval brings all into line', async () => {
+  test('of a busy stack is refused once that has come further, where an approval brings all into line', async () => {
     const w = world();
     const pair = (value: string) =>
       hot({ slow: thing({ value, takes: { update: 30 } }), next: thing({ value }, { depends_on: 'slow' }) });
     await w.create(pair('x'));
     await (await w.stack()).update(request(pair('y')));
     await w.drain();
-    await expect(planOf(w, pair('x'))).rejects.toMatchObject({ kind: 'in-progress' });
-    const { approval } = await (await w.stack()).plan(request(pair('x')));
+    const { id, approval } = await planOf(w, pair('x'));
     await w.settle();
+    await expect(w.project.apply(id!)).rejects.toMatchObject(outdated);
     expect([await w.update(pair('x'), { approval }), values(w)]).toEqual(['UPDATE_COMPLETE', ['x', 'x']]);
+  });
+
+  test('takes over from an operation that is stuck', async () => {
+    const w = world();
+    await w.begin(
+      hot({ stuck: { type: 'OS::Heat::TestResource', properties: { action_wait_secs: { create: -1 } } } }),
+    );
+    const { id } = await planOf(w, one('x'));
+    await w.pass(300);
+    expect([await apply(w, id), values(w)]).toEqual(['UPDATE_COMPLETE', ['x']]);
   });
 
   test('fails, and leaves nothing stale, where a plugin has foreseen wrongly', async () => {

@@ -111,7 +111,7 @@ describe.each([
     const notes = () => readdirSync(join(cwd, 'buckets/north'));
 
     await expect(command('up both stack.yaml --cloud aws')).rejects.toThrow('Pass --cloud folders');
-    await command(`up pretend stack.yaml --simulate ${both}`);
+    await command('up pretend stack.yaml --simulate');
     expect((await command('outputs pretend path')).trim()).toBe('/nowhere/note.note');
     expect([await queues(), notes()]).toEqual([[], []]);
 

@@ -9,6 +9,7 @@ import { archiveStack } from '../archives/write.ts';
 import { settleLinks } from '../exports/links.ts';
 import { beginOperation, converges, refreshIfWanted, shortDescription } from '../lifecycle/begin.ts';
 import { failedWith, operationEvents, stopEvent } from '../lifecycle/stack-events.ts';
+import { latestOf } from '../lifecycle/states.ts';
 import { stopChild } from '../lifecycle/stop.ts';
 import { standsAs, transition } from '../lifecycle/transition.ts';
 import type { StoredStack } from '../live/live-stack.ts';
@@ -43,6 +44,8 @@ export async function completePhase(live: StoredStack): Promise<void> {
   if (hasLeftovers) await interruptAll(live, stackFailure('superseded', 'it is no longer wanted'));
   if (snapshot !== undefined) {
     const saved = await data.blobs.put(await archiveStack(live, { snapshots: true }));
+    // A handler that was delayed may have read what a later operation has saved.
+    if (!standsAs(stack.operation, (await latestOf(host, stack.id)).operation)) return;
     await data.changeSnapshot(
       snapshot,
       (record) => record && { ...record, definition: stack.definition, data: saved },

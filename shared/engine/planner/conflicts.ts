@@ -6,14 +6,13 @@ import { Properties } from '../../definition/properties.ts';
 import { isNested, type ResourceType } from '../../definition/resource-plugin.ts';
 import { controlsFor } from '../../environment/registry.ts';
 import type { ChangeView } from '../../protocol/views.ts';
-import type { Instance } from '../../state/resource.ts';
 import type { OutputDefinition } from '../../template/template.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { scalarText } from '../../values/text.ts';
 import { isKnown } from '../../values/values.ts';
-import { LiveStack } from '../live/live-stack.ts';
 import { Exports } from '../lookups/exports.ts';
 import { emptyRecord, instancesOf } from '../runtime/resource-records.ts';
+import { existingIn, type Existing } from './existing.ts';
 import { plannedOutputs } from './prediction.ts';
 import { plansIn, type StackPlan } from './stack-plan.ts';
 
@@ -27,29 +26,6 @@ function fixedNameOf(
       ? new Diagnostics().attempt(() => ifKnown(() => plugin.fixedName?.(new Properties(properties))))
       : undefined;
   return name && JSON.stringify([plugin.type, region, name]);
-}
-
-interface Existing {
-  readonly live: LiveStack;
-  readonly path: readonly string[];
-  readonly instance: Instance;
-}
-
-/** Every instance in the tree as it is now, but for those with these keys and what is in them. */
-async function existingIn(
-  live: LiveStack,
-  except: ReadonlySet<string>,
-  parents: readonly string[] = [],
-): Promise<Existing[]> {
-  const found: Existing[] = [];
-  for (const record of (await live.records()).values()) {
-    for (const instance of instancesOf(record).filter(({ key }) => !except.has(key))) {
-      const path = [...parents, record.name];
-      const child = await live.child(instance);
-      found.push({ live, path, instance }, ...(child ? await existingIn(child, except, path) : []));
-    }
-  }
-  return found;
 }
 
 /** A new resource is made before an old one is deleted, so it cannot have the old one's name. */

@@ -20,6 +20,7 @@ import { approvalFor, revisionOf } from './approval.ts';
 import { ChangeList } from './changes.ts';
 import { checkExportsInUse, refuseNameCollisions } from './conflicts.ts';
 import { valueChange } from './differences.ts';
+import { progressOf } from './existing.ts';
 import { plannedOutputs } from './prediction.ts';
 import { mostFor, plansIn, planStack, type Entry, type StackPlan } from './stack-plan.ts';
 import { suggestMoves } from './suggestions.ts';
@@ -150,6 +151,7 @@ export async function planTree(
   const lookups = new Map(plansIn(plan).flatMap(({ live }) => [...live.lookups.seen]));
   const decisions = before && {
     lookups,
+    progress: isBusy(before.stack) ? await progressOf(before) : undefined,
     operation: before.stack.operation.number,
     revision: revisionOf(before.stack),
     grants: [...changes.grants],

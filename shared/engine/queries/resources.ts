@@ -5,6 +5,7 @@ import { resourceReason } from '../../protocol/reasons.ts';
 import { missingResource } from '../../protocol/refusal.ts';
 import type { ResourceOptions } from '../../protocol/requests.ts';
 import type { ResourceView } from '../../protocol/views.ts';
+import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
@@ -15,10 +16,15 @@ import { causeOf, resourceContext } from '../live/contexts.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { evaluateNow } from '../live/outputs.ts';
 import { dependenciesIn } from '../live/wanted.ts';
-import { shownId } from '../runtime/resource-records.ts';
+import { emptyRecord, shownId } from '../runtime/resource-records.ts';
 import { isPassedBy } from './stacks.ts';
 
 const PARALLEL_STACKS = 8;
+
+/** A removed resource may have only an older instance left, and its hook must be seen to be cleared. */
+function shownInstance({ current, retired, claims }: ResourceRecord): Instance | undefined {
+  return current ?? (claims.some(({ hook }) => hook) ? retired.at(-1) : undefined);
+}
 
 /** Those that the definition wants, created or not, and then those that are still to be deleted. */
 export async function listResources(
@@ -32,7 +38,8 @@ export async function listResources(
   const graph = new Map<string, readonly string[]>();
   for (const name of wanted)
     graph.set(name, (await live.resolve(() => dependenciesIn(live, name, new Diagnostics()))).requires);
-  for (const { name, current } of records.values()) {
+  for (const record of records.values()) {
+    const [{ name }, current] = [record, shownInstance(record)];
     if (current && !graph.has(name))
       graph.set(
         name,
@@ -41,7 +48,8 @@ export async function listResources(
   }
   await live.stored.loadTemplate();
   const views = [...reversed(graph)].map(([name, requiredBy]): ResourceView => {
-    const { current, claims = [] } = records.get(name) ?? {};
+    const record = records.get(name) ?? emptyRecord(name);
+    const [{ claims }, current] = [record, shownInstance(record)];
     const written = definition.template.resources.get(name);
     const waiting = claims.find(
       (claim) => claim.operation === stack.operation.number && claim.state === 'waiting',
@@ -93,7 +101,9 @@ export async function listResources(
 }
 
 async function checkListed(live: StoredStack, name: string): Promise<void> {
-  const isListed = (await live.wantedNames()).includes(name) || (await live.records()).get(name)?.current;
+  const isListed =
+    (await live.wantedNames()).includes(name) ||
+    shownInstance((await live.records()).get(name) ?? emptyRecord(name));
   if (!isListed) throw missingResource(live.stack, name);
 }
 

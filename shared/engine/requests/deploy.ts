@@ -21,6 +21,7 @@ import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts
 import { StoredStack } from '../live/live-stack.ts';
 import { checkLookupsStand } from '../lookups/lookups.ts';
 import { checkIsCurrent, isExact, readApproval, storeDecisions } from '../planner/approval.ts';
+import { progressOf } from '../planner/existing.ts';
 import { relocationsOf } from '../planner/plan.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
@@ -223,6 +224,9 @@ export async function beginUpdate(
     checkIsCurrent(decisions, live.stack);
     await checkLookupsStand(live.host, live.stack.project, live.stack.simulated, decisions.lookups);
   }
+  // A plan of a busy stack still holds if that is stuck where it was.
+  const isStuck =
+    exactly && decisions?.progress !== undefined && decisions.progress === (await progressOf(live));
   const { approved, plan } = await storeDecisions(live.data, decisions);
   let begun: number | undefined;
   const record = await beginOperation(live.host, live.stack.id, (before) => {
@@ -231,10 +235,10 @@ export async function beginUpdate(
     if (!before || before.parent || begun === undefined) return undefined;
     checkUpdatable(before);
     const isAsPlanned = decisions !== undefined && isExact(decisions, before);
-    if (exactly && !isAsPlanned)
+    if (exactly && !isAsPlanned && !(isStuck && decisions.operation === before.operation.number))
       throw new Refusal(
         'outdated',
-        `A signal has changed the stack "${before.name}" since the plan was made. Plan again`,
+        `A signal or an operation has changed the stack "${before.name}" since the plan was made. Plan again`,
       );
     const {
       tags = before.tags,

@@ -7,7 +7,6 @@ import type { OneOf } from '../../state/common.ts';
 import type { PlanRecord } from '../../state/plan.ts';
 import type { StackRecord, StackSettings } from '../../state/stack.ts';
 import { fromJs, UNKNOWN } from '../../values/values.ts';
-import { isBusy } from '../lifecycle/begin.ts';
 import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { checkLookupsStand } from '../lookups/lookups.ts';
@@ -105,11 +104,6 @@ export async function planUpdate(
 ): Promise<PlanView> {
   const { host, stack, definition } = live;
   const accepted = await acceptUpdate(live, request);
-  if (options.save && isBusy(stack))
-    throw new Refusal(
-      'in-progress',
-      `The stack "${stack.name}" is being changed, so a plan of it cannot be saved yet`,
-    );
   const { view: planned, decisions } = await planTree(host, accepted, definition.identifier, live);
   const view = { ...planned, settings: settingChanges(stack, request) };
   return options.save

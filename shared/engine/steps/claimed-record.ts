@@ -55,7 +55,7 @@ export class ClaimedRecord {
         retries,
         hook,
         // This may be a duplicate, with the execution itself still parked. A token that is used up does no harm.
-        token: earlier?.attempt === attempt ? earlier.token : undefined,
+        ...(earlier?.attempt === attempt && { token: earlier.token, parkedIn: earlier.parkedIn }),
       };
       // An earlier operation's claim is spent, or was made too late to pass the fence.
       const others = record.claims.filter(

@@ -1,7 +1,7 @@
 // The resource machine's handler: claims a node's resource, works on it, and passes the word on.
 import type { ScheduledNode } from '../../plan/schedule.ts';
 import { failureOutline } from '../../protocol/reasons.ts';
-import type { Invocation, NodeRef, Verdict } from '../../protocol/workflows.ts';
+import type { Invocation, NodeRef, Turn, Verdict } from '../../protocol/workflows.ts';
 import type { Claim } from '../../state/resource.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { loadNode } from '../../store/schedules.ts';
@@ -40,7 +40,7 @@ interface Place {
 
 export async function step(host: Host, { ref, round, token }: Invocation<NodeRef>): Promise<Verdict> {
   const stack = await currentStack(host, ref);
-  if (token !== undefined) return park(host, ref, token, stack);
+  if (token !== undefined) return park(host, { ref, round }, token, stack);
   if (!stack) return SUPERSEDED;
   const data = await host.store.dataOf(stack);
   const place = {
@@ -130,7 +130,7 @@ async function passOn({ host, ref, data, node }: Place, { state, failure }: Clai
 
 async function park(
   host: Host,
-  ref: NodeRef,
+  { ref, round }: Turn<NodeRef>,
   token: string,
   stack: StackRecord | undefined,
 ): Promise<Verdict> {
@@ -138,7 +138,9 @@ async function park(
     const { record } = await reviseResource(await host.store.dataOf(current), ref.resource, (record) => {
       const claim = claimOf(record, ref);
       const maySleep = claim?.state === 'waiting' && claim.attempt === ref.attempt && !claim.woken;
-      return maySleep ? { record: withClaim(record, claim, { ...claim, token }) } : undefined;
+      // A late duplicate brings a token that is used up.
+      if (!maySleep || round < (claim.parkedIn ?? 0)) return undefined;
+      return { record: withClaim(record, claim, { ...claim, token, parkedIn: round }) };
     });
     return claimOf(record, ref);
   };

@@ -221,9 +221,7 @@ describe("a table's index", () => {
     const stack = moto.host().stack();
     await stack.create(table([index('ALL')]));
     const { approval } = await stack.plan(table([index('ALL')], { DeletionProtectionEnabled: false }));
-    await expect(stack.update(table([index('KEYS_ONLY')]), { approval })).rejects.toThrow(
-      'would destroy the index "i"',
-    );
+    await expect(stack.update(table([index('KEYS_ONLY')]), { approval })).rejects.toThrow('of another plan');
     expect(await projections()).toEqual(['ALL']);
     await stack.apply(table([index('KEYS_ONLY')]));
     expect(await projections()).toEqual(['KEYS_ONLY']);
