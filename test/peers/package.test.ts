@@ -108,12 +108,12 @@ describe.each([
     const command = (line: string) => run(cwd, calor(), ...line.split(' '));
     const both = '--cloud aws --cloud folders';
     const queues = async () => (await sqs.listQueues()).QueueUrls ?? [];
-    const notes = () => readdirSync(join(cwd, 'buckets/north'));
+    const bucket = join(cwd, 'buckets/north');
 
     await expect(command('up both stack.yaml --cloud aws')).rejects.toThrow('Pass --cloud folders');
     await command('up pretend stack.yaml --simulate');
     expect((await command('outputs pretend path')).trim()).toBe('/nowhere/note.note');
-    expect([await queues(), notes()]).toEqual([[], []]);
+    expect([await queues(), existsSync(bucket)]).toEqual([[], false]);
 
     await command(`up both stack.yaml ${both}`);
     const path = (await command('outputs both path')).trim();
@@ -127,7 +127,7 @@ describe.each([
 
     await expect(command('down both --yes --cloud aws')).rejects.toThrow('Pass --cloud folders');
     await command(`down both --yes ${both}`);
-    expect([await queues(), notes()]).toEqual([[], []]);
+    expect([await queues(), readdirSync(bucket)]).toEqual([[], []]);
   });
 
   test('a CDK app that imports the construct synthesizes', { timeout: INSTALL_MILLISECONDS }, async () => {
