@@ -218,6 +218,21 @@ test('a late duplicate of an earlier park does not keep a step from being woken'
   expect(w.calls()).toEqual(['create a']);
 });
 
+test('a step that was handed over to a new execution still parks', async () => {
+  const w = world();
+  const step = w.engine.step.bind(w.engine);
+  const attempts: string[] = [];
+  w.engine.step = (event) => {
+    attempts.push(event.ref.attempt);
+    // The first execution skips to its last rounds.
+    return step(attempts.length === 1 ? { ...event, round: 998 } : event);
+  };
+  await w.begin(hot({ a: thing() }), rules({ a: { hooks: 'pre-create' } }));
+  await w.pass(2500);
+  expect(new Set(attempts).size).toBe(2);
+  expect(attempts.length).toBeLessThan(30);
+});
+
 test('a removed resource is listed while an older instance of it waits at a hook', async () => {
   const w = world();
   const given = rules({ a: { hooks: 'pre-delete' } });

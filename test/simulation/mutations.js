@@ -74,7 +74,8 @@ export const WITHOUT = {
   },
   'the look at whether a plan is outdated': {
     edits: [
-      edit('engine/requests/deploy.ts', 'if (before && decisions) checkIsCurrent(decisions, before);', ''),
+      edit('engine/planner/approval.ts', 'if (revision !== revisionOf(stack))', 'if (false)'),
+      edit('engine/requests/deploy.ts', 'if (exactly && !isAsPlanned &&', 'if (false &&'),
     ],
     story: 'plans',
     breaks: ['outdated plan runs'],

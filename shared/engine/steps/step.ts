@@ -100,6 +100,8 @@ async function workUnderClaim(place: Place, claimed: ClaimedRecord, round: numbe
   const isWaiting = ending.state === 'waiting';
   const attempt = isWaiting && round >= MOST_ROUNDS ? host.store.ids.hex(6) : ref.attempt;
   claimed.changeClaim(({ hook }) => ({ attempt, hook: isWaiting ? hook : undefined }));
+  // The next execution has its own tokens, and counts its rounds from 0.
+  if (attempt !== ref.attempt) claimed.changeClaim(() => ({ token: undefined, parkedIn: undefined }));
   claimed.setState(result.state === 'waiting' ? { ...result, stopSeen: operation.stop?.id } : result);
   await claimed.commit(seconds);
   if (!isWaiting) return passOn(place, claimed.claim);
