@@ -68,16 +68,19 @@ const program = new Command('calor')
   .option('--config <file>', 'plugins and settings; also CALOR_CONFIG (default: calor.config.json)')
   .option(
     '--cloud <name>',
-    "make resources in aws or a plugin's cloud, with your credentials; may be repeated",
+    "make resources in aws, openstack or a plugin's cloud, with your credentials; may be repeated",
     (names: string, earlier?: string) => cloudNames(earlier, names).join(),
   )
+  .option('--os-cloud <name>', 'which cloud of clouds.yaml; also OS_CLOUD. It implies --cloud openstack')
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(escaped).join('\n')) });
 
 const withSession: WithSession =
   (action) =>
   async (...rest) => {
-    const session = new Session(program.opts<GlobalOptions>(), interruption.signal);
+    const options = program.opts<GlobalOptions>();
+    const cloud = options.osCloud ? cloudNames(options.cloud, 'openstack').join() : options.cloud;
+    const session = new Session({ ...options, cloud }, interruption.signal);
     const told = new Set<string>();
     const fail = (error: unknown): void => {
       // A full disk fails the command, and then its last writes too.

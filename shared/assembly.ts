@@ -1,5 +1,5 @@
 // Puts the core and the built-ins together.
-import { awsCloud, awsConnection } from './builtins/aws/cloud.ts';
+import { AWS_DEFAULTS, awsCloud, awsConnection } from './builtins/aws/cloud.ts';
 import type { Cloud } from './builtins/aws/common/access.ts';
 import { naming } from './builtins/common/naming.ts';
 import { builtIns } from './builtins/index.ts';
@@ -27,7 +27,7 @@ export interface EngineOptions extends CoreOptions {
 /** Calor, on whatever storage and state machines it is given. It keeps only caches, so any number can run at once. */
 export class Engine extends Core {
   constructor({ cloud, ...options }: EngineOptions) {
-    const { region = awsCloud.defaults.region, account = awsCloud.defaults.account } = options.settings ?? {};
+    const { region = AWS_DEFAULTS.region, account = AWS_DEFAULTS.account } = options.settings ?? {};
     const clouds = new Map(options.clouds);
     if (cloud) clouds.set(awsCloud.name, awsConnection(cloud, { region, account }));
     super({ ...options, clouds }, BUILT_INS);

@@ -90,7 +90,7 @@ export {
 export { plainScalar } from './values/yaml-scalars.ts';
 
 // Reading documents
-export { normalizeText } from './syntax/document.ts';
+export { decodeText, normalizeText, readDocument } from './syntax/document.ts';
 export { parseJson, parseWrittenJson } from './syntax/json.ts';
 export { Fields, kindOfNode, ShapeReader, type FieldOptions } from './syntax/shape.ts';
 export {

@@ -158,7 +158,7 @@ export class Bundle {
       parameters: unescaped(parameters),
     };
     const identifier = { project, name: UNKNOWN, id: UNKNOWN } as const;
-    const setup = setupFrom(settings);
+    const setup = { ...setupFrom(settings), reviewers: new Set(fetchesUrls ? [] : cloudNames(cloud)) };
     for (const name of cloudNames(cloud)) cloudNamed(setup.plugins, name);
     const { submission, checked } = await gatherFiles(setup, start, fetch, { deploying: false }, identifier);
     await checkAssignments(parameters, async () =>

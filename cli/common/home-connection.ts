@@ -19,7 +19,7 @@ const PROBE_MS = 2_000;
 /** A wait that is shorter than this goes unmentioned. */
 const QUIET_MS = 1_500;
 
-interface HomeOptions extends Pick<HostOptions, 'config' | 'cloud'> {
+interface HomeOptions extends Pick<HostOptions, 'config' | 'cloud' | 'osCloud'> {
   readonly home: string;
   readonly project: string;
 }
@@ -130,6 +130,7 @@ export class HomeConnection implements Transport {
       ...role,
       config,
       cloud: this.#options.cloud,
+      osCloud: this.#options.osCloud,
       warn: (message) => note(`warning: ${message}`),
       onError: (error) =>
         note(
@@ -171,7 +172,7 @@ export class HomeConnection implements Transport {
     // `serve` is given a cloud on purpose, for all its clients.
     if (!holder.serves && !includesClouds(cloud, holder.cloud)) return `with --cloud ${holder.cloud}`;
     if (cloud === undefined) return undefined;
-    this.#places ??= placesOf((await cloudOptions(cloud, config)).clouds);
+    this.#places ??= placesOf((await cloudOptions(this.#options, config)).clouds);
     const [name = '', place] =
       Object.entries(this.#places).find(([name, own]) => holder.places?.[name] !== own) ?? [];
     return place && `for ${holder.places?.[name]}, not ${place}`;

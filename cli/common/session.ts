@@ -19,6 +19,7 @@ export interface GlobalOptions {
   readonly endpoint?: URL;
   readonly config?: string;
   readonly cloud?: CloudList;
+  readonly osCloud?: string;
 }
 
 export class Session {
@@ -85,11 +86,11 @@ export class Session {
 
   /** A command to suggest, aimed at the same stacks as this one. */
   suggest(...words: string[]): string {
-    const { endpoint, home, project, cloud } = this.options;
+    const { endpoint, home, project, cloud, osCloud } = this.options;
     const isUsualHome = home === (process.env.CALOR_HOME || DEFAULT_HOME);
     const where = endpoint ? ['--endpoint', endpoint.href] : isUsualHome ? [] : ['--home', home];
     const whose = project === DEFAULT_PROJECT ? [] : ['--project', project];
-    const how = cloud ? ['--cloud', cloud] : [];
+    const how = [...(cloud ? ['--cloud', cloud] : []), ...(osCloud ? ['--os-cloud', osCloud] : [])];
     return ['calor', ...words, ...where, ...whose, ...how].map(shellWord).join(' ');
   }
 }

@@ -43,7 +43,7 @@ export function placesOf(connections: Connections = new Map()): Record<string, s
 
 /** The engine's options for working with the user's own credentials, which are tried at once. */
 export async function cloudOptions(
-  list: CloudList | undefined,
+  { cloud: list, osCloud }: { readonly cloud?: CloudList; readonly osCloud?: string },
   config: Config,
 ): Promise<Pick<EngineOptions, 'settings' | 'clouds' | 'remoteFiles'>> {
   const { connectClouds } = await import('../../shared/assembly.ts');
@@ -51,6 +51,7 @@ export async function cloudOptions(
   const own: Config['clouds'] = {
     ...(config.region && { aws: { region: config.region } }),
     ...config.clouds,
+    ...(osCloud && { openstack: { ...config.clouds?.['openstack'], cloud: osCloud } }),
   };
   const clouds = await connectClouds(
     settings,

@@ -31,6 +31,7 @@ export interface HostOptions {
   /** The configuration file's absolute path. */
   readonly config?: string;
   readonly cloud?: CloudList;
+  readonly osCloud?: string;
   readonly warn: (message: string) => void;
   /** Told of a fault that no caller is waiting to hear of. */
   readonly onError: (error: unknown) => void;
@@ -60,7 +61,7 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
   try {
     const { serves, config, cloud, warn } = options;
     const configured = readConfig(config);
-    const access = await cloudOptions(cloud, configured);
+    const access = await cloudOptions(options, configured);
     const onFull = serves ? atMostEvery(WARN_EVERY_MS, () => warn(diskFullMessage(home.path))) : () => {};
     const onError = (error: unknown): void => (isDiskFull(error) ? onFull() : options.onError(error));
     // A stray promise would otherwise end this process. With plugins, their runner sees to that.

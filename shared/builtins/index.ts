@@ -17,6 +17,8 @@ import { secretTags } from './openstack-on-aws/common/checks.ts';
 import { withTable } from './openstack-on-aws/constraints.ts';
 import { openStackFiles } from './openstack-on-aws/environment.ts';
 import { openStackCatalog } from './openstack-on-aws/index.ts';
+import { openStackCloud } from './openstack/cloud.ts';
+import { openStackTypes } from './openstack/types.ts';
 
 /** These act only on the engine's own records. */
 const withoutCloud = [cfnStack, cfnWaitCondition, cfnWaitConditionHandle, ...heatResources];
@@ -28,8 +30,8 @@ export const builtIns: Plugin = {
   functions: [...hotFunctions, ...cfnFunctions],
   constraints: customConstraints.map(withTable),
   resources: withoutCloud.map((type) => ({ ...type, simulatesItself: true })),
-  catalogs: [customCatalog, awsCatalog, openStackCatalog],
-  clouds: [awsCloud],
+  catalogs: [customCatalog, awsCatalog, openStackTypes, openStackCatalog],
+  clouds: [awsCloud, openStackCloud],
   extensions: [policies, textProperties, secretTags],
   files: openStackFiles,
 };

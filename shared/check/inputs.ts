@@ -1,5 +1,5 @@
 // Evaluates a resource's definition into what its plugin is given.
-import { convertProperties, type PropertyPath } from '../definition/convert-properties.ts';
+import { convertProperties, givenName, type PropertyPath } from '../definition/convert-properties.ts';
 import { secretTexts, type PartialInputs, type Subject } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
@@ -55,6 +55,12 @@ function declaredMarks(schema: PropertySchema | undefined, value: PartialValue):
     : undefined;
 }
 
+function noneRequired(schemas: PropertySchemas): PropertySchemas {
+  return Object.fromEntries(
+    Object.entries(schemas).map(([name, one]) => [name, { ...one, required: false }]),
+  );
+}
+
 class InputReader {
   private readonly sources = new Set<string>();
 
@@ -71,14 +77,19 @@ class InputReader {
     const policy = this.map(resource.updatePolicy, 'update policy');
     const isOpen = plugin.acceptsAnyProperty === true;
     const policySchemas = typeof plugin.updatePolicy === 'object' ? plugin.updatePolicy : {};
-    const properties = this.convert(given, 'Property', resource.properties, plugin.properties, isOpen);
+    const external = this.externalId();
+    // What exists already needs no properties to be made from.
+    const schemas = external === undefined ? plugin.properties : noneRequired(plugin.properties);
+    const properties = this.convert(given, 'Property', resource.properties, schemas, isOpen);
     const propertyMarks = marksFrom(
       [...(isMap(properties) ? properties : [])].map(([name, value]) => {
-        const derived =
-          isMap(given.values) && given.values.has(name)
-            ? marksAfter(marksAt(given.marks, name), given.values.get(name), value)
-            : undefined;
-        return [name, eitherMarks(derived, declaredMarks(declared(plugin.properties, name), value))];
+        const schema = declared(plugin.properties, name);
+        const values = isMap(given.values) ? given.values : EMPTY_MAP;
+        const source = schema?.formerly ? givenName(values, name, schema) : name;
+        const derived = values.has(source)
+          ? marksAfter(marksAt(given.marks, source), values.get(source), value)
+          : undefined;
+        return [name, eitherMarks(derived, declaredMarks(schema, value))];
       }),
     );
     const externalId = resource.externalId && this.evaluate(resource.externalId);
@@ -95,7 +106,7 @@ class InputReader {
       creationPolicy: this.creationPolicy(resource.creationPolicy),
       deletionPolicy: this.deletionPolicy(resource.deletionPolicy),
       updateReplacePolicy: this.deletionPolicy(resource.updateReplacePolicy),
-      externalId: this.externalId(),
+      externalId: external,
       marks: marksFrom(
         Object.entries({
           properties: propertyMarks,
@@ -107,7 +118,7 @@ class InputReader {
       sources: this.sources.size > 0 ? [...this.sources] : undefined,
       ...(isNested(plugin) && given.spelling !== undefined && { spelling: given.spelling }),
     };
-    this.askPlugin(inputs);
+    if (external === undefined) this.askPlugin(inputs);
     return inputs;
   }
 

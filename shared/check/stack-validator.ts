@@ -89,7 +89,7 @@ export class StackValidator {
   run(): void {
     const { stack, diagnostics, walk } = this;
     const { template } = stack;
-    if (walk.isNewTemplate) checkParameters(stack, walk.tree.plugins, diagnostics);
+    if (walk.isNewTemplate) checkParameters(stack, walk.tree, diagnostics);
     for (const condition of template.conditions.values()) stack.validate(condition, diagnostics);
     this.checkRules();
     const resources = entriesOf(template.resources);

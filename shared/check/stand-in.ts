@@ -37,7 +37,7 @@ export function checkStandIn(tree: Tree, subject: Subject & Implementation, diag
   const original = new Diagnostics().attempt(() =>
     implementationOf(tree, environment, { type: hop.from, at: hop.at }),
   );
-  if (!original || original.plugin.acceptsAnyProperty) return;
+  if (!original || original.plugin.acceptsAnyProperty || original.plugin.acceptsAnyStandIn) return;
   for (const problem of misfits(original.plugin, plugin)) {
     diagnostics.error('bad-stand-in', `${file} cannot stand in for ${hop.from}: ${problem}`, hop.at);
   }

@@ -41,7 +41,7 @@ export interface Submission {
   readonly previous?: ReadonlyMap<string, Setting>;
 }
 
-export interface Setup extends Pick<Tree, 'maxDepth' | 'locate' | 'connected'> {
+export interface Setup extends Pick<Tree, 'maxDepth' | 'locate' | 'connected' | 'reviewers'> {
   readonly plugins: Plugins;
   readonly location: Location;
 }

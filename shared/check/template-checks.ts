@@ -1,9 +1,6 @@
 // Checks of one template that need no other.
-import type { Plugins } from '../definition/plugins.ts';
 import type { StackDefinition } from '../definition/stack-definition.ts';
-import { didYouMean, type Diagnostics } from '../values/diagnostics.ts';
 import { partsOf, writtenText, type Expression } from '../template/expression.ts';
-import { LIMITS } from '../values/limits.ts';
 import { parameterValue } from '../template/parameters.ts';
 import {
   entriesOf,
@@ -12,12 +9,18 @@ import {
   type ResourceDefinition,
   type Template,
 } from '../template/template.ts';
+import { didYouMean, type Diagnostics } from '../values/diagnostics.ts';
+import { LIMITS } from '../values/limits.ts';
 import { quote } from '../values/text.ts';
 import { checkAgainstEnvironment } from './environment-checks.ts';
 import { cyclesIn, type Graph } from './graph.ts';
-import type { StackSpec } from './tree.ts';
+import type { StackSpec, Tree } from './tree.ts';
 
-export function checkParameters(stack: StackDefinition, plugins: Plugins, diagnostics: Diagnostics): void {
+export function checkParameters(
+  stack: StackDefinition,
+  { plugins, reviewers }: Tree,
+  diagnostics: Diagnostics,
+): void {
   for (const schema of stack.template.parameters.values()) {
     let isCheckable = true;
     for (const constraint of schema.constraints) {
@@ -26,7 +29,7 @@ export function checkParameters(stack: StackDefinition, plugins: Plugins, diagno
       const plugin = plugins.constraints.get(name);
       const check = plugin?.checkerFor?.(stack.environment.parameterDefaults);
       if (check) checkAgainstEnvironment(stack, schema, check, diagnostics);
-      else if (plugin?.unchecked)
+      else if (plugin?.unchecked && !reviewers?.has(plugin.needsCloud ?? ''))
         diagnostics.warn('unchecked-constraint', `${name} is not checked: ${plugin.unchecked}`, at);
       if (plugin) continue;
       isCheckable = false;

@@ -31,6 +31,8 @@ export interface Tree {
   readonly maxDepth: number;
   /** When deploying for real: the clouds that the host has. Any other is refused. */
   readonly connected?: ReadonlySet<string>;
+  /** The clouds that will review its plan, and so check their constraints. */
+  readonly reviewers?: ReadonlySet<string>;
   /** The location of another region; throws if stacks cannot be put there. */
   locate(region: string): CloudLocation;
 }

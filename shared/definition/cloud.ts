@@ -1,7 +1,8 @@
 // A cloud, as a plugin brings it. The engine knows only its name.
 import type { CloudLocation, Location } from '../template/format.ts';
-import type { JsonObject } from '../values/values.ts';
+import type { JsonObject, Value } from '../values/values.ts';
 import type { Answer, Found, Lookup } from './lookups.ts';
+import { Properties } from './properties.ts';
 
 /** What each cloud gives to a resource's context, by its name. A cloud's plugin adds its own, by interface merging. */
 export interface Clouds {}
@@ -30,18 +31,53 @@ export interface CloudLookup<Access = unknown> {
   read(lookup: Lookup, access: (region: string) => Access): Promise<Answer>;
 }
 
+/** A resource of the cloud that the stack will have. */
+export interface ReviewedResource {
+  /** The plugin's type. */
+  readonly type: string;
+  /** A replacement that is not certain counts as an update. */
+  readonly change: 'create' | 'update' | 'replace' | 'none';
+  /** Reading one that is not known yet throws. */
+  readonly properties: Properties;
+  /** Those that it has now, if it exists. */
+  readonly previous?: Properties;
+  /** Refuses the request. `phrase` follows the value at `path`, as "does not exist" does. With no path it stands alone. */
+  refuse(phrase: string, ...path: (string | number)[]): void;
+}
+
+/** A parameter's new value, with a constraint that needs the cloud. */
+export interface ReviewedParameter {
+  readonly constraint: string;
+  readonly value: Value;
+  refuse(phrase: string): void;
+}
+
+export interface Review {
+  /** Of the whole tree, as far as that is known. */
+  readonly resources: readonly ReviewedResource[];
+  /** False if the contents of some nested stack are not known yet. */
+  readonly isComplete: boolean;
+  readonly parameters: readonly ReviewedParameter[];
+  /** Adds a risk to the plan. Absent if nobody will see the plan. */
+  readonly warn?: (risk: string) => void;
+}
+
 export interface CloudPlugin<Access = unknown> {
   /** What `--cloud` and a type's `needsCloud` call it, and the member of a context that has its access. */
   readonly name: string;
-  /** Where a stack is taken to be when there is no connection. */
-  readonly defaults: Pick<CloudLocation, 'region' | 'account'>;
+  /** Where a stack is taken to be when there is no connection. Without it, a stack then has no place in this cloud. */
+  readonly defaults?: Pick<CloudLocation, 'region' | 'account'>;
   zones?(region: string): readonly string[];
+  /** Follows the advice to pass --cloud, for a cloud whose types can be had in another way. */
+  readonly alternative?: string;
   /** Finds credentials, and whose they are. `options` are this cloud's in the configuration. */
   connect(options: JsonObject): CloudConnection<Access> | Promise<CloudConnection<Access>>;
   /** The access of a resource that may not reach the cloud. Without it, any use of the access calls `refuse`. */
   offline?(region: string, refuse: () => never): Access;
   /** What an error from its API means. It is asked of every error, so it gives nothing for one that is not its own. */
   classify?(error: unknown): ErrorKind | undefined;
+  /** Looks at a real stack's plan before anything changes. An error that it throws refuses the request. */
+  review?(review: Review, access: Access): Promise<void>;
   /** By kind. */
   readonly lookups?: Readonly<Record<string, CloudLookup<Access>>>;
   /** Whether a resource of this type may change what a lookup reads. */

@@ -6,6 +6,7 @@ import { didYouMean, messageOf } from '../values/diagnostics.ts';
 import { asWritten, partOf, type Spelling } from '../values/spelling.ts';
 import { pythonText, quote } from '../values/text.ts';
 import {
+  identical,
   isKnown,
   isList,
   isMap,
@@ -67,6 +68,21 @@ export function convertToType(type: PropertyType, value: Value): Value {
   return converted;
 }
 
+/** The name under which a property was given. Templates that pass on several spellings leave the others blank. */
+export function givenName(given: PartialMap, name: string, schema: PropertySchema | undefined): string {
+  const names = [name, ...(schema?.formerly ?? [])].filter((one) => given.has(one));
+  return names.find((one) => !isBlank(given.get(one))) ?? names[0] ?? name;
+}
+
+function isBlank(value: PartialValue | undefined): boolean {
+  return value === null || value === '';
+}
+
+function currentName(schemas: PropertySchemas, name: string): string {
+  if (declared(schemas, name)) return name;
+  return Object.keys(schemas).find((one) => schemas[one]?.formerly?.includes(name)) ?? name;
+}
+
 /** Converts and checks a map of properties, and adds defaults. A value at fault becomes `UNKNOWN`. */
 export function convertProperties(
   given: PartialMap,
@@ -76,9 +92,18 @@ export function convertProperties(
 ): PartialMap {
   const converted = new Map<string, PartialValue>();
   for (const [name, value] of given) {
-    const schema = declared(schemas, name);
+    const current = currentName(schemas, name);
+    const schema = declared(schemas, current);
     const own = partOf(spelling, name);
-    if (schema) converted.set(name, convertProperty(value, schema, reporter, [...path, name], own));
+    const chosen = schema?.formerly ? givenName(given, current, schema) : name;
+    if (chosen !== name) {
+      const other = given.get(chosen) ?? null;
+      if (!isBlank(value) && isKnown(value) && isKnown(other) && !identical(value, other))
+        reporter.report('bad-property', `is another name for "${chosen}", which has another value`, [
+          ...path,
+          name,
+        ]);
+    } else if (schema) converted.set(current, convertProperty(value, schema, reporter, [...path, name], own));
     else if (open) converted.set(name, reporter.scalarsAreText ? asWritten({ value, spelling: own }) : value);
     else
       reporter.report(
@@ -89,7 +114,7 @@ export function convertProperties(
       );
   }
   for (const [name, schema] of Object.entries(schemas)) {
-    if (given.has(name)) continue;
+    if (converted.has(name)) continue;
     if (schema.default !== undefined)
       converted.set(name, convertProperty(schema.default, schema, reporter, [...path, name]));
     else if (schema.required) {
@@ -140,7 +165,7 @@ function convertProperty(
     );
   if (isMap(value) && schema.schema)
     value = convertProperties(value, schema.schema, reporter, { path, spelling });
-  if (given === null || !isKnown(value)) return value;
+  if (given === null || value === null || !isKnown(value)) return value;
   for (const constraint of schema.constraints ?? []) {
     const problem = violation(constraint, value, reporter.constraints);
     if (problem) return refuse(problem);

@@ -82,6 +82,7 @@ const FORMAT: Methods = {
 
 const CLOUD: Methods = {
   connect: awaited(READERS.object),
+  review: awaited(READERS.nothing),
   zones: asked((zones) => READERS.names(zones) ?? []),
   // The error that it was asked about is the one to report.
   classify: { read: READERS.text, blame: () => undefined },
@@ -215,7 +216,10 @@ class Guard {
   #schema(schema: PropertySchema, type: string): PropertySchema {
     const known = this.#schemas.get(schema);
     if (known) return known;
-    const own = this.item(schema, `a property of ${type}`, { convert: { read: READERS.value } });
+    const own = this.item(schema, `a property of ${type}`, {
+      convert: { read: READERS.value },
+      isSame: asked(READERS.truth),
+    });
     this.#schemas.set(schema, own);
     return Object.assign(
       own,

@@ -8,7 +8,7 @@ const KINDS = {
   'a function': (value: unknown) => typeof value === 'function',
   'a function if it is given': (value: unknown) => value === undefined || typeof value === 'function',
   'an object of schemas': (value: unknown) => isObject(value) && Object.values(value).every(isObject),
-  'an object': isObject,
+  'an object if it is given': (value: unknown) => value === undefined || isObject(value),
   'a list': Array.isArray,
   'a list of text': (value: unknown) =>
     Array.isArray(value) && value.every((item) => typeof item === 'string'),
@@ -37,9 +37,9 @@ const SHAPES: Readonly<Record<Exclude<keyof Plugin, 'name'>, Shape>> = {
   },
   clouds: {
     name: 'text',
-    defaults: 'an object',
+    defaults: 'an object if it is given',
     connect: 'a function',
-    ...optional('zones offline classify changesLookups makeUp'),
+    ...optional('zones offline review classify changesLookups makeUp'),
   },
   extensions: optional('asWritten validate validateReach decide stabilization drift'),
   files: { name: 'text', text: 'text', ...optional('validate replaces') },

@@ -30,6 +30,10 @@ export interface PropertySchema {
    * `isStrict` is not set for a template that Calor 0.1 stored, which must go on being accepted.
    */
   convert?(value: Value, spelling?: Value, isStrict?: boolean): Value;
+  /** Its older names. A value under one of them is taken as this property's. */
+  readonly formerly?: readonly string[];
+  /** Whether two values that differ mean the same, as a name and its ID do. Null stands for one that is not set. */
+  isSame?(before: Value, after: Value, stack: StackDefinition): boolean;
 }
 
 export interface AttributeSchema {
@@ -94,6 +98,8 @@ export interface ActionContext extends ResourceContext {
   readonly token: string;
   /** What the last call returned as `progress`; `undefined` on the first. */
   readonly progress: Json | undefined;
+  /** An earlier call may have done work that `progress` does not tell of. For a cloud that takes no token. */
+  readonly isRepeat?: boolean;
   /** When the action was first called. */
   readonly startedAt: number;
   /** For a `restore`, or a `create` that is part of one: what `snapshot` saved. */
@@ -165,6 +171,8 @@ export interface TypeSchema {
   readonly needsCloud?: boolean | string;
   /** Takes properties that are not declared, and updates them in place. */
   readonly acceptsAnyProperty?: boolean;
+  /** A provider template that is mapped in its place need not have all its properties and attributes. */
+  readonly acceptsAnyStandIn?: boolean;
   /** It does nothing, so a change to it is only recorded, and is not shown as an update. */
   readonly isInert?: boolean;
   readonly attributes: Readonly<Record<string, AttributeSchema>>;

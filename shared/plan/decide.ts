@@ -4,6 +4,7 @@ import type { PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import { declared, isNested, type ChangeContext, type ResourceType } from '../definition/resource-plugin.ts';
+import { StackDefinition } from '../definition/stack-definition.ts';
 import type { Deployed } from '../state/resource.ts';
 import {
   identical,
@@ -31,6 +32,7 @@ interface Desired extends OperationDemands {
   readonly type: string;
   readonly plugin: ResourceType;
   readonly inputs: PartialInputs;
+  readonly stack: StackDefinition;
   /** Something that its inputs do not show has changed: a nested stack's files, or its own state. */
   readonly stale: boolean;
 }
@@ -119,7 +121,8 @@ export function decide(deployed: Deployed | undefined, desired: Desired): Change
   if (hasFailed && !deployed.intact && !isMendable && !isInDoubt(deployed, plugin))
     return replace(`its last ${deployed.action} failed`);
 
-  const before = { ...deployed.inputs, properties: propertiesBefore(deployed, plugin, inputs.properties) };
+  const written = propertiesBefore(deployed, plugin, inputs.properties);
+  const before = { ...deployed.inputs, properties: respelled(written, desired) };
   const names = new Set([
     ...before.properties.keys(),
     ...(inputs.properties === UNKNOWN ? Object.keys(plugin.properties) : inputs.properties.keys()),
@@ -178,7 +181,22 @@ export function decide(deployed: Deployed | undefined, desired: Desired): Change
       (!isSame('metadata') && isKnown(inputs.metadata));
     return { kind: 'update', properties: changed, certain: isSure };
   }
-  return { kind: notesDiffer(deployed, desired) ? 'record' : 'none' };
+  return { kind: before.properties !== written || notesDiffer(deployed, desired) ? 'record' : 'none' };
+}
+
+/** The old properties, each as it is written now if that means the same. */
+function respelled(before: ValueMap, { plugin, inputs: { properties }, stack }: Desired): ValueMap {
+  if (properties === UNKNOWN) return before;
+  let result = before;
+  for (const name of new Set([...before.keys(), ...properties.keys()])) {
+    const [schema, was] = [declared(plugin.properties, name), before.get(name)];
+    const is = properties.get(name);
+    if (!schema?.isSame || identical(was, is) || (is !== undefined && !isKnown(is))) continue;
+    if (!ifKnown(() => schema.isSame?.(was ?? null, is ?? null, stack))) continue;
+    const others = [...result].filter(([other]) => other !== name);
+    result = new Map(is === undefined ? others : [...others, [name, is]]);
+  }
+  return result;
 }
 
 /** An external resource is only looked at: nothing about it is ever changed or deleted. */

@@ -135,6 +135,8 @@ export interface Pending {
   readonly token: string;
   readonly startedAt: number;
   readonly progress?: JsonText;
+  /** The operation that stored `progress`, if that was a later one. */
+  readonly answeredIn?: number;
   /** The signals that its CreationPolicy or UpdatePolicy has had. */
   readonly signals?: JsonText;
   /** What a restore brings back. */

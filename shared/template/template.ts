@@ -114,6 +114,8 @@ export interface ConstraintPlugin {
   readonly name: string;
   /** Set when the check needs a cloud and so accepts everything; validation then warns with this reason. */
   readonly unchecked?: string;
+  /** The cloud whose `review` checks it. */
+  readonly needsCloud?: string;
   /** What is wrong, as a phrase that follows the value ("is not an IP address"); nothing if it is good. */
   check(value: Value): string | undefined;
   /** A check that the environment's `parameter_defaults` make possible, for the top template's parameters. */

@@ -20,9 +20,7 @@ async function check(text: string, given: object = withTable(TABLE)) {
 const findings = async (resources: object, given?: object) =>
   (await check(hot(resources), given)).map(({ severity, message }) => `${severity}: ${message}`).join('\n');
 
-test('without the environment, an OpenStack type says how to get it', async () => {
-  expect(await findings({ a: server() }, {})).toMatch(/^error: .*add -e openstack-on-aws$/);
-});
+
 
 test("a gap is reported at the user's own line, for a plugin and for a provider template", async () => {
   const text = `heat_template_version: 2021-04-16

@@ -7,7 +7,7 @@ const RELEASED = `
   Diagnostics Engine OMIT Properties Refusal TemplateError UNKNOWN Unavailable equal follow fromJs
   ifKnown isKnown isList isMap isNumber isTemplateError kindOf literal mistake nodeValue summarize toJs
   validate`;
-const ADDED = `
+const ADDED = `decodeText readDocument 
   CONTROL_ESCAPES EMPTY_MAP Exact Fields LIMITS ShapeReader TimeLimit WHITE_SPACE asWritten
   checkConstraintDeclaration checkResultSize checkValueSize clipped compareText compilePattern
   connectClouds convertParameter convertProperties convertToType declared didYouMean encode errorKind

@@ -69,9 +69,11 @@ export async function connectToAws(options: { readonly region?: Json }): Promise
   return awsConnection((_project, where) => ({ ...clientConfigIn(where), credentials }), { region, account });
 }
 
+export const AWS_DEFAULTS = { region: 'us-east-1', account: '000000000000' };
+
 export const awsCloud: CloudPlugin<AwsAccess> = {
   name: 'aws',
-  defaults: { region: 'us-east-1', account: '000000000000' },
+  defaults: AWS_DEFAULTS,
   zones: (region) => ['a', 'b', 'c'].map((letter) => region + letter),
   connect: connectToAws,
   offline: (region, refuse) => ({ region, client: refuse }),

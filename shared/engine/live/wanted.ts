@@ -60,7 +60,7 @@ export function changeFor(
     const stale = instance !== undefined && isNested(plugin) && isStale(live, wanted, instance);
     return live.tree.plugins.extensions.reduce(
       (change, extension) => extension.decide?.(wanted, change) ?? change,
-      decide(instance, { ...demands, type: resource.type, plugin, inputs, stale }),
+      decide(instance, { ...demands, type: resource.type, plugin, inputs, stack: wanted.stack, stale }),
     );
   });
 }

@@ -22,6 +22,7 @@ import { checkExportsInUse, refuseNameCollisions } from './conflicts.ts';
 import { valueChange } from './differences.ts';
 import { progressOf } from './existing.ts';
 import { plannedOutputs } from './prediction.ts';
+import { reviewByClouds } from './review.ts';
 import { mostFor, plansIn, planStack, type Entry, type StackPlan } from './stack-plan.ts';
 import { suggestMoves } from './suggestions.ts';
 
@@ -146,6 +147,7 @@ export async function planTree(
   };
   const plan = await planStack(planning, { spec, identifier, before, seed, path: [] });
   await refuseNameCollisions(plan);
+  const risks = await reviewByClouds(plan, { isShown: true });
   const changes = new ChangeList(planning);
   await changes.addStack(plan);
   const lookups = new Map(plansIn(plan).flatMap(({ live }) => [...live.lookups.seen]));
@@ -164,8 +166,23 @@ export async function planTree(
     outputs: await outputChanges(plan),
     suggestedMoves: before && !seed ? await possibleMoves(before, destination, changes.views) : [],
     settings: [],
-    risks: await checkExportsInUse(plan, changes.views),
+    risks: [...(await checkExportsInUse(plan, changes.views)), ...risks],
     approval: before && decisions && approvalFor(before, destination, decisions),
   };
   return { view, lookups, decisions };
+}
+
+/** For a request that comes with no plan: has the clouds look at what it would do. */
+export async function reviewRequest(
+  host: Host,
+  destination: Destination,
+  identifier: StackIdentifier,
+  before?: StoredStack,
+): Promise<void> {
+  const { spec } = destination;
+  const reviews = [...host.clouds.connected].some((name) => host.setup.plugins.clouds.get(name)?.review);
+  if (!reviews || spec.location.simulated) return;
+  const relocations = before ? await relocationsOf(before, destination) : [];
+  const planning = { host, files: unstoredFiles(destination, before), relocations };
+  await reviewByClouds(await planStack(planning, { spec, identifier, before, path: [] }), { isShown: false });
 }

@@ -22,7 +22,7 @@ import { StoredStack } from '../live/live-stack.ts';
 import { checkLookupsStand } from '../lookups/lookups.ts';
 import { checkIsCurrent, isExact, readApproval, storeDecisions } from '../planner/approval.ts';
 import { progressOf } from '../planner/existing.ts';
-import { relocationsOf } from '../planner/plan.ts';
+import { relocationsOf, reviewRequest } from '../planner/plan.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
 import { checkAdoptable } from './adoption.ts';
@@ -54,7 +54,9 @@ export async function createStack(
   name: string,
   given: CreateRequest,
 ): Promise<StackRecord> {
-  return beginCreate(host, (await pinCreate(host, project, name, given)).pinned);
+  const { pinned, accepted } = await pinCreate(host, project, name, given);
+  if (given.adopt === undefined) await reviewRequest(host, accepted, { project, name, id: pinned.stack.id });
+  return beginCreate(host, pinned);
 }
 
 export async function pinCreate(
@@ -168,6 +170,7 @@ async function tryUpdate(host: Host, stackId: string, request: UpdateRequest): P
   const live = await StoredStack.open(host, await latestOf(host, stackId));
   const accepted = await acceptUpdate(live, request);
   await relocationsOf(live, accepted);
+  if (request.approval === undefined) await reviewRequest(host, accepted, live.definition.identifier, live);
   const decisions =
     request.approval === undefined ? undefined : readApproval(request.approval, live, accepted);
   return (await beginUpdate(live, await pinUpdate(live, request, accepted, decisions)))?.operation.number;

@@ -31,12 +31,15 @@ export interface BuiltIns {
 /** By cloud. */
 export type Connections = ReadonlyMap<string, CloudConnection>;
 
+/** Of a cloud that has no connection and no defaults. */
+const NOWHERE = { region: '', account: '' };
+
 export function locationIn(
   cloud: CloudPlugin,
   connection: CloudConnection | undefined,
   where?: string,
 ): CloudLocation {
-  const { account, region: usual } = connection ?? cloud.defaults;
+  const { account, region: usual } = connection ?? cloud.defaults ?? NOWHERE;
   const region = where ?? usual;
   return { region, account, availabilityZones: connection?.zones?.(region) ?? cloud.zones?.(region) ?? [] };
 }
@@ -60,10 +63,12 @@ export function setupWith(
       availabilityZones: settings.availabilityZones?.get(region) ?? found.availabilityZones,
     };
   };
-  const others = [...plugins.clouds].filter(([, cloud]) => cloud !== defaultCloud);
+  const others = [...plugins.clouds].filter(
+    ([name, cloud]) => cloud !== defaultCloud && (cloud.defaults ?? connections.has(name)),
+  );
   const clouds = new Map(others.map(([name, cloud]) => [name, locationIn(cloud, connections.get(name))]));
   const location = {
-    ...locate(connection?.region ?? settings.region ?? defaultCloud.defaults.region),
+    ...locate(connection?.region ?? settings.region ?? locationIn(defaultCloud, undefined).region),
     ...(clouds.size > 0 && { clouds }),
   };
   return { plugins, maxDepth: settings.maxStackDepth ?? DEFAULT_MAX_STACK_DEPTH, location, locate };

@@ -43,16 +43,27 @@ function checkReach({ host, claimed }: Work, key: string): void {
   if (barrier) throw new Error(`It cannot be worked on: ${barrier}`);
 }
 
+/** Whether a call may have been made whose answer was never stored. */
+function mayHaveActed({ claimed, operation }: Work, pending: Pending): boolean {
+  const isOwn = (pending.answeredIn ?? pending.operation) === operation.number;
+  return !isOwn || !claimed.followsPause || claimed.claim.retries > 0;
+}
+
 /** Records the intent, and only then acts on it. */
 export async function perform(work: Work, key: string, action: Action, intent: Intent): Promise<void> {
   checkReach(work, key);
   intend(work, key, action, intent);
   await work.claimed.commit();
-  await carryOn(work, key);
+  await carryOn(work, key, 'the same', true);
 }
 
 /** Returns when the instance's pending action has completed. */
-export async function carryOn(work: Work, key: string, goal: Goal = 'the same'): Promise<void> {
+export async function carryOn(
+  work: Work,
+  key: string,
+  goal: Goal = 'the same',
+  isNew = false,
+): Promise<void> {
   const { claimed, host } = work;
   const instance = claimed.instance(key);
   const { pending } = instance;
@@ -63,11 +74,15 @@ export async function carryOn(work: Work, key: string, goal: Goal = 'the same'):
   checkReach(work, key);
   let outcome: Outcome;
   try {
-    outcome = await callPlugin(work, plugin, instance, pending);
+    outcome = await callPlugin(work, plugin, instance, pending, !isNew && mayHaveActed(work, pending));
     if (outcome.done && pending.verb === 'update' && outcome.replacementId)
       key = succeed(work, key, outcome.replacementId);
     keepFindings(work, key, pending, outcome);
-    if (!outcome.done) changePending(work, key, { progress: toText(outcome.progress ?? null) });
+    if (!outcome.done)
+      changePending(work, key, {
+        progress: toText(outcome.progress ?? null),
+        ...(pending.operation !== work.operation.number && { answeredIn: work.operation.number }),
+      });
   } catch (error) {
     // An update that cannot even be asked about is no reason to put off the delete.
     if (

@@ -30,8 +30,10 @@ export class ClaimedRecord {
   static async take(host: Host, data: StackData, ref: NodeRef): Promise<ClaimedRecord | Claim | undefined> {
     const owner = host.store.ids.hex(8);
     const { operation, phase, node, attempt } = ref;
+    let followsPause = false;
     const reading = await reviseResource(data, ref.resource, (record) => {
       const earlier = claimOf(record, ref);
+      followsPause = earlier?.state === 'waiting';
       const isLater = (claim: Claim): boolean =>
         claim.operation > operation || (claim.operation === operation && claim.phase > phase);
       if (record.claims.some(isLater)) return undefined;
@@ -65,7 +67,7 @@ export class ClaimedRecord {
     });
     const claim = claimOf(reading.record, ref);
     return reading.record && claim?.owner === owner
-      ? new ClaimedRecord(host, data, ref, reading, reading.record)
+      ? new ClaimedRecord(host, data, ref, reading, reading.record, followsPause)
       : claim;
   }
 
@@ -75,6 +77,8 @@ export class ClaimedRecord {
     private readonly ref: NodeRef,
     reading: Reading<ResourceRecord>,
     record: ResourceRecord,
+    /** The invocation before this one ended in good order, with all that it had learned stored. */
+    readonly followsPause: boolean,
   ) {
     this.#reading = reading;
     this.#record = record;

@@ -41,6 +41,7 @@ export async function callPlugin(
   plugin: ResourcePlugin,
   instance: Instance,
   pending: Pending,
+  isRepeat: boolean,
 ): Promise<Outcome> {
   const verb = pending.verb === 'adopt' && !plugin.adopt ? 'read' : pending.verb;
   if (!plugin[verb]) return { done: true };
@@ -49,7 +50,10 @@ export async function callPlugin(
     previous: new Properties(propertiesBefore(instance, plugin, pending.inputs?.properties ?? null)),
     snapshot: fromText(pending.snapshot),
   };
-  const outcome = await actWithinTime(work.live, () => plugin[verb]?.(context)).catch((error: unknown) => {
+  // It is called again if it meets something that has not been loaded.
+  let calls = 0;
+  const call = () => plugin[verb]?.({ ...context, isRepeat: isRepeat || calls++ > 0 });
+  const outcome = await actWithinTime(work.live, call).catch((error: unknown) => {
     keepFindings(work, instance.key, pending, findingsOf(error));
     throw error;
   });

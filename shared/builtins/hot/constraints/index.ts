@@ -9,6 +9,7 @@ import {
   relativeDnsNameFault,
 } from './network.ts';
 import { isCronExpression, isoTime, isTimezone } from './time.ts';
+import { kindAskedBy } from '../../openstack/rest/kinds.ts';
 
 function onText(name: string, fault: (text: string) => string | undefined): ConstraintPlugin {
   return {
@@ -49,6 +50,7 @@ export const customConstraints: ConstraintPlugin[] = [
   ...CLOUD_CONSTRAINT_NAMES.map((name) => ({
     name,
     unchecked: 'it needs an OpenStack cloud to ask',
+    needsCloud: kindAskedBy(name) ? 'openstack' : undefined,
     check: () => undefined,
   })),
 ];

@@ -153,8 +153,11 @@ export const hotFormat: TemplateFormat = {
   versionKey: VERSION_KEY,
   versions: HOT_VERSIONS,
   compile,
-  pseudoParameters: (stack) =>
-    new Map(Object.entries(PSEUDO_PARAMETERS).map(([name, part]) => [name, stack[part]])),
+  pseudoParameters(stack, location) {
+    // On OpenStack, templates hand the project's ID to its services.
+    const parts = { ...stack, project: location.clouds?.get('openstack')?.account || stack.project };
+    return new Map(Object.entries(PSEUDO_PARAMETERS).map(([name, part]) => [name, parts[part]]));
+  },
   deletionPolicies: (version) =>
     new Map(
       POLICIES.flatMap((policy) =>

@@ -27,7 +27,8 @@ import { changeUserData, growRoot, rebuild, restore, snapshot } from './root-dis
 import { PROPERTIES, type ServerProperties } from './schema.ts';
 import { checkUserData } from './scripts.ts';
 import { UPDATES } from './updates.ts';
-import { collectorSettings, ownText, resourceMetadata, serve, serverName, userData } from './user-data.ts';
+import { serve, serverName, userData } from './user-data.ts';
+import { collectorSettings, ownText, resourceMetadata } from '../../openstack/nova/user-data.ts';
 
 function checkZones({ context, wanted, simulated }: ServerTask, nics: readonly Nic[]): void {
   const asked =

@@ -1,51 +1,13 @@
-// What a server is given at boot, and the documents that it can fetch later.
+// A server's name and user data, as EC2 takes them.
 import { gzipSync } from 'fflate';
-import {
-  EMPTY_MAP,
-  fromJs,
-  isLoopback,
-  jsonText,
-  show,
-  type ResourceContext,
-  type Value,
-  type ValueMap,
-} from '../../../plugin.ts';
-import { multipart, splitMultipart, textPart } from '../../heat/config/mime.ts';
-import { yamlText } from '../../heat/config/yaml-text.ts';
-import { deployedConfigs } from '../../heat/deployments/records.ts';
-import { textOrConfig } from '../../heat/deployments/stored-config.ts';
+import { isLoopback, type ResourceContext } from '../../../plugin.ts';
+import { bootText, servedMetadata } from '../../openstack/nova/user-data.ts';
 import type { Task } from '../common/task.ts';
 
 /** Before base64. */
 const EC2_LIMIT = 16 * 1024;
 
-const [METADATA, USER_DATA] = ['metadata', 'user-data'];
-const TOOLS_FOLDER = '/var/lib/heat-cfntools';
-
-export function collectorSettings({ signalUrl }: ResourceContext): Value {
-  return fromJs({ collectors: ['request'], request: { metadata_url: `${signalUrl}/${METADATA}` } });
-}
-
-function takesDeployments({ properties }: ResourceContext): boolean {
-  return properties.string('user_data_format') === 'SOFTWARE_CONFIG';
-}
-
-function withCollector(context: ResourceContext, deployments: readonly Value[], reveal: boolean): ValueMap {
-  if (!takesDeployments(context)) return context.metadata;
-  return new Map([
-    ...context.metadata,
-    ['os-collect-config', show(collectorSettings(context), true, reveal)],
-    ['deployments', deployments],
-  ]);
-}
-
-export async function resourceMetadata(context: ResourceContext, reveal = false): Promise<ValueMap> {
-  return withCollector(
-    context,
-    takesDeployments(context) ? await deployedConfigs(context, context.physicalId ?? '', reveal) : [],
-    reveal,
-  );
-}
+const USER_DATA = 'user-data';
 
 export function serverName({ properties, stack, name }: ResourceContext): string {
   return properties.string('name') || `${String(stack.identifier.name)}-${name}`;
@@ -58,56 +20,9 @@ function hostName(context: ResourceContext): string {
   return label.slice(0, 63).replace(/^-|-$/g, '') || 'server';
 }
 
-function agentFiles(context: ResourceContext): [path: string, content: string][] {
-  const metadata = withCollector(context, [], true);
-  const settings = `[DEFAULT]\ncommand = os-refresh-config\ncollectors = request\n\n[request]\nmetadata_url = ${context.signalUrl}/${METADATA}\n`;
-  const files: [string, string][] =
-    metadata.size > 0 ? [[`${TOOLS_FOLDER}/cfn-init-data`, jsonText(metadata)]] : [];
-  return takesDeployments(context) ? [...files, ['/etc/os-collect-config.conf', settings]] : files;
-}
-
-/** It comes last, and adds to the user's own cloud config without overriding it. */
-function cloudConfig(context: ResourceContext, isRaw: boolean): string | undefined {
-  const { properties } = context;
-  const personal = [...(properties.map('personality') ?? EMPTY_MAP)];
-  const files = [...(isRaw ? [] : agentFiles(context)), ...personal].map(([path, content]) => ({
-    path,
-    content: typeof content === 'string' ? content : jsonText(content),
-    permissions: '0600',
-  }));
-  const user = properties.string('admin_user');
-  if (isRaw && files.length === 0 && !user) return undefined;
-  const config = {
-    hostname: isRaw ? undefined : hostName(context),
-    user: user ? { name: user } : undefined,
-    write_files: files.length > 0 ? files : undefined,
-    merge_how: [
-      { name: 'list', settings: ['append'] },
-      { name: 'dict', settings: ['no_replace', 'recurse_list'] },
-    ],
-  };
-  return `#cloud-config\n${yamlText(fromJs(config))}`;
-}
-
-/** cloud-init tells the kind of a `text/plain` part by its first line. */
-function ownParts(text: string, isRaw: boolean): string[] {
-  if (text.trim() === '') return [];
-  const isBareScript = !isRaw && !/^#(?:!|cloud-|include|# template|part-handler)/.test(text);
-  return splitMultipart(text) ?? [textPart(isBareScript ? `#!/bin/sh\n${text}` : text, 'plain', 'user-data')];
-}
-
-export async function ownText(context: ResourceContext): Promise<string> {
-  const given = context.properties.string('user_data') ?? '';
-  return (await textOrConfig(context, given)) ?? given;
-}
-
-async function fullText(context: ResourceContext): Promise<string> {
-  const isRaw = context.properties.string('user_data_format') === 'RAW';
-  const text = await ownText(context);
-  const config = cloudConfig(context, isRaw);
-  return config === undefined
-    ? text
-    : multipart([...ownParts(text, isRaw), textPart(config, 'cloud-config', 'calor.yaml')]);
+function fullText(context: ResourceContext): Promise<string> {
+  const files = context.properties.map('personality');
+  return bootText(context, { hostName: hostName(context), files, partName: 'calor.yaml' });
 }
 
 async function checkReach({ context, ec2 }: Task): Promise<void> {
@@ -130,6 +45,5 @@ export async function userData(task: Task): Promise<Uint8Array> {
 }
 
 export async function serve(context: ResourceContext, document: string): Promise<string | undefined> {
-  if (document === METADATA) return jsonText(await resourceMetadata(context, true), { portable: true });
-  return document === USER_DATA ? fullText(context) : undefined;
+  return document === USER_DATA ? fullText(context) : servedMetadata(context, document);
 }

@@ -1,0 +1,65 @@
+// The entries of a server's `networks`, and which port each is.
+import type { OpenStack } from '../client/client.ts';
+import type { Port } from '../neutron/ports.ts';
+import { canonical, encode } from '../rest/fields.ts';
+import { list } from '../rest/items.ts';
+import { PORT } from '../rest/kinds.ts';
+import { NIC, type Nic, type ServerProperties } from './schema.ts';
+
+/** One that says nothing is whichever Nova chooses. */
+export function writtenNics({ networks = [{}] }: ServerProperties): readonly Nic[] {
+  return networks.filter((nic) => nic.allocate_network !== 'none');
+}
+
+/** With IDs for names. */
+export async function resolved(cloud: OpenStack, nic: Nic): Promise<Nic> {
+  const { port_extra_properties: settings, ...place } = nic;
+  return { ...((await encode(cloud, NIC, place)) as Nic), port_extra_properties: settings };
+}
+
+export function nicsOf(cloud: OpenStack, properties: ServerProperties): Promise<Nic[]> {
+  return Promise.all(writtenNics(properties).map((nic) => resolved(cloud, nic)));
+}
+
+export async function portsOf(cloud: OpenStack, server: string): Promise<Port[]> {
+  const ports = await list<Port>(cloud, PORT, { device_id: server });
+  const age = (port: Port): string => JSON.stringify([port['created_at'], port.id]);
+  return ports.sort((a, b) => age(a).localeCompare(age(b)));
+}
+
+function fits(
+  { port, network, subnet, fixed_ip: address, port_extra_properties: settings }: Nic,
+  found: Port,
+): boolean {
+  if (port) return port === found.id;
+  const mac = settings?.['mac_address'];
+  const isIt = (one: Port['fixed_ips'][number]): boolean =>
+    (subnet ?? one.subnet_id) === one.subnet_id && canonical(address ?? one.ip_address) === one.ip_address;
+  return (
+    (network ?? found.network_id) === found.network_id &&
+    (typeof mac !== 'string' || canonical(mac) === found.mac_address) &&
+    (!(subnet ?? address) || found.fixed_ips.some(isIt))
+  );
+}
+
+function vagueness(nic: Nic): number {
+  const index = [nic.port, nic.fixed_ip, nic.subnet, nic.network].findIndex(Boolean);
+  return index < 0 ? Infinity : index;
+}
+
+/** The port of each entry, if it has one. Those that say most choose first. Only its own entry takes one of `reserved`. */
+export function matched(
+  nics: readonly Nic[],
+  ports: readonly Port[],
+  reserved: readonly (string | undefined)[] = [],
+): (Port | undefined)[] {
+  const free = new Set(ports);
+  const found: (Port | undefined)[] = nics.map(() => undefined);
+  for (const [index, nic] of [...nics.entries()].sort(([, a], [, b]) => vagueness(a) - vagueness(b) || 0)) {
+    const port = [...free].find(
+      (one) => fits(nic, one) && (nic.port !== undefined || !reserved.includes(one.id)),
+    );
+    if (port) free.delete((found[index] = port));
+  }
+  return found;
+}

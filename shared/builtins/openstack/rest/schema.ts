@@ -1,0 +1,90 @@
+// Property schemas that also say what a property is in a service's API.
+import {
+  convertToType,
+  type Constraint,
+  type Json,
+  type PropertySchema,
+  type PropertyType,
+  type Value,
+} from '../../../plugin.ts';
+import type { Kind } from './kinds.ts';
+
+export interface Field extends PropertySchema {
+  readonly schema?: Fields;
+  readonly items?: Field;
+  /** Its name in the API, if that is another. `false` for one that is not part of the item. */
+  readonly field?: string | false;
+  /** Its value is the name or the ID of one of these, and the API is given the ID. */
+  readonly refersTo?: Kind;
+  /** What an update sends once it is no longer set. By default the empty value of its type; nothing, for a number or a flag. */
+  readonly cleared?: Json;
+  /** Its members are sent as the item's own. */
+  readonly isSpread?: boolean;
+  /** Null, or an empty value, asks for something other than leaving it out does. */
+  readonly emptyCounts?: boolean;
+}
+
+export type Fields = Readonly<Record<string, Field>>;
+
+type More = Partial<Field>;
+
+export const IN_PLACE = { update: 'in-place' } as const;
+export const REQUIRED = { required: true } as const;
+
+function field(first: Field, more: readonly More[]): Field {
+  return Object.assign(first, ...more) as Field;
+}
+
+/** Null stays null. Were it false or 0, an unset `port_security_enabled` would turn the filter off. */
+function scalar(type: PropertyType): (description: string, ...more: More[]) => Field {
+  const convert = (value: Value): Value => (value === null ? null : convertToType(type, value));
+  return (description, ...more) => field({ type, description, convert }, more);
+}
+
+export const text = scalar('string');
+export const integer = scalar('integer');
+export const number = scalar('number');
+export const flag = scalar('boolean');
+
+export function reference(refersTo: Kind, description: string, ...more: More[]): Field {
+  return text(description, { refersTo, cleared: null }, ...more);
+}
+
+/** Of values, or of maps with these members. */
+export function listOf(description: string, items: Field | Fields, ...more: More[]): Field {
+  const item =
+    typeof items.type === 'string' ? (items as Field) : { type: 'map' as const, schema: items as Fields };
+  return field({ type: 'list', description, items: item }, more);
+}
+
+/** With no `schema`, it takes any keys. */
+export function mapOf(description: string, schema: Fields | undefined, ...more: More[]): Field {
+  return field({ type: 'map', description, schema }, more);
+}
+
+export function among(...values: Value[]): More {
+  return { constraints: [{ kind: 'allowed_values', values }] };
+}
+
+export function within(min: number, max?: number): More {
+  return { constraints: [{ kind: 'range', min: BigInt(min), max: max === undefined ? max : BigInt(max) }] };
+}
+
+/** A custom constraint that needs no cloud. Blank text counts as not set, so it is let through. */
+export function shaped(
+  name: 'ip_addr' | 'net_cidr' | 'ip_or_cidr' | 'mac_addr' | 'dns_name' | 'rel_dns_name' | 'dns_domain',
+): More {
+  const constraints: Constraint[] = [{ kind: 'custom_constraint', name }];
+  return {
+    constraints,
+    convert: (value) => (value === null || value === '' ? null : convertToType('string', value)),
+  };
+}
+
+export const NAME = text(
+  'Its name. By default one is made from those of the stack and the resource.',
+  IN_PLACE,
+);
+export const DESCRIPTION = text('What it is for.', IN_PLACE);
+export const ENABLED = flag('Whether it is switched on.', IN_PLACE, { default: true });
+export const OWNER = text('The ID of the project that owns it. Only an administrator can name another.');

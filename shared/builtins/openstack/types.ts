@@ -1,0 +1,12 @@
+import type { TypeCatalog } from '../../plugin.ts';
+import { cinderTypes } from './cinder/index.ts';
+import { neutronTypes } from './neutron/index.ts';
+import { novaTypes } from './nova/index.ts';
+import type { OpenStackType } from './rest/base-type.ts';
+
+export const TYPES: ReadonlyMap<string, OpenStackType> = new Map(
+  [...novaTypes, ...neutronTypes, ...cinderTypes].map((one) => [one.type, one]),
+);
+
+/** A catalog, so that a user's plugin can claim any of these names. */
+export const openStackTypes: TypeCatalog = { keys: () => TYPES.keys(), get: (type) => TYPES.get(type) };
