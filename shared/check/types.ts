@@ -42,7 +42,12 @@ export function implementationOf(
       at,
     );
   if (cloud && tree.connected?.has(cloud) === false)
-    throw mistake('needs-cloud', `The type "${type}" makes cloud resources`, at, [cloudHint(cloud), tree.plugins.clouds.get(cloud)?.alternative].filter(Boolean).join('. '));
+    throw mistake(
+      'needs-cloud',
+      `The type "${type}" makes cloud resources`,
+      at,
+      [cloudHint(cloud), tree.plugins.clouds.get(cloud)?.alternative].filter(Boolean).join('. '),
+    );
   if (plugin) return { plugin, hop };
   const through = hop ? `, which "${resource.type}" is mapped to,` : '';
   throw mistake(

@@ -20,8 +20,6 @@ async function check(text: string, given: object = withTable(TABLE)) {
 const findings = async (resources: object, given?: object) =>
   (await check(hot(resources), given)).map(({ severity, message }) => `${severity}: ${message}`).join('\n');
 
-
-
 test("a gap is reported at the user's own line, for a plugin and for a provider template", async () => {
   const text = `heat_template_version: 2021-04-16
 resources:

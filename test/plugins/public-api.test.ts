@@ -7,14 +7,14 @@ const RELEASED = `
   Diagnostics Engine OMIT Properties Refusal TemplateError UNKNOWN Unavailable equal follow fromJs
   ifKnown isKnown isList isMap isNumber isTemplateError kindOf literal mistake nodeValue summarize toJs
   validate`;
-const ADDED = `decodeText readDocument 
+const ADDED = `
   CONTROL_ESCAPES EMPTY_MAP Exact Fields LIMITS ShapeReader TimeLimit WHITE_SPACE asWritten
   checkConstraintDeclaration checkResultSize checkValueSize clipped compareText compilePattern
-  connectClouds convertParameter convertProperties convertToType declared didYouMean encode errorKind
+  connectClouds convertParameter convertProperties convertToType declared decodeText didYouMean encode errorKind
   exponentText expressionsOf flagOf floatText identical isFalsy isLoopback isNested isUuid jsonText
   keyText kindOfNode mapSpelled marksAt marksFrom marksOf messageOf nodeText normalizeText notKnownYet
   parseJson parseWrittenJson partOf partsOf plainScalar positionIn pythonJson pythonLiteral pythonText
-  quote scalarText scrub secrecyOf show showMembers spelledValue spellingFrom textLength textsWritten
+  quote readDocument scalarText scrub secrecyOf show showMembers spelledValue spellingFrom textLength textsWritten
   toBoolean toInteger toNumber truncated writtenFor writtenText`;
 
 test('these exports are a promise: none may go, and a new one is for good', () => {

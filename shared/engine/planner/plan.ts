@@ -180,7 +180,9 @@ export async function reviewRequest(
   before?: StoredStack,
 ): Promise<void> {
   const { spec } = destination;
-  const reviews = [...host.clouds.connected].some((name) => host.setup.plugins.clouds.get(name)?.review);
+  const reviews = [...host.clouds.connected].some(
+    (name) => host.setup.plugins.clouds.get(name)?.review !== undefined,
+  );
   if (!reviews || spec.location.simulated) return;
   const relocations = before ? await relocationsOf(before, destination) : [];
   const planning = { host, files: unstoredFiles(destination, before), relocations };

@@ -57,7 +57,7 @@ export async function copy(job: Job): Promise<void> {
     cloud,
     VOLUME,
     LIFECYCLE,
-    await existing(cloud, VOLUME, String(notes['clone'])),
+    await existing(cloud, VOLUME, notes['clone'] as string),
   );
   job.state['copy'] = { source_volid: clone.id };
 }

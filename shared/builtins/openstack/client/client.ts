@@ -140,7 +140,8 @@ export class OpenStack {
 
   /** Drops the readings whose keys hold this text. */
   forget(text: string): void {
-    for (const key of [...this.#remembered.keys()]) if (key.includes(text)) this.#remembered.delete(key);
+    for (const key of [...this.#remembered.keys()].filter((one) => one.includes(text)))
+      this.#remembered.delete(key);
   }
 
   async #microversion(service: Service): Promise<string | undefined> {

@@ -213,7 +213,9 @@ export const subnetPool = neutronItem({
     tags: TAGS,
   },
   // Neutron merges ranges that adjoin, so they cannot be compared with the template's.
-  inspect: ({ drift }) => void delete drift['prefixes'],
+  inspect({ drift }) {
+    delete drift['prefixes'];
+  },
 });
 
 export const addressScope = neutronItem({

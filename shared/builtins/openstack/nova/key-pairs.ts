@@ -33,9 +33,8 @@ const PROPERTIES: Fields = {
 /** A key pair belongs to a user, and whoever works on the stack next may be another. */
 async function ownerOf({ cloud, wanted, state }: Job<Properties>): Promise<Query> {
   const { user } = await cloud.identity();
-  const owner = String(
-    (state['user'] ??= wanted.user === undefined ? user.id : await idOf(cloud, USER, wanted.user)),
-  );
+  const owner = (state['user'] ??=
+    wanted.user === undefined ? user.id : await idOf(cloud, USER, wanted.user)) as string;
   return owner === user.id ? {} : { user_id: owner };
 }
 

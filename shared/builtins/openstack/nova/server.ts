@@ -126,7 +126,7 @@ function switchTo(verb: 'suspend' | 'resume'): (job: ServerJob) => Promise<void>
 }
 
 const run = (work: (job: ServerJob) => Promise<unknown>, isUpdate = false) =>
-  action<ServerProperties>(PROPERTIES, async (job) => void (await work(job)), isUpdate);
+  action<ServerProperties>(PROPERTIES, work, isUpdate);
 
 export const server: OpenStackType = {
   ...baseType('compute', {

@@ -37,7 +37,7 @@ export async function idleServer(
 ): Promise<Server> {
   const server = await existing<Server>(cloud, SERVER, id);
   const { status, 'OS-EXT-STS:task_state': task } = server;
-  if (/DELETED$/.test(status)) throw gone(SERVER.noun, id);
+  if (status.endsWith('DELETED')) throw gone(SERVER.noun, id);
   if (status === 'ERROR' && !task && !mayHaveFailed)
     throw new Error(`The server is in the status ERROR: ${faultOf(server)}`);
   if (task || /^(?:BUILD|REBUILD|RESIZE|REVERT_RESIZE|MIGRATING|(?:HARD_)?REBOOT|PASSWORD)$/.test(status))

@@ -24,7 +24,12 @@ export async function snapshot(job: ServerJob): Promise<void> {
       (await act<{ image_id?: string } | null>(job, 'createImage', { name }))?.image_id ?? (await look());
     job.notes['image'] = await makeOnce(job, look, make);
   });
-  const image = await settled(cloud, IMAGE, UPLOAD, await existing(cloud, IMAGE, String(job.notes['image'])));
+  const image = await settled(
+    cloud,
+    IMAGE,
+    UPLOAD,
+    await existing(cloud, IMAGE, job.notes['image'] as string),
+  );
   await idleServer(job);
   state['snapshot'] = image.id;
 }

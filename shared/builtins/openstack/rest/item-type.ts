@@ -6,7 +6,7 @@ import { affected, valueOf, valuesOf } from './attributes.ts';
 import { baseType, type OpenStackType, type TypeFacts } from './base-type.ts';
 import { compare } from './drift.ts';
 import { cleared, encode, encodeWith, isArray, isObject, plain } from './fields.ts';
-import { existing, forget, post, put, remove, show, type Data, type Item } from './items.ts';
+import { existing, forget, post, put, remove, type Data, type Item } from './items.ts';
 import { action, changed, once, Wait, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
 import { removeAndWait, settled, type Lifecycle } from './lifecycle.ts';
@@ -168,7 +168,7 @@ class ItemActions<P> {
           ? { ...(isObject(own) ? own : {}), [MARK_KEY]: value }
           : value;
     if (own !== undefined || declared(properties, field))
-      job.notes['erase'] = { [field]: own ?? cleared(properties, [field])[field] ?? '' };
+      job.notes['erase'] = own === undefined ? (cleared(properties, [field]) as Json) : { [field]: own };
     return makeMarked(job, kind, { field, value, name }, send({ ...members, [field]: marked }));
   }
 
@@ -206,7 +206,7 @@ export function itemType<P = Data>(facts: ItemType<P>): OpenStackType {
     update: action<P>(properties, (job) => actions.update(job), true),
     delete: action<P>(properties, (job) => actions.delete(job)),
     read: action<P>(properties, (job) => actions.read(job)),
-    adopt: action<P>(properties, async (job) => void (await actions.adopt(job))),
+    adopt: action<P>(properties, (job) => actions.adopt(job)),
     async attribute({ openstack, physicalId = '', state }: ResourceContext, name) {
       const where = actions.kindAt(state);
       // The attributes of one resource are often read together.

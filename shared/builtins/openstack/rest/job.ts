@@ -122,7 +122,7 @@ export type Action = (context: ActionContext & { readonly previous?: Properties 
 
 export function action<P = Data>(
   fields: Fields,
-  work: (job: Job<P>) => Promise<void>,
+  work: (job: Job<P>) => Promise<unknown>,
   isUpdate = false,
 ): Action {
   return async (context) => {

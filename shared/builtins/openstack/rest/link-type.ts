@@ -16,7 +16,7 @@ export interface LinkType<L> extends TypeFacts {
   readonly service: Service;
   readonly noun: string;
   /** Its physical ID. By default one is made up. */
-  id?(link: L): string;
+  readonly id?: (link: L) => string;
   /** What says which link it is. By default all of it. */
   key?(link: L): Json;
   /** Adds what only the cloud knows. */
@@ -53,7 +53,7 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
   }
 
   async function hold(job: Job, link: L, isAlone: boolean): Promise<void> {
-    const holder = String((job.state['holder'] ??= job.context.token));
+    const holder = (job.state['holder'] ??= job.context.token) as string;
     await holdersOf(job).change(keyOf(link), (others = []) =>
       isAlone ? [holder] : [...new Set([...others, holder])],
     );
@@ -106,7 +106,7 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
     create: action(properties, async (job) => add(job, await wantedLink(job))),
     update: action(properties, update, true),
     delete: action(properties, (job) => release(job, job.state['link'] as L | undefined)),
-    read: action(properties, async (job) => void (await read(job))),
+    read: action(properties, read),
     adopt: action(properties, async (job) => hold(job, await read(job), false)),
     attribute: ({ state }) => fromJs(stored<{ link: Data }>(state).link),
     simulate(context) {

@@ -85,7 +85,9 @@ function fromVariables({ env }: Machine): Settings {
   // An openrc that was saved on Windows leaves a carriage return on each value.
   const values = Object.entries(env).map(([name, value = '']) => [name, value.replace(/\r$/, '')] as const);
   return new Map(
-    values.flatMap(([name, value]) => (/^OS_/.test(name) && value ? [[keyOf(name.slice(3)), value]] : [])),
+    values.flatMap(([name, value]) =>
+      name.startsWith('OS_') && value ? [[keyOf(name.slice(3)), value]] : [],
+    ),
   );
 }
 
