@@ -50,7 +50,7 @@ describe('a handle', () => {
       [0, '{"id": "__proto__", "data": {"2": 1.0, "1": 12345678901234567890}}'],
       [0, '{"id": "1", "reason": "up"}'],
     ]);
-    expect(jsonText(native.metadata(contextOf(native, {}, { state })))).toBe(
+    expect(jsonText(native.metadata({ ...contextOf(native, {}, { state }), reveal: true }))).toBe(
       '{"__proto__":{"status":"SUCCESS","reason":"Signal 1 received","data":{"2":1.0,"1":12345678901234567890}},' +
         '"1":{"status":"SUCCESS","reason":"up","data":null}}',
     );

@@ -97,19 +97,17 @@ export function recordSignal({ state, now }: ResourceContext, body: ValueMap): S
   return { reason: `Signal: status:${status} reason:${reasonOf(signal)}`, state: { signals } };
 }
 
-/** The template's metadata, and then each signal under its ID. */
+/** The template's metadata, and then each signal under its ID. Data is how a server hands back a password. */
 export function signalMetadata(
-  { stack, metadata, state, reveal }: ResourceContext & { readonly reveal?: boolean },
+  { metadata, state, reveal }: ResourceContext & { readonly reveal?: boolean },
   spelling: Spelling,
 ): ValueMap {
-  // Clients of Heat read a signal back from here, so its data is masked only where it may repeat a hidden value.
-  const maySeeSecrets = [...stack.template.parameters.values()].some(({ hidden }) => hidden);
   const shown = signalsIn(state).map(({ id, status, reason, data }): [string, Value] => [
     id,
     new Map([
       [spelling.status, status],
       [spelling.reason, parseJson(reason)],
-      [spelling.data, show(parseJson(data), (maySeeSecrets && data !== 'null') || undefined, reveal)],
+      [spelling.data, show(parseJson(data), data !== 'null' || undefined, reveal)],
     ]),
   ]);
   return new Map([...metadata, ...shown]);
