@@ -1,7 +1,11 @@
-import type { PartialInputs } from '../definition/inputs.ts';
+import type { EvaluatedResource, PartialInputs } from '../definition/inputs.ts';
+import { ifKnown } from '../definition/interruptions.ts';
+import type { Datum } from '../definition/node-data.ts';
 import { declared, isNested, type ResourceType } from '../definition/resource-plugin.ts';
-import { marksAfter, marksAt, secrecyOf, type Secrecy } from '../values/marks.ts';
+import { Diagnostics } from '../values/diagnostics.ts';
+import { marksAfter, marksAt, marksOf, secrecyOf, type Secrecy } from '../values/marks.ts';
 import { partOf } from '../values/spelling.ts';
+import { pythonText } from '../values/text.ts';
 import { fromJs, type PartialValue, type Value } from '../values/values.ts';
 
 /** Starts the name of an attribute that reaches into a nested stack. */
@@ -33,4 +37,31 @@ export function attributeSecrecy(
       ? marks && true
       : marksAfter(marksAt(marks, mirrors), partOf(inputs.properties, mirrors), value);
   return secrecyOf(secret || areAllSecret || mirrored, inputs.sources);
+}
+
+/** Whether all that is read of a resource will be secret, as far as can be told before it exists. */
+export function willBeSecret(
+  { plugin, inputs }: EvaluatedResource,
+  outputs: ReadonlyMap<string, Datum> | undefined,
+  name: string | undefined,
+  path: readonly Value[] = [],
+): boolean {
+  const isWhole = (secrecy: Secrecy): boolean => marksAt(marksOf(secrecy), ...path.map(pythonText)) === true;
+  if (!isNested(plugin)) {
+    if (name === undefined)
+      return (
+        plugin.referenceId !== undefined && Object.values(plugin.attributes).some(({ secret }) => secret)
+      );
+    const mirrored = partOf(inputs.properties, declared(plugin.attributes, name)?.mirrors ?? '');
+    return isWhole(attributeSecrecy(plugin, inputs, name, mirrored ?? null, false));
+  }
+  const datum = new Diagnostics().attempt(() =>
+    ifKnown(() => {
+      const collected = outputs && plugin.collect?.(outputs, { id: '', name: '' });
+      return name === undefined
+        ? collected && plugin.referenceId?.(collected, { id: '', name: '' })
+        : collected?.get(name);
+    }),
+  );
+  return datum !== undefined && 'value' in datum && isWhole(datum);
 }

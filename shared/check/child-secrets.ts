@@ -7,6 +7,7 @@ import { scrub } from '../values/secrets.ts';
 import { partOf } from '../values/spelling.ts';
 import { pythonText } from '../values/text.ts';
 import { identical, isMap, type PartialMap, type PartialValue } from '../values/values.ts';
+import { HOLDS_DEFAULTS } from './template-texts.ts';
 
 /** The marks of the parameters that a nested type has picked out of its properties. */
 export function parameterMarks(
@@ -51,7 +52,7 @@ export function secretSourcesOf(
     // Text that a type has put together has no marks of its own.
     return name === undefined
       ? scrub(text, texts) !== text
-      : marksAt(inputs.marks, 'properties', name) !== undefined;
+      : !identical(marksAt(inputs.marks, 'properties', name) ?? HOLDS_DEFAULTS, HOLDS_DEFAULTS);
   };
   const isSecret =
     texts.length > 0 &&

@@ -35,6 +35,7 @@ import {
   type PartialValue,
   type Unknown,
 } from '../values/values.ts';
+import { templateTextMarks } from './template-texts.ts';
 import { withTexts } from './text-places.ts';
 import type { Tree } from './tree.ts';
 
@@ -89,7 +90,10 @@ class InputReader {
         const derived = values.has(source)
           ? marksAfter(marksAt(given.marks, source), values.get(source), value)
           : undefined;
-        return [name, eitherMarks(derived, declaredMarks(schema, value))];
+        const own =
+          declaredMarks(schema, value) ??
+          (isNested(plugin) ? templateTextMarks(this.tree.plugins, value) : undefined);
+        return [name, eitherMarks(derived, own)];
       }),
     );
     const externalId = resource.externalId && this.evaluate(resource.externalId);

@@ -2,8 +2,7 @@
 import type { Reference } from '../definition/evaluator.ts';
 import type { CheckedResource } from '../definition/extension.ts';
 import { STACK_URL } from '../definition/lookups.ts';
-import { declared, isNested } from '../definition/resource-plugin.ts';
-import { marksOf } from '../values/marks.ts';
+import type { Datum } from '../definition/node-data.ts';
 import { StackDefinition, type DefinitionParts } from '../definition/stack-definition.ts';
 import type { StackIdentifier } from '../template/format.ts';
 import {
@@ -14,10 +13,11 @@ import {
 } from '../template/template.ts';
 import { Diagnostics, didYouMean, type Diagnostic } from '../values/diagnostics.ts';
 import { UNKNOWN, type Unknown } from '../values/values.ts';
-import { offersAttribute } from './attributes.ts';
+import { offersAttribute, willBeSecret } from './attributes.ts';
 import type { Parent } from './child.ts';
 import { dependenciesOf, soundReferences } from './dependencies.ts';
 import { exportsOf } from './exports.ts';
+import { inOrder } from './graph.ts';
 import { evaluateInputs } from './inputs.ts';
 import { checkLookups, surveyLookups } from './lookups.ts';
 import { checkStandIn } from './stand-in.ts';
@@ -36,17 +36,25 @@ export interface TreeContext {
   readonly isNewTemplate: boolean;
   /** Adds the stack's resources to the tree's. False if that is past the limit. */
   count(resources: readonly ResourceDefinition[]): boolean;
-  /** Checks any stack that is nested in the resource. True if it, or anything in that stack, needs a cloud. */
-  enter(resource: Omit<Parent, 'depth'>, found: Diagnostics): boolean;
+  /** Checks any stack that is nested in the resource. */
+  enter(resource: Omit<Parent, 'depth'>, found: Diagnostics): Contents;
+}
+
+interface Contents {
+  /** The resource, or anything in its nested stack, needs a cloud. */
+  readonly inCloud: boolean;
+  /** The secret outputs of that stack. */
+  readonly outputs?: ReadonlyMap<string, Datum>;
 }
 
 export class StackValidator {
+  /** The outputs that will be secret, in whole or in part. */
+  readonly secretOutputs = new Map<string, Datum>();
   private readonly parts: DefinitionParts;
   private readonly stack: StackDefinition;
   private readonly implementations = new Map<string, Implementation>();
   private readonly graph = new Map<string, readonly string[]>();
-  private readonly checked: Omit<CheckedResource, 'readsStackUrl'>[] = [];
-  private readonly mirrored = new Map<string, boolean>();
+  private readonly checked = new Map<string, Omit<CheckedResource, 'readsStackUrl'> & Contents>();
   private looksUp = false;
 
   constructor(
@@ -61,29 +69,11 @@ export class StackValidator {
       ...this.parts,
       warnings: diagnostics,
       lookUp: () => void (this.looksUp = true),
-      willBeSecret: (resource, attribute) => this.willBeSecret(resource, attribute),
+      willBeSecret: (name, ...read) => {
+        const resource = this.checked.get(name);
+        return resource !== undefined && willBeSecret(resource, resource.outputs, ...read);
+      },
     });
-  }
-
-  /** Only where the type says so, or hands on a property that is secret as a whole. */
-  private willBeSecret(resource: string, attribute: string | undefined): boolean {
-    const plugin = this.implementations.get(resource)?.plugin;
-    if (!plugin || isNested(plugin)) return false;
-    if (attribute === undefined)
-      return (
-        plugin.referenceId !== undefined && Object.values(plugin.attributes).some(({ secret }) => secret)
-      );
-    const { secret = false, mirrors } = declared(plugin.attributes, attribute) ?? {};
-    const { properties } = this.stack.resourceDefinition(resource);
-    const given = mirrors !== undefined && properties?.kind === 'map' && properties.entries.get(mirrors);
-    if (secret || !given) return secret;
-    const key = `${resource} ${attribute}`;
-    if (!this.mirrored.has(key)) {
-      // Set first, since the resources may form a cycle.
-      this.mirrored.set(key, false);
-      this.mirrored.set(key, marksOf(new Diagnostics().attempt(() => this.stack.evaluate(given))) === true);
-    }
-    return this.mirrored.get(key) === true;
   }
 
   run(): void {
@@ -97,8 +87,16 @@ export class StackValidator {
     if (!walk.count(resources)) return;
     for (const resource of resources)
       this.underCondition(resource, (found) => this.findType(resource, found));
+    const reads = new Map<string, readonly string[]>();
     for (const resource of resources)
-      this.underCondition(resource, (found) => this.checkResource(resource, found));
+      this.underCondition(resource, (found) =>
+        reads.set(resource.name, this.checkReferences(resource, found)),
+      );
+    // In order, so that each knows which of the values that it reads will be secret.
+    for (const name of new Set([...inOrder(reads), ...reads.keys()])) {
+      const resource = stack.resourceDefinition(name);
+      this.underCondition(resource, (found) => this.checkInputs(resource, reads.get(name) ?? [], found));
+    }
     for (const output of entriesOf(template.outputs))
       this.underCondition(output, (found, sure) => this.checkOutput(output, found, sure));
     checkCycles(stack, this.graph, diagnostics);
@@ -134,7 +132,10 @@ export class StackValidator {
     const readers = new Set(
       needs.flatMap(({ lookup, resource = [] }) => (lookup.kind === STACK_URL ? resource : [])),
     );
-    const resources = this.checked.map((one) => ({ ...one, readsStackUrl: readers.has(one.resource.name) }));
+    const resources = [...this.checked.values()].map((one) => ({
+      ...one,
+      readsStackUrl: readers.has(one.resource.name),
+    }));
     for (const extension of walk.tree.plugins.extensions)
       extension.validateReach?.(resources, diagnostics, unreachableBase);
   }
@@ -170,7 +171,8 @@ export class StackValidator {
     });
   }
 
-  private checkResource(resource: ResourceDefinition, found: Diagnostics): void {
+  /** Gives the resources that it reads. */
+  private checkReferences(resource: ResourceDefinition, found: Diagnostics): string[] {
     const { stack, walk } = this;
     for (const expression of expressionsOf(resource)) stack.validate(expression, found);
     const { references, requires } = dependenciesOf(stack, resource, walk.tree.plugins, found);
@@ -184,6 +186,11 @@ export class StackValidator {
         resource.at,
       );
     }
+    return references.map((reference) => reference.resource);
+  }
+
+  private checkInputs(resource: ResourceDefinition, reads: readonly string[], found: Diagnostics): void {
+    const { stack, walk } = this;
     const implementation = this.implementations.get(resource.name);
     if (!implementation) {
       for (const expression of expressionsOf(resource)) found.attempt(() => stack.evaluate(expression));
@@ -194,9 +201,8 @@ export class StackValidator {
     checkStandIn(walk.tree, subject, found);
     for (const extension of walk.tree.plugins.extensions)
       extension.validate?.({ ...subject, inputs }, found, this.spec.source ?? '');
-    const inCloud = walk.enter({ ...subject, inputs }, found);
-    const reads = references.map((reference) => reference.resource);
-    this.checked.push({ ...subject, inputs, reads, inCloud });
+    const contents = walk.enter({ ...subject, inputs }, found);
+    this.checked.set(resource.name, { ...subject, inputs, reads, ...contents });
   }
 
   private checkAttributes(references: readonly Reference[], found: Diagnostics, isOutput = false): void {
@@ -215,7 +221,11 @@ export class StackValidator {
     }
   }
 
-  private checkOutput({ value, exportName }: OutputDefinition, found: Diagnostics, sure: boolean): void {
+  private checkOutput(
+    { name, value, exportName }: OutputDefinition,
+    found: Diagnostics,
+    sure: boolean,
+  ): void {
     for (const expression of exportName ? [value, exportName] : [value]) {
       this.stack.validate(expression, found);
       const references = this.stack
@@ -224,7 +234,8 @@ export class StackValidator {
       this.checkAttributes(soundReferences(this.stack, references, found), found, true);
       // An output that cannot be computed spoils only those who read it.
       const spoiled = new Diagnostics();
-      spoiled.attempt(() => this.stack.evaluate(expression));
+      const result = spoiled.attempt(() => this.stack.evaluate(expression));
+      if (expression === value && result?.secret) this.secretOutputs.set(name, { ...result, value: null });
       found.add(
         spoiled.list.map((diagnostic) => (diagnostic.code === 'limit' ? diagnostic : asWarning(diagnostic))),
       );

@@ -122,7 +122,10 @@ export function checkSubmission(
   };
 }
 
-export function textOf({ template, files, environment }: Submission, file: string): string | undefined {
+export function textOf(
+  { template, files, environment }: Pick<Submission, 'template' | 'files' | 'environment'>,
+  file: string,
+): string | undefined {
   if (file === UNNAMED_ENVIRONMENT) return typeof environment === 'string' ? environment : undefined;
   return file === template.file ? template.text : files.get(file);
 }

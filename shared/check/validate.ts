@@ -8,6 +8,7 @@ import { encode } from '../values/codec.ts';
 import { Diagnostics, type Diagnostic, type ParentStep } from '../values/diagnostics.ts';
 import type { StackIdentifier } from '../template/format.ts';
 import { LIMITS } from '../values/limits.ts';
+import { marksOf } from '../values/marks.ts';
 import { expressionsOf, type ResourceDefinition, type Template } from '../template/template.ts';
 import { UNKNOWN } from '../values/values.ts';
 import { childSpec, type Parent } from './child.ts';
@@ -41,7 +42,7 @@ export function validateTree(
   options: ValidationOptions,
 ): Validation {
   const walk = new TreeWalk(tree, options);
-  const diagnostics = walk.check(root, identifier, []);
+  const { diagnostics } = walk.check(root, identifier, []);
   return { diagnostics, complete: walk.complete, clouds: walk.clouds };
 }
 
@@ -88,6 +89,8 @@ interface Visit {
   readonly diagnostics: Diagnostics;
 }
 
+type Outputs = StackValidator['secretOutputs'];
+
 class TreeWalk {
   complete = true;
   readonly clouds = new Set<string>();
@@ -96,7 +99,7 @@ class TreeWalk {
   private resources = 0;
   private readonly templates = new Set<Template>();
   /** The resources under each distinct nested stack that has been checked. */
-  private readonly sizes = new Map<string, { resources: number; inCloud: number }>();
+  private readonly sizes = new Map<string, { resources: number; inCloud: number; outputs: Outputs }>();
 
   constructor(
     private readonly tree: Tree,
@@ -108,7 +111,7 @@ class TreeWalk {
     identifier: StackIdentifier,
     path: readonly string[],
     mayBeOverridden = false,
-  ): Diagnostic[] {
+  ): { diagnostics: Diagnostic[]; outputs: Outputs } {
     const usesDefaults = mayBeOverridden || defaulted(spec).length > 0;
     const visit: Visit = { path, usesDefaults, diagnostics: new Diagnostics() };
     const context: TreeContext = {
@@ -121,8 +124,9 @@ class TreeWalk {
       enter: (resource, found) => this.enter(visit, { ...resource, depth: path.length }, found),
     };
     this.templates.add(spec.template);
-    new StackValidator(context, spec, identifier, visit.diagnostics).run();
-    return visit.diagnostics.list;
+    const validator = new StackValidator(context, spec, identifier, visit.diagnostics);
+    validator.run();
+    return { diagnostics: visit.diagnostics.list, outputs: validator.secretOutputs };
   }
 
   private count({ diagnostics }: Visit, resources: number, near: ResourceDefinition | undefined): boolean {
@@ -134,35 +138,41 @@ class TreeWalk {
     return false;
   }
 
-  private enter(visit: Visit, parent: Parent, found: Diagnostics): boolean {
+  private enter(visit: Visit, parent: Parent, found: Diagnostics): ReturnType<TreeContext['enter']> {
     const { plugin } = parent;
     const before = this.inCloud;
     const cloud = this.tree.plugins.cloudOf(plugin);
     if (cloud) this.clouds.add(cloud);
     if (cloud) this.inCloud++;
-    if (isNested(plugin)) this.checkChild(visit, parent, plugin, found);
-    return this.inCloud > before;
+    const outputs = isNested(plugin) ? this.checkChild(visit, parent, plugin, found) : undefined;
+    return { inCloud: this.inCloud > before, outputs };
   }
 
-  private checkChild(visit: Visit, parent: Parent, plugin: NestedPlugin, found: Diagnostics): void {
+  private checkChild(
+    visit: Visit,
+    parent: Parent,
+    plugin: NestedPlugin,
+    found: Diagnostics,
+  ): Outputs | undefined {
     const { resource } = parent;
     if (this.options.outOfTime?.()) this.complete = false;
-    if (!this.complete || this.resources > LIMITS.resourcesInStack) return;
+    if (!this.complete || this.resources > LIMITS.resourcesInStack) return undefined;
     const child = found.attempt(() => childOf(parent, plugin), resource.at);
-    if (!child) return;
+    if (!child) return undefined;
     const inner = new Diagnostics();
     const spec = found.attempt(() => childSpec(this.tree, parent, child, inner), resource.at);
     const before = this.resources;
-    if (spec) inner.add(this.descend(visit, parent, spec));
+    const outputs = spec && this.descend(visit, parent, spec, inner);
     this.count(visit, Math.round((this.resources - before) * unsampledShare(child)), resource);
     const step: ParentStep = { resource: resource.name, at: resource.at };
     found.add(
       inner.list.map((diagnostic) => ({ ...diagnostic, parents: [step, ...(diagnostic.parents ?? [])] })),
     );
+    return outputs;
   }
 
   /** Checks each distinct nested stack once. */
-  private descend(visit: Visit, { stack, resource }: Parent, spec: StackSpec): Diagnostic[] {
+  private descend(visit: Visit, { stack, resource }: Parent, spec: StackSpec, found: Diagnostics): Outputs {
     const path = [...visit.path, resource.name];
     this.options.onChild?.(path, spec);
     const { template, source, environment, parent } = spec;
@@ -175,17 +185,19 @@ class TreeWalk {
       environmentValue(environment),
       environmentSpelling(environment),
       facade,
+      [...spec.parameters.values()].map((setting) => marksOf(setting) ?? null),
     ]);
     const size = this.sizes.get(key);
     if (size !== undefined) {
       this.count(visit, size.resources, resource);
       this.inCloud += size.inCloud;
-      return [];
+      return size.outputs;
     }
     const { resources, inCloud } = this;
     const identifier = { project: stack.identifier.project, name: UNKNOWN, id: UNKNOWN } as const;
-    const diagnostics = this.check(spec, identifier, path, visit.usesDefaults);
-    this.sizes.set(key, { resources: this.resources - resources, inCloud: this.inCloud - inCloud });
-    return diagnostics;
+    const { diagnostics, outputs } = this.check(spec, identifier, path, visit.usesDefaults);
+    this.sizes.set(key, { resources: this.resources - resources, inCloud: this.inCloud - inCloud, outputs });
+    found.add(diagnostics);
+    return outputs;
   }
 }

@@ -12,7 +12,7 @@ interface ProxyScope {
   /** Called for an attribute that the data lacks. It may throw to have the attribute fetched. */
   onMissingAttribute(attribute: string, path: readonly Value[]): void;
   /** Whether an attribute that is not known yet, or else the reference, will be secret. */
-  willBeSecret(attribute?: string): boolean;
+  willBeSecret(attribute?: string, path?: readonly Value[]): boolean;
 }
 
 /** A resource as a function sees it. It answers from `NodeData`, and never reads the store. */
@@ -68,7 +68,7 @@ export class ResourceProxy {
     const exact = attributes?.get(attributeKey(name, path));
     if (!exact) {
       this.#scope.onMissingAttribute(name, path);
-      noteRead({ value: undefined, secret: this.#scope.willBeSecret(name) });
+      noteRead({ value: undefined, secret: this.#scope.willBeSecret(name, path) });
     }
     return this.#open(exact, `Attribute "${name}"`);
   }

@@ -53,7 +53,7 @@ export interface DefinitionParts {
   /** Called for an attribute that a resource's data lacks. It may throw `NotLoaded`. */
   readonly onMissingAttribute?: (resource: string, attribute: string, path: readonly Value[]) => void;
   /** For a check: whether an attribute that is not known yet, or else the reference, will be secret. */
-  readonly willBeSecret?: (resource: string, attribute?: string) => boolean;
+  readonly willBeSecret?: (resource: string, attribute?: string, path?: readonly Value[]) => boolean;
 }
 
 /**
@@ -269,7 +269,7 @@ export class StackDefinition {
   ): ResourceProxy {
     return new ResourceProxy(definition, data, {
       onMissingAttribute: (attribute, path) => onMissing?.(definition.name, attribute, path),
-      willBeSecret: (attribute) => this.#parts.willBeSecret?.(definition.name, attribute) === true,
+      willBeSecret: (...read) => this.#parts.willBeSecret?.(definition.name, ...read) === true,
       externalId: () => {
         const id = definition.externalId && this.evaluate(definition.externalId).value;
         if (id === UNKNOWN) throw notKnownYet();

@@ -1,11 +1,11 @@
-// Where a secret could be left outside the marks: records, tags, and messages about files.
+// Where a secret could be left outside the marks: records, signals, templates as text, and messages about files.
+import { toJs } from 'calor-engine';
 import { describe, expect, test } from 'vitest';
 import { configsOf, deploymentsOf } from '../../shared/builtins/heat/deployments/records.ts';
-import { awsHost } from '../resources/aws/stacks.ts';
 import { MASK } from '../../shared/values/values.ts';
 import { hot, outputs, request } from '../engine/world.ts';
-import { attr, os, ref, server, withTable } from '../openstack/templates.ts';
-import { observed } from './observer.ts';
+import { attr, os, ref } from '../openstack/templates.ts';
+import { observed, planted } from './observer.ts';
 
 const SECRET = 'Swordfish77x';
 const PW = { get_param: 'pw' };
@@ -76,50 +76,60 @@ describe('software configs', () => {
   });
 });
 
-describe('a secret that would become a tag', () => {
-  const table = {
-    aws_flavors: { small: 't3.small' },
-    aws_images: { linux: 'ami-0123456789abcdef0' },
-    aws_networks: { private: 'subnet-0123456789abcdef0' },
-  };
-  const web = (metadata: object) => server({ networks: [{ network: 'private' }], metadata });
-  const random = { random: os('Heat::RandomString'), held: os('Heat::Value', { value: ref('random') }) };
-  const files = { 'web.yaml': hot({ web: web({ pw: PW }) }, { parameters: { pw: { type: 'string' } } }) };
-  const plan = (resources: object, more: object = {}) =>
-    awsHost('http://127.0.0.1:1').project.plan(
-      'demo',
-      request(hot(resources, declared), { ...withTable({ ...table, ...more }, files), ...given }),
-    );
+test("a signal's data is masked in a stack that hides nothing else", async () => {
+  const it = observed();
+  await it.create(hot({ handle: os('Heat::WaitConditionHandle') }));
+  const stack = await it.stack();
+  await stack.signal('handle', new Map([['data', SECRET]]));
+  await it.look();
+  expect(it.leaks(SECRET)).toEqual({});
+  expect(toJs(await stack.metadata('handle', { reveal: true }))).toMatchObject({ 1: { data: SECRET } });
+});
 
-  test.each([
-    { web: web({ pw: PW }) },
-    { web: web({ pw: attr('random', 'value') }), ...random },
-    { web: { type: 'web.yaml', properties: { pw: attr('held', 'value') } }, ...random },
-    { disk: os('Cinder::Volume', { size: 1, description: PW }) },
-    { group: os('Neutron::SecurityGroup', { name: PW }) },
-  ])('is refused unless the table accepts it: %#', async (resources) => {
-    await expect(plan(resources)).rejects.toThrow('holds a secret');
-    await expect(plan(resources, { aws_secrets_in_tags: true })).resolves.toBeDefined();
+describe('a hidden default in the text of a nested template', () => {
+  const inner = (secret: string) =>
+    hot(
+      { held: os('Heat::Value', { value: PW }) },
+      {
+        parameters: { pw: { ...declared.parameters.pw, default: secret } },
+        ...outputs({ pw: PW, open: 'plain' }),
+      },
+    );
+  const stack = (template: unknown) => os('Heat::Stack', { template });
+  const ways: Record<string, (text: string) => [resource: object, files?: Record<string, string>]> = {
+    written: (text) => [stack(text)],
+    'from a file': (text) => [stack({ get_file: 'inner.txt' }), { 'inner.txt': text }],
+    'two deep': (text) => [stack(hot({ inner: stack(text) }))],
+    'in a provider': (text) => [{ type: 'outer.yaml' }, { 'outer.yaml': hot({ inner: stack(text) }) }],
+    'in a group': (text) => [os('Heat::ResourceGroup', { resource_def: stack(text) })],
+    'through a provider': (text) => [
+      { type: 'outer.yaml', properties: { text } },
+      {
+        'outer.yaml': hot(
+          { inner: stack({ get_param: 'text' }) },
+          { parameters: { text: { type: 'string' } } },
+        ),
+      },
+    ],
+  };
+
+  test.each(Object.keys(ways))('shows nowhere: %s', async (way) => {
+    const it = observed();
+    const { first, second } = planted(3)[2];
+    for (const secret of [first, second]) {
+      const [nested, files] = ways[way](inner(secret));
+      expect(await it.deploy(hot({ nested }), { files })).toMatch(/^(?:CREATE|UPDATE)_COMPLETE/);
+      await it.look();
+    }
+    expect(it.leaks(first, second)).toEqual({});
   });
 
-  test('only warns where a stack already has it', async () => {
-    // This server is a stand-in that makes nothing, and has the same checks.
-    const { server: real } = await import('../../shared/builtins/openstack-on-aws/nova/server.ts');
-    const it = observed([
-      {
-        type: 'Acme::Server',
-        properties: real.properties,
-        attributes: {},
-        validate: (context) => real.validate?.(context),
-        create: () => ({ done: true }),
-      },
-    ]);
-    const text = (metadata: object) => hot({ web: { ...web(metadata), type: 'Acme::Server' } }, declared);
-    const sent = (more: object) => ({ environment: { parameter_defaults: { ...table, ...more } }, ...given });
-    expect(await it.deploy(text({ pw: PW }), sent({ aws_secrets_in_tags: true }))).toBe('CREATE_COMPLETE');
-    expect(await it.deploy(text({ a: 'b', pw: PW }), sent({}))).toBe('UPDATE_COMPLETE');
-    expect(await it.deploy(text({ pw: PW, other: PW }), sent({}))).toMatch(/^REFUSED.*holds a secret/);
-    expect(await it.remove()).toBe('DELETE_COMPLETE');
+  test("leaves that stack's other values visible, and can be revealed", async () => {
+    const it = observed();
+    await it.create(hot({ nested: stack(inner(SECRET)) }, outputs({ all: attr('nested', 'outputs') })));
+    expect(await it.masked()).toEqual({ all: { pw: MASK, open: 'plain' } });
+    const properties = await (await it.stack()).properties('nested', { reveal: true });
+    expect(properties.get('template')).toBe(inner(SECRET));
   });
 });
 

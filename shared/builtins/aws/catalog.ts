@@ -15,6 +15,7 @@ import type { DirectPlugin } from './common/direct-plugin.ts';
 import { mayChange, type PropertyChange } from './common/documents.ts';
 import { fixedNameOf, nestedCreateOnlyChanged } from './common/identity.ts';
 import { withoutImportState } from './common/importing.ts';
+import { notSecret } from './common/secret-tags.ts';
 import { defaultPolicyOf, snapshotAction } from './common/snapshots.ts';
 import { directPlugins } from './direct/index.ts';
 import { lossesOf } from './losses.ts';
@@ -53,6 +54,14 @@ function refusalOf(
   return schema.createOnly.some(isNew) || needsReplacing(type, direct, change) ? undefined : refusal;
 }
 
+/** A schema names its tags only if they can be changed in the usual way. */
+function tagProperties(type: string): string[] {
+  const { properties, tags } = awsSchema(type);
+  return Object.keys(properties).filter(
+    (name) => name === tags?.property || /Tags$|^TagSpecifications$/.test(name),
+  );
+}
+
 function awsType(type: string, direct: DirectPlugin | undefined): ResourcePlugin {
   const generic = cloudControl(type, direct);
   /** Once Cloud Control has a resource it keeps it, since it may have set what the direct plugin cannot unset. */
@@ -85,6 +94,8 @@ function awsType(type: string, direct: DirectPlugin | undefined): ResourcePlugin
     validate(context) {
       if (isRetired(type))
         context.warn('unmanaged-type', `AWS has retired the type ${type}, so it can only be simulated`);
+      // A template that Calor brings is checked where it is used, at the user's own line.
+      if (!context.stack.template.file.startsWith('calor://')) notSecret(...tagProperties(type))(context);
       direct?.validate?.(context);
     },
     dependencies: direct?.dependencies?.bind(direct),

@@ -2,18 +2,26 @@
 import { asJson } from '../../check/as-json.ts';
 import { memberDefinition } from '../../check/child.ts';
 import { filesInMemory } from '../../check/submission.ts';
-import { compile, type StackSpec } from '../../check/tree.ts';
+import { hiddenWithin, readTemplateText, templateTextMarks } from '../../check/template-texts.ts';
+import type { StackSpec } from '../../check/tree.ts';
 import type { Plugins } from '../../definition/plugins.ts';
 import { readEnvironment } from '../../environment/read.ts';
 import { environmentValue, maskedSettings } from '../../environment/write.ts';
 import { readDocument } from '../../syntax/document.ts';
 import { spelledValue } from '../../syntax/syntax.ts';
-import { isTemplateName } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import { parameterText } from '../../template/parameters.ts';
-import { entriesOf, hiddenParameters, type ParameterSchema } from '../../template/template.ts';
+import { entriesOf, hiddenParameters } from '../../template/template.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
-import { marksAt, marksFrom, marksOf, show, showMembers, type Marks } from '../../values/marks.ts';
+import {
+  eitherMarks,
+  marksAt,
+  marksFrom,
+  marksOf,
+  show,
+  showMembers,
+  type Marks,
+} from '../../values/marks.ts';
 import { scrub, textsOf } from '../../values/secrets.ts';
 import { partOf, type Spelled } from '../../values/spelling.ts';
 import {
@@ -87,7 +95,8 @@ export async function templateValue(live: StoredStack, reveal: boolean): Promise
   const { template } = await documentsOf(live, reveal);
   const { spec } = live.stored;
   if (spec.secretSources && !reveal) return showMembers(template, true);
-  return show(template, hiddenDefaults(template, hiddenParameters(spec.template)), reveal);
+  const own = hiddenDefaults(template, hiddenParameters(spec.template));
+  return show(template, eitherMarks(own, templateTextMarks(live.tree.plugins, template)), reveal);
 }
 
 export function shownParameters(
@@ -108,16 +117,11 @@ export function shownParameters(
   return shown;
 }
 
-/** The hidden parameters of every template in the tree. */
-async function hiddenInTree(live: StoredStack, root: StoredStack): Promise<ParameterSchema[]> {
-  const { plugins } = live.host.setup;
-  const files = [...(await live.stored.allFiles())].filter(([file]) => isTemplateName(file));
-  const templates = [
-    live.definition.template,
-    root.definition.template,
-    ...files.map(([file, text]) => compile(plugins, { file, text }).template),
-  ];
-  return templates.flatMap((one) => [...(one?.parameters.values() ?? [])].filter(({ hidden }) => hidden));
+/** The names of the hidden parameters of every template in the tree. */
+async function hiddenInTree(live: StoredStack, root: StoredStack): Promise<Set<string>> {
+  const sources = await Promise.all([live, root].map(async ({ stored }) => (await stored.source()) ?? ''));
+  const texts = [...sources, ...(await live.stored.allFiles()).values()];
+  return new Set(hiddenWithin(live.tree.plugins, texts).map(({ name }) => name));
 }
 
 /** A default is masked if any template of the tree hides a parameter of its name. */
@@ -128,7 +132,7 @@ export async function shownEnvironment(
 ): Promise<ValueMap> {
   const { parameters, parameterDefaults } = await documentsOf(live);
   const { template, environment, secretSources } = live.stored.spec;
-  const others = parameterDefaults.size === 0 ? [] : (await hiddenInTree(live, root)).map(({ name }) => name);
+  const others = parameterDefaults.size === 0 ? [] : await hiddenInTree(live, root);
   const hidden = new Set([...hiddenParameters(template), ...others]);
   const shown = (settings: typeof parameters): typeof parameters =>
     reveal ? settings : maskedSettings(settings, (name) => secretSources !== undefined || hidden.has(name));
@@ -148,13 +152,9 @@ export async function shownFiles(
 ): Promise<Map<string, string>> {
   const files = await live.stored.allFiles();
   if (reveal) return files;
-  const names = new Set((await hiddenInTree(live, root)).map(({ name }) => name));
-  const hiddenIn = (file: string, content: string): Spelled[] => {
-    const { template } = compile(live.tree.plugins, { file, text: content });
-    if (template)
-      return [...template.parameters.values()].flatMap(({ hidden, default: value = null, spelling }) =>
-        hidden ? { value, spelling } : [],
-      );
+  const { plugins } = live.tree;
+  const names = await hiddenInTree(live, root);
+  const settingsIn = (file: string, content: string): Spelled[] => {
     const read = new Diagnostics().attempt(() =>
       readEnvironment({ file, content, legacy: true }, String, new Diagnostics(true)),
     );
@@ -163,7 +163,11 @@ export async function shownFiles(
     );
   };
   const masked = ([file, content]: [string, string]): [string, string] => {
-    const texts = hiddenIn(file, content).flatMap(({ value, spelling = null }) =>
+    const template = readTemplateText(plugins, content);
+    // Text within text can be escaped in too many ways to be found.
+    if (template && templateTextMarks(plugins, template.document)) return [file, MASK];
+    const defaults = template?.hidden.map(({ default: value = null, spelling }) => ({ value, spelling }));
+    const texts = (defaults ?? settingsIn(file, content)).flatMap(({ value, spelling = null }) =>
       textsOf({ value: [value, spelling], secret: true }),
     );
     // YAML indents each line of a long text.

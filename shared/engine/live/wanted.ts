@@ -13,11 +13,14 @@ import { environmentSpelling, environmentValue, settingValues } from '../../envi
 import { decide, type OperationDemands } from '../../plan/decide.ts';
 import type { Instance } from '../../state/resource.ts';
 import { encode } from '../../values/codec.ts';
-import { Diagnostics } from '../../values/diagnostics.ts';
+import { Diagnostics, type Diagnostic } from '../../values/diagnostics.ts';
 import { identical } from '../../values/values.ts';
 import type { LiveStack } from './live-stack.ts';
 
-export type Wanted = Parent;
+export interface Wanted extends Parent {
+  /** What its type's checks said of the inputs. */
+  readonly warnings: readonly Diagnostic[];
+}
 
 /** Runs `work` to its end, and then throws every mistake that it reported. */
 export function checked<T>(live: LiveStack, work: (diagnostics: Diagnostics) => T): Promise<T> {
@@ -44,7 +47,12 @@ export function wantedOf(live: LiveStack, name: string, inputs?: PartialInputs):
     const resource = stack.resourceDefinition(name);
     const subject = { stack, resource, depth, ...implementationOf(tree, stack.environment, resource) };
     const evaluated = inputs ?? evaluateInputs(subject, tree, diagnostics);
-    return { ...subject, plugin: discreet(subject.plugin, evaluated), inputs: evaluated };
+    return {
+      ...subject,
+      plugin: discreet(subject.plugin, evaluated),
+      inputs: evaluated,
+      warnings: diagnostics.list,
+    };
   });
 }
 

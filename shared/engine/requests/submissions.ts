@@ -12,9 +12,14 @@ import { TemplateError } from '../../values/diagnostics.ts';
 import { identical } from '../../values/values.ts';
 import { admit } from '../exports/links.ts';
 import type { StoredStack } from '../live/live-stack.ts';
+import { onNewLines, refusing, textsIn } from '../live/unfollowed.ts';
 import type { Host } from '../runtime/host.ts';
 import { gatherFiles, type Gathered } from './gather.ts';
-import { refusedWarnings, type Deployment } from './unfollowed.ts';
+
+interface Deployment extends Submission {
+  /** The templates and files that the stack's resources were made from, if it has any. */
+  readonly running: () => Promise<readonly string[]>;
+}
 
 const LONGEST_TAG = 80;
 const MOST_TAGS = 100;
@@ -89,7 +94,7 @@ export async function updateFrom(
       ...parameters,
       ...[...environment.parameters].filter(([, { value }]) => value !== null),
     ]),
-    running: async () => [(await stored.source()) ?? '', ...(await stored.allFiles()).values()],
+    running: () => textsIn(stored),
   };
   if (!request.existing) return { ...(await submissionFrom(host, stack.project, request)), ...before };
   const kept = {
@@ -175,10 +180,8 @@ export async function accept(
     placement,
   );
   const errors = checked.diagnostics.filter(({ severity }) => severity === 'error');
-  if (!simulated)
-    errors.push(
-      ...(await refusedWarnings(host.setup.plugins, checked.diagnostics, submission, given.running)),
-    );
+  const warnings = simulated ? [] : refusing(host.setup.plugins, checked.diagnostics);
+  if (warnings.length > 0) errors.push(...onNewLines(warnings, submission, await given.running()));
   if (errors.length > 0 || !checked.spec) throw new TemplateError(errors);
   const spec = await admit(host, checked.spec, identifier);
   const { places: known = [] } = placement;

@@ -13,6 +13,7 @@ import { identical } from '../../values/values.ts';
 import { isRealUpdate, restrictionOn, survivorFor, suspensionOf } from '../live/obstacles.ts';
 import { UNDECLARED_READ } from '../live/outputs.ts';
 import { restoreDemands } from '../live/seeds.ts';
+import { checkWarnings } from '../live/unfollowed.ts';
 import { changeFor, checked, dependenciesIn, wantedOf } from '../live/wanted.ts';
 import {
   checkMayDestroyParts,
@@ -75,6 +76,7 @@ async function bringIntoLine(work: Work, resolved: Resolved): Promise<void> {
   if (prefersSurvivor(work, resolved, change)) change = (await bringBack(work, resolved, demands)) ?? change;
   const { current } = claimed.record;
   if (change.kind === 'refuse' && !current) throw new Error(`It cannot be made: ${change.cause}`);
+  if (['create', 'update', 'replace'].includes(change.kind)) await checkWarnings(live, resolved.warnings);
   if (!current || change.kind === 'create') return create(work, resolved);
   if (change.kind === 'replace' && (await staysAsItWas(work, resolved, current))) return claimed.pass(KEPT);
   // A rollback is often asked for to get away from the hook.

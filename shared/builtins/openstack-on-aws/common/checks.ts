@@ -3,9 +3,7 @@ import {
   identical,
   isList,
   isMap,
-  marksAt,
   UNKNOWN,
-  type Extension,
   type PartialValue,
   type StackDefinition,
   type ValidationContext,
@@ -23,6 +21,8 @@ import {
   unmapped,
   type Kind,
 } from './table.ts';
+
+export { notSecret, secretTags } from '../../aws/common/secret-tags.ts';
 
 type Path = readonly (string | number)[];
 
@@ -108,25 +108,6 @@ export function refuseWithout(context: ValidationContext, key: string, problem: 
   const fault = consentFault(context.stack, key, problem);
   if (fault) context.error(fault, ...path);
   else context.warn('differs-on-aws', problem, ...path);
-}
-
-const [SECRET_TAG, SECRET_TAGS_CONSENT] = ['secret-in-tag', 'aws_secrets_in_tags'];
-
-/** As a warning that refuses a deployment, so that a stack that already has such a tag goes on working. */
-export const secretTags: Extension = { refusedWarnings: [SECRET_TAG] };
-
-/** For the properties that become tags, names or descriptions on AWS. */
-export function notSecret(...properties: string[]): (context: ValidationContext) => void {
-  return (context) => {
-    if (setting(context.stack.environment.parameterDefaults, SECRET_TAGS_CONSENT) === true) return;
-    for (const property of properties) {
-      const marks = marksAt(context.marks, property);
-      const paths = marks === true ? [[property]] : [...(marks?.keys() ?? [])].map((key) => [property, key]);
-      const problem = `${property} holds a secret, and on AWS whoever may list resources could read it`;
-      const advice = `Pass it in user_data or a deployment. To accept that, add to parameter_defaults: ${SECRET_TAGS_CONSENT}: true`;
-      for (const path of paths) context.warn(SECRET_TAG, `${problem}. ${advice}`, ...path);
-    }
-  };
 }
 
 /** A router or a network that takes more parts must be Calor's, and the table cannot stand in for it. */
