@@ -18,9 +18,10 @@ import { findRelocations, movesBack, type Relocation } from '../moves/find.ts';
 import type { Host } from '../runtime/host.ts';
 import { approvalFor, revisionOf } from './approval.ts';
 import { ChangeList } from './changes.ts';
-import { checkExportsInUse, refuseNameCollisions } from './conflicts.ts';
 import { valueChange } from './differences.ts';
 import { progressOf } from './existing.ts';
+import { checkExportsInUse } from './exports-in-use.ts';
+import { refuseNameCollisions } from './name-collisions.ts';
 import { plannedOutputs } from './prediction.ts';
 import { reviewByClouds } from './review.ts';
 import { mostFor, plansIn, planStack, type Entry, type StackPlan } from './stack-plan.ts';
@@ -49,15 +50,18 @@ function unstoredFiles(
 }
 
 /** Throws for a move that cannot be made. */
-export async function relocationsOf(before: StoredStack, destination: Destination): Promise<Relocation[]> {
-  if (destination.seed) {
-    const moves = movesBack([before.stored.spec], destination.spec);
-    return findRelocations(afterwards(before, destination), moves, new Diagnostics());
-  }
-  const { moved } = destination.spec.environment;
+export async function relocationsOf(
+  before: StoredStack,
+  destination: Destination,
+  files?: Files,
+): Promise<Relocation[]> {
+  const { spec, seed } = destination;
+  const moved = seed ? movesBack([before.stored.spec], spec) : spec.environment.moved;
   if (moved.length === 0) return [];
   const diagnostics = new Diagnostics();
-  const relocations = await findRelocations(afterwards(before, destination), moved, diagnostics);
+  const live = afterwards(before, spec, files ?? unstoredFiles(destination, before));
+  const relocations = await findRelocations(live, moved, diagnostics);
+  if (seed) return relocations;
   // An entry that was there before has done its work, and may have ceased to make sense.
   const old = new Set(before.stored.spec.environment.moved.map(({ from, to }) => [from, to].join(' ')));
   const errors = diagnostics.errors.filter(({ at }) =>
@@ -68,25 +72,20 @@ export async function relocationsOf(before: StoredStack, destination: Destinatio
 }
 
 /** The new definition over the resources as they are. */
-function afterwards(before: StoredStack, destination: Destination): LiveStack {
-  const { host, data, definition } = before;
-  return new LiveStack(host, {
-    identifier: definition.identifier,
-    depth: 0,
-    spec: destination.spec,
-    files: unstoredFiles(destination, before),
-    data,
-  });
+function afterwards({ host, data, definition }: StoredStack, spec: StackSpec, files: Files): LiveStack {
+  return new LiveStack(host, { identifier: definition.identifier, depth: 0, spec, files, data });
 }
 
 async function possibleMoves(
-  before: StoredStack,
-  destination: Destination,
+  { before, spec, seed }: StackPlan,
+  files: Files,
   views: readonly ChangeView[],
 ): Promise<PlanView['suggestedMoves']> {
   const at = { file: '', line: 1, column: 1 };
-  const moves = suggestMoves(views).map(({ from, to }) => ({ from: from.split('/'), to: to.split('/'), at }));
-  const possible = await findRelocations(afterwards(before, destination), moves, new Diagnostics());
+  const suggested = before && !seed ? suggestMoves(views) : [];
+  if (!before || suggested.length === 0) return [];
+  const moves = suggested.map(({ from, to }) => ({ from: from.split('/'), to: to.split('/'), at }));
+  const possible = await findRelocations(afterwards(before, spec, files), moves, new Diagnostics());
   return possible.map(({ from, to }) => ({ from: from.join('/'), to: to.join('/') }));
 }
 
@@ -140,10 +139,11 @@ export async function planTree(
   before?: StoredStack,
 ): Promise<{ view: PlanView; lookups: Answers; decisions?: Decisions }> {
   const { spec, seed } = destination;
+  const files = unstoredFiles(destination, before);
   const planning = {
     host,
-    files: unstoredFiles(destination, before),
-    relocations: before ? await relocationsOf(before, destination) : [],
+    files,
+    relocations: before ? await relocationsOf(before, destination, files) : [],
   };
   const plan = await planStack(planning, { spec, identifier, before, seed, path: [] });
   await refuseNameCollisions(plan);
@@ -164,7 +164,7 @@ export async function planTree(
     parameters: shownParameters(host.setup.plugins, spec, identifier),
     resources: changes.views,
     outputs: await outputChanges(plan),
-    suggestedMoves: before && !seed ? await possibleMoves(before, destination, changes.views) : [],
+    suggestedMoves: await possibleMoves(plan, files, changes.views),
     settings: [],
     risks: [...(await checkExportsInUse(plan, changes.views)), ...risks],
     approval: before && decisions && approvalFor(before, destination, decisions),
