@@ -156,7 +156,7 @@ describe('a saved plan', () => {
     const { id, approval } = await planOf(w, text('y'));
     await (await w.stack()).signal('grow', null);
     await w.settle();
-    await expect(w.project.apply(id!)).rejects.toThrow('A signal or an operation has changed');
+    await expect(w.project.apply(id!)).rejects.toThrow('changed by a signal or an operation');
     expect([await w.update(text('y'), { approval }), values(w)]).toEqual([
       'UPDATE_COMPLETE',
       ['y', '2', 'y'],

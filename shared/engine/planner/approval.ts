@@ -29,12 +29,12 @@ export function revisionOf(stack: StackRecord): string {
   return `${stack.id}#${lastOperationOf(stack)}#${stack.amendments ?? 0}`;
 }
 
+export function outdated(stack: string, what = 'changed'): Refusal {
+  return new Refusal('outdated', `The stack "${stack}" has ${what} since the plan was made. Plan again`);
+}
+
 export function checkIsCurrent({ revision }: Decisions, stack: StackRecord): void {
-  if (revision !== revisionOf(stack))
-    throw new Refusal(
-      'outdated',
-      `The stack "${stack.name}" has changed since the plan was made. Plan again`,
-    );
+  if (revision !== revisionOf(stack)) throw outdated(stack.name);
 }
 
 /** Whether nothing at all has happened to the stack since, not even a signal. */

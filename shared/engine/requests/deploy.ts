@@ -20,7 +20,7 @@ import { checkNameIsFree } from '../lifecycle/stack-names.ts';
 import { checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { checkLookupsStand } from '../lookups/lookups.ts';
-import { checkIsCurrent, isExact, readApproval, storeDecisions } from '../planner/approval.ts';
+import { checkIsCurrent, isExact, outdated, readApproval, storeDecisions } from '../planner/approval.ts';
 import { progressOf } from '../planner/existing.ts';
 import { relocationsOf, reviewRequest } from '../planner/plan.ts';
 import { startOperation } from '../runtime/executions.ts';
@@ -121,8 +121,7 @@ export async function beginCreate(host: Host, { stack, order }: PinnedCreate): P
   const { stack: recorded, isMine } = await recordOperation(host, id, (before) =>
     before ? undefined : draft,
   );
-  if (recorded && !isMine)
-    throw new Refusal('outdated', `The stack "${name}" has been created since the plan was made`);
+  if (recorded && !isMine) throw outdated(name, 'been created');
   const named = recorded && (await takeName(host, recorded));
   if (!named) {
     await checkNameIsFree(host, project, name);
@@ -239,10 +238,7 @@ export async function beginUpdate(
     checkUpdatable(before);
     const isAsPlanned = decisions !== undefined && isExact(decisions, before);
     if (exactly && !isAsPlanned && !(isStuck && decisions.operation === before.operation.number))
-      throw new Refusal(
-        'outdated',
-        `A signal or an operation has changed the stack "${before.name}" since the plan was made. Plan again`,
-      );
+      throw outdated(before.name, 'been changed by a signal or an operation');
     const {
       tags = before.tags,
       timeoutMinutes = before.timeoutMinutes,

@@ -10,6 +10,7 @@ import { fromJs, UNKNOWN } from '../../values/values.ts';
 import { checkNameIsFree, stackNamed } from '../lifecycle/stack-names.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { checkLookupsStand } from '../lookups/lookups.ts';
+import { outdated } from '../planner/approval.ts';
 import { valueChange } from '../planner/differences.ts';
 import { planTree } from '../planner/plan.ts';
 import { Host } from '../runtime/host.ts';
@@ -148,17 +149,15 @@ function checkRunnable(host: Host, { view, plugins, create, update }: SavedPlan)
 /** Gives the stack once the operation has begun. */
 export async function applyPlan(host: Host, project: string, id: string): Promise<StackRecord> {
   const { record, plan } = await load(host, project, id);
-  const outdated = (what: string): Refusal =>
-    new Refusal('outdated', `The stack "${record.name}" has ${what} since the plan was made. Plan again`);
   checkRunnable(host, plan);
   if (plan.create) {
-    if (await stackNamed(host, project, record.name)) throw outdated('been created');
+    if (await stackNamed(host, project, record.name)) throw outdated(record.name, 'been created');
     await checkLookupsStand(host, project, plan.simulated, plan.lookups);
     return beginCreate(host, plan.create);
   }
   const stack = await host.store.stack(record.rootId);
-  if (!stack || stack.deletedAt !== undefined) throw outdated('been deleted');
+  if (!stack || stack.deletedAt !== undefined) throw outdated(record.name, 'been deleted');
   const begun = await beginUpdate(await StoredStack.open(host, stack), plan.update, { exactly: true });
-  if (!begun) throw outdated('changed');
+  if (!begun) throw outdated(record.name);
   return begun;
 }
