@@ -5,7 +5,7 @@ import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import { declared, isNested, type ChangeContext, type ResourceType } from '../definition/resource-plugin.ts';
 import { StackDefinition } from '../definition/stack-definition.ts';
-import type { Deployed } from '../state/resource.ts';
+import type { Instance } from '../state/resource.ts';
 import {
   identical,
   isKnown,
@@ -45,7 +45,7 @@ function replace(cause: string, certain = true, properties: readonly string[] = 
 
 /** Whether a cloud resource that was once whole has failed in a way that leaves its state unknown. */
 export function isInDoubt(
-  { status, action, referenceId, intact, unhealthy }: Deployed,
+  { status, action, referenceId, intact, unhealthy }: Instance,
   plugin: ResourceType,
 ): boolean {
   // A delete that the cloud refused, as it does for a protected database, may have left it all there.
@@ -59,7 +59,7 @@ export function isReadable(plugin: ResourceType): boolean {
 }
 
 /** The properties that an update to `wanted` starts from. */
-export function propertiesBefore(deployed: Deployed, plugin: ResourceType, wanted: PartialValue): ValueMap {
+export function propertiesBefore(deployed: Instance, plugin: ResourceType, wanted: PartialValue): ValueMap {
   const { drifted, attempted, inputs } = deployed;
   if (!attempted) return drifted ?? inputs.properties;
   // If nothing can tell how far a failed update got, going back undoes all of it.
@@ -93,7 +93,7 @@ export function isMadeByRestores(plugin: ResourceType): boolean {
   return isOnlyState(plugin) || (!isNested(plugin) && plugin.createsFromSnapshot === true);
 }
 
-export function decide(deployed: Deployed | undefined, desired: Desired): Change {
+export function decide(deployed: Instance | undefined, desired: Desired): Change {
   const { plugin, inputs } = desired;
   const isRemade = desired.hasSnapshot && !isNested(plugin) && plugin.createsFromSnapshot;
   if (desired.hasSnapshot && !isRemade && !('restore' in plugin && plugin.restore))
@@ -200,7 +200,7 @@ function respelled(before: ValueMap, { plugin, inputs: { properties }, stack }: 
 }
 
 /** An external resource is only looked at: nothing about it is ever changed or deleted. */
-function decideExternal(deployed: Deployed, desired: Desired): Change {
+function decideExternal(deployed: Instance, desired: Desired): Change {
   const { externalId, properties, metadata } = desired.inputs;
   if (externalId === UNKNOWN) return replace('its external_id may change', false);
   if (externalId !== deployed.inputs.externalId) {
@@ -215,7 +215,7 @@ function decideExternal(deployed: Deployed, desired: Desired): Change {
   return { kind: isSame && !notesDiffer(deployed, desired) ? 'none' : 'record' };
 }
 
-function notesDiffer({ type, inputs: before }: Deployed, { type: newType, inputs: after }: Desired): boolean {
+function notesDiffer({ type, inputs: before }: Instance, { type: newType, inputs: after }: Desired): boolean {
   const notes = (inputs: PartialInputs): PartialValue => [
     inputs.updatePolicy,
     inputs.deletionPolicy ?? null,

@@ -3,7 +3,7 @@ import type { Inputs, PartialInputs } from '../definition/inputs.ts';
 import { ifKnown } from '../definition/interruptions.ts';
 import { Properties } from '../definition/properties.ts';
 import type { ResourceType } from '../definition/resource-plugin.ts';
-import type { Deployed } from '../state/resource.ts';
+import type { Instance } from '../state/resource.ts';
 import type { DeletionPolicy } from '../template/template.ts';
 import { identical } from '../values/values.ts';
 import { changeContext, propertiesBefore } from './decide.ts';
@@ -28,7 +28,7 @@ export function deletionPolicyOf(
 
 /** The parts of a resource that an update in place destroys; `undefined` if that is not known yet. */
 export function partsDestroyed(
-  deployed: Deployed,
+  deployed: Instance,
   plugin: ResourceType,
   inputs: PartialInputs,
 ): readonly string[] | undefined {
@@ -39,7 +39,7 @@ export function partsDestroyed(
 }
 
 /** Those that undoing the update would destroy. */
-export function partsAdded(deployed: Deployed, plugin: ResourceType, inputs: Inputs): readonly string[] {
+export function partsAdded(deployed: Instance, plugin: ResourceType, inputs: Inputs): readonly string[] {
   const properties = propertiesBefore(deployed, plugin, inputs.properties);
   return plugin.destroys?.(changeContext(inputs.properties, { ...deployed.inputs, properties })) ?? [];
 }

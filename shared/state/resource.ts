@@ -1,7 +1,7 @@
 import type { ResourceFacts } from '../definition/extension.ts';
 import type { Inputs } from '../definition/inputs.ts';
 import type { Answers } from '../definition/lookups.ts';
-import type { Action, Datum, Status } from '../definition/node-data.ts';
+import type { Action, Datum } from '../definition/node-data.ts';
 import type { Hook } from '../environment/environment.ts';
 import type { ValueMap } from '../values/values.ts';
 import type { BlobRef, CloudPlace, JsonText, Lease, OneOf, Parking } from './common.ts';
@@ -22,33 +22,28 @@ export interface ResourceRecord {
   readonly watchers: readonly string[];
 }
 
-/** An instance as it stands. */
-export interface Deployed extends ResourceFacts {
-  /** As written in the template. */
-  readonly type: string;
-  readonly action: Action;
-  readonly status: Status;
-  readonly physicalId?: string;
-  /** Absent until its create has completed. */
-  readonly referenceId?: Datum;
-  /** It failed before anything real was touched, so the failure is no reason to replace it. */
-  readonly intact?: boolean;
-  /** Only a replacement can mend it, as a user or its plugin has said. */
-  readonly unhealthy?: boolean;
-  /** The change that its plugin could not make in place, with null for a property that it unsets. */
-  readonly notUpdatable?: ValueMap;
-}
-
 /** How a resource's last action ended, or how it is going. */
 export type Standing = OneOf<
-  | { readonly status: 'FAILED'; readonly failure: Failure }
+  | {
+      readonly status: 'FAILED';
+      readonly failure: Failure;
+      /** It failed before anything real was touched, so the failure is no reason to replace it. */
+      readonly intact?: boolean;
+    }
   | { readonly status: 'IN_PROGRESS' | 'COMPLETE'; readonly reason: string }
 >;
 
 export type Instance = InstanceBase & Standing;
 
-export interface InstanceBase extends Omit<Deployed, 'status'> {
+/** What holds in any status. Even what a failure has shown outlasts it: the action that mends it needs to know. */
+export interface InstanceBase extends ResourceFacts {
   readonly key: string;
+  /** As written in the template. */
+  readonly type: string;
+  readonly action: Action;
+  readonly physicalId?: string;
+  /** Absent until its create has completed. */
+  readonly referenceId?: Datum;
   readonly createdAt: number;
   readonly updatedAt: number;
   /** The operation that made it, and that operation's epoch. */
@@ -73,6 +68,10 @@ export interface InstanceBase extends Omit<Deployed, 'status'> {
   readonly secret?: boolean;
   /** The secrets that its physical ID was made of, which its inputs may no longer hold. */
   readonly idSecrets?: readonly string[];
+  /** Only a replacement can mend it, as a user or its plugin has said. */
+  readonly unhealthy?: boolean;
+  /** The change that its plugin could not make in place, with null for a property that it unsets. */
+  readonly notUpdatable?: ValueMap;
   /** Its plugin found that it no longer exists. */
   readonly gone?: boolean;
   readonly signalToken?: string;
@@ -83,8 +82,14 @@ export interface InstanceBase extends Omit<Deployed, 'status'> {
   readonly pending?: Pending;
 }
 
-export function withStanding(instance: InstanceBase, standing: Standing): Instance {
-  return { ...instance, reason: undefined, failure: undefined, ...standing };
+/** One failure that follows another leaves it as intact as it was. */
+export function withStanding(
+  instance: InstanceBase & Pick<Standing, 'intact'>,
+  standing: Standing,
+): Instance {
+  return standing.status === 'FAILED'
+    ? { ...instance, reason: undefined, ...standing }
+    : { ...instance, failure: undefined, intact: undefined, ...standing };
 }
 
 /** A resource that came first, and the instance of it that existed then. */

@@ -135,7 +135,7 @@ function declined(instance: Instance, { inputs = instance.inputs }: Pending): In
   const [before, after] = [instance.drifted ?? instance.inputs.properties, inputs.properties];
   const names = [...new Set([...before.keys(), ...after.keys()])];
   const changed = names.filter((name) => !identical(before.get(name), after.get(name)));
-  if (changed.length === 0) return { ...instance, unhealthy: true };
+  if (changed.length === 0 || instance.status !== 'FAILED') return { ...instance, unhealthy: true };
   const notUpdatable = new Map(changed.map((name) => [name, after.get(name) ?? null]));
   return { ...instance, notUpdatable, attempted: undefined, intact: true };
 }

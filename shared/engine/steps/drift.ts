@@ -24,6 +24,6 @@ export function checkDrift(work: Work, key: string, drift: Finished['drift']): v
     else properties.set(name, real);
     return `${name} is ${shown(real)}, not ${shown(inputs.properties.get(name) ?? null)}`;
   });
-  work.claimed.changeInstance(key, (latest) => ({ ...latest, drifted: properties, intact: true }));
-  throw stageFailure(work, key, failed(work, 'drifted', `Drifted: ${lines.join('; ')}`));
+  work.claimed.changeInstance(key, (latest) => ({ ...latest, drifted: properties }));
+  throw stageFailure(work, key, failed(work, 'drifted', `Drifted: ${lines.join('; ')}`), 'intact');
 }

@@ -73,8 +73,8 @@ async function recordMistake(work: Work, error: unknown): Promise<Failure> {
     // Its status stays, or the next update would take it to be partly deleted.
     claimed.announce(withStanding({ ...instance, action: 'DELETE' }, standing));
   } else if (instance.status === 'COMPLETE' && instance.action !== 'DELETE') {
-    claimed.changeInstance(instance.key, (latest) => ({ ...latest, intact: true }));
-    setStatus(work, instance.key, standing, isVisit(operation.action) ? operation.action : 'UPDATE');
+    const action = isVisit(operation.action) ? operation.action : 'UPDATE';
+    setStatus(work, instance.key, { ...standing, intact: true }, action);
   } else setStatus(work, instance.key, standing);
   return failure;
 }

@@ -88,7 +88,6 @@ export function intend(work: Work, key: string, action: Action, intent: Intent):
     ...instance,
     pending,
     requires: unionOf(instance.requires, intent.requires),
-    ...(!intent.quiet && { intact: undefined }),
   }));
   if (!intent.quiet) setStatus(work, key, IN_PROGRESS, action);
 }
@@ -115,15 +114,20 @@ export function stageFailure(
   work: Work,
   key: string,
   error: Failed,
-  outcome: 'known' | 'unknown' = 'known',
+  outcome: 'known' | 'intact' | 'unknown' = 'known',
 ): Failed {
   const { claimed } = work;
   const { pending, nested } = claimed.instance(key);
   const action = pending?.quiet ? 'UPDATE' : undefined;
   const tried = pending?.verb === 'update' && !nested && { attempted: pending.inputs?.properties };
-  if (outcome === 'known')
+  if (outcome !== 'unknown')
     claimed.changeInstance(key, (instance) => ({ ...instance, ...tried, pending: undefined }));
-  setStatus(work, key, { status: 'FAILED', failure: error.failure }, action);
+  setStatus(
+    work,
+    key,
+    { status: 'FAILED', failure: error.failure, ...(outcome === 'intact' && { intact: true }) },
+    action,
+  );
   return error;
 }
 
