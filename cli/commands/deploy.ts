@@ -1,8 +1,8 @@
 // `plan`, `up`, `apply` and `down`.
 import type { Command } from 'commander';
 import * as v from 'valibot';
+import { someOf } from '../../shared/values/text.ts';
 import { ApiError, unlessMissing, type StackApi } from '../common/api.ts';
-import { someOf } from '../common/format.ts';
 import { OutcomeUnknown, segment } from '../common/http.ts';
 import { confirm, leaveRunning, operate, reportWithOutputs } from '../progress/operation.ts';
 import { collect, wholeNumber, withInputs, withWait, withYes, type WaitOptions } from '../common/options.ts';

@@ -54,12 +54,6 @@ export function clockText(time: string | number): string {
   return new Date(time).toTimeString().slice(0, 8);
 }
 
-/** "a, b, c and 4 more". */
-export function someOf(names: readonly string[], most = 5): string {
-  const more = names.length - most;
-  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
-
 /** "1h 5m", "4m 10s", "9s". */
 export function durationText(milliseconds: number): string {
   const seconds = Math.max(0, Math.round(milliseconds / 1000));

@@ -1,6 +1,7 @@
 // The last words on an operation that failed: the root cause, and then what followed from it.
 import { positionText } from '../../shared/values/diagnostics.ts';
-import { someOf, statusText } from '../common/format.ts';
+import { someOf } from '../../shared/values/text.ts';
+import { statusText } from '../common/format.ts';
 import type { FailureReply, StackReply } from '../common/replies.ts';
 import { styled, type Line } from '../common/terminal.ts';
 import { innermost, type Tracked, type Tracker, type Why } from './tracker.ts';

@@ -1,6 +1,6 @@
 // Follows an operation to its end, by its events at every level.
+import { someOf } from '../../shared/values/text.ts';
 import { EVERY_LEVEL, unlessMissing, type StackApi } from '../common/api.ts';
-import { someOf } from '../common/format.ts';
 import { stepsTo, type ResourceReply, type StackReply } from '../common/replies.ts';
 import type { Session } from '../common/session.ts';
 import { canRedraw, type Line } from '../common/terminal.ts';

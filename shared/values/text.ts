@@ -147,3 +147,9 @@ function sketch(value: PartialValue, depth: number): string {
 export function scalarText(value: PartialValue): string | undefined {
   return value === null || value === UNKNOWN || isList(value) || isMap(value) ? undefined : keyText(value);
 }
+
+/** "a, b, c and 4 more". */
+export function someOf(names: readonly string[], most = 5): string {
+  const more = names.length - most;
+  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}

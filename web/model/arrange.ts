@@ -1,6 +1,6 @@
 // Places the resources of one stack, given their sizes.
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
-import { groupBy } from './tree.ts';
+import { groupBy } from '../../shared/values/groups.ts';
 
 export interface Point {
   readonly x: number;

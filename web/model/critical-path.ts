@@ -1,6 +1,7 @@
 // The chain of actions that set an operation's length: each is the last thing that the next one waited for.
+import { groupBy } from '../../shared/values/groups.ts';
 import { failedByItself, type Span } from './operations.ts';
-import { groupBy, parentOf, TOP, type Tree } from './tree.ts';
+import { parentOf, TOP, type Tree } from './tree.ts';
 
 /** These run against the direction of dependencies. */
 const BACKWARDS = /^(DELETE|SUSPEND)$/;

@@ -1,6 +1,7 @@
 // An operation as rows: a resource each, under the nested stack that holds it.
+import { groupBy } from '../../shared/values/groups.ts';
 import type { Operation, Span } from './operations.ts';
-import { ancestorsOf, groupBy, isInside, parentOf } from './tree.ts';
+import { ancestorsOf, isInside, parentOf } from './tree.ts';
 
 export interface Row {
   readonly key: string;

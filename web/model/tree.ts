@@ -1,4 +1,5 @@
 // A stack's resources at every level, with their dependencies both ways.
+import { groupBy } from '../../shared/values/groups.ts';
 import type { Resource } from '../api/replies.ts';
 
 /** The key of the top stack, whose children are the resources with a path of one name. */
@@ -29,17 +30,6 @@ export function isInside(key: string, scope: string): boolean {
 
 export function relativeTo(key: string, scope: string): string {
   return scope === TOP ? key : key.slice(scope.length + 1);
-}
-
-export function groupBy<T, K>(items: Iterable<T>, keyFor: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyFor(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export interface Member {

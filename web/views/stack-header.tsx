@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { groupBy } from '../../shared/values/groups.ts';
 import { resourceStatus, resourceTone, toneOf, TONES, type Tone } from '../model/status.ts';
-import { ancestorsOf, groupBy, nameOf, TOP } from '../model/tree.ts';
+import { ancestorsOf, nameOf, TOP } from '../model/tree.ts';
 import { Cancel } from './cancel.tsx';
 import { Mark, Simulated, Status } from './parts.tsx';
 import { drillHref, type Scene } from './scene.ts';

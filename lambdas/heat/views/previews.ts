@@ -1,6 +1,7 @@
 // What a create or an update would do, in the shapes of Heat's two previews.
 import type { Plugins } from '../../../shared/definition/plugins.ts';
 import type { ChangeView, StackName } from '../../../shared/protocol/views.ts';
+import { groupBy } from '../../../shared/values/groups.ts';
 import { timeText } from './time.ts';
 
 /** Heat's ID for a stack that does not exist yet. */
@@ -57,13 +58,7 @@ function changeDetail(change: ChangeView, preview: Preview): object {
 
 /** A list in which each nested stack is a list, in place of its resource. */
 export function resourceTree(changes: readonly ChangeView[], preview: Preview): unknown[] {
-  const byStack = new Map<string, ChangeView[]>();
-  for (const change of changes) {
-    const key = pathKey(change.parents);
-    const members = byStack.get(key) ?? [];
-    byStack.set(key, members);
-    members.push(change);
-  }
+  const byStack = groupBy(changes, ({ parents }) => pathKey(parents));
   const listAt = (path: readonly string[]): unknown[] | undefined =>
     byStack
       .get(pathKey(path))

@@ -9,13 +9,13 @@ import type { ExportRecord, Links } from '../../state/export.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import type { Edit } from '../../store/items.ts';
+import { someOf } from '../../values/text.ts';
 import type { Host } from '../runtime/host.ts';
 import { instancesOf } from '../runtime/resource-records.ts';
 
 /** Well within the size of an item. */
 const MOST_IMPORTERS = 4096;
 const FEWEST_PRUNED = 64;
-const NAMES_SHOWN = 5;
 
 export type ExportName = Pick<ExportRecord, 'name' | 'region'>;
 
@@ -120,11 +120,9 @@ export class Exports {
       if (within === undefined || !(await goesWith(this.host, importer, within)))
         names.push(`"${importer.name}"`);
     if (names.length === 0) return;
-    const rest = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-    const importers = names.sort().slice(0, NAMES_SHOWN).join(', ') + rest;
     throw new Refusal(
       'not-supported',
-      `The export "${record.name}" cannot be ${treatment}: it is imported by ${importers}`,
+      `The export "${record.name}" cannot be ${treatment}: it is imported by ${someOf(names.sort())}`,
     );
   }
 

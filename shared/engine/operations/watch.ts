@@ -7,6 +7,7 @@ import type { Operation } from '../../state/operation.ts';
 import type { Claim } from '../../state/resource.ts';
 import { PARALLEL_CALLS } from '../../store/definitions.ts';
 import { loadSchedule } from '../../store/schedules.ts';
+import { someOf } from '../../values/text.ts';
 import { mayStart, requestStop, type StopRequest } from '../lifecycle/stop.ts';
 import { transition } from '../lifecycle/transition.ts';
 import type { StoredStack } from '../live/live-stack.ts';
@@ -20,7 +21,6 @@ const STALL_SECONDS = 30;
 const LONGEST_WATCH_SECONDS = 120;
 /** What one invocation can start at Step Functions' slowest rate. */
 const STARTS_IN_A_ROUND = 1000;
-const NAMES_SHOWN = 5;
 
 interface NodeState extends ScheduledNode {
   readonly node: number;
@@ -94,9 +94,8 @@ function reasonToStop(
   const failure = states.find(({ claim }) => claim?.state === 'failed')?.claim?.failure;
   if (failure !== undefined) return { failure };
   if (!isLate) return undefined;
-  const names = open.slice(0, NAMES_SHOWN).map(({ resource }) => resource);
-  const rest = open.length > NAMES_SHOWN ? ` and ${open.length - NAMES_SHOWN} more` : '';
-  return { failure: stackFailure('timed-out', `Timed out while waiting for ${names.join(', ')}${rest}`) };
+  const names = someOf(open.map(({ resource }) => resource));
+  return { failure: stackFailure('timed-out', `Timed out while waiting for ${names}`) };
 }
 
 function isUnattended({ host }: StoredStack, { claim, isQueued }: NodeState): boolean {

@@ -1,4 +1,5 @@
 import { encode } from '../../values/codec.ts';
+import { groupBy } from '../../values/groups.ts';
 import { identical } from '../../values/values.ts';
 import type { ChangeView, PlanView } from '../../protocol/views.ts';
 
@@ -23,21 +24,19 @@ const MOST_COMPARED = 200;
 
 /** Pairs a delete with a create of the same type that looks like it, where there is no other candidate. */
 export function suggestMoves(changes: readonly ChangeView[]): PlanView['suggestedMoves'] {
-  const lots = new Map<string, { gone: ChangeView[]; fresh: ChangeView[] }>();
-  for (const view of changes) {
-    if (!view.certain || view.leftover || (view.change !== 'delete' && view.change !== 'create')) continue;
-    const key = encode([view.type, [...view.properties.keys()].sort()]);
-    const lot = lots.get(key) ?? { gone: [], fresh: [] };
-    lots.set(key, lot);
-    (view.change === 'delete' ? lot.gone : lot.fresh).push(view);
-  }
-  const moves = [...lots.values()].flatMap(({ gone, fresh }) =>
-    gone.slice(0, MOST_COMPARED).flatMap((old) => {
-      const alike = fresh.slice(0, MOST_COMPARED).filter((candidate) => looksLike(old, candidate));
+  const candidates = changes.filter(
+    ({ certain, leftover, change }) => certain && !leftover && (change === 'delete' || change === 'create'),
+  );
+  const lots = groupBy(candidates, ({ type, properties }) => encode([type, [...properties.keys()].sort()]));
+  const moves = [...lots.values()].flatMap((lot) => {
+    const those = (kind: string) => lot.filter(({ change }) => change === kind).slice(0, MOST_COMPARED);
+    const fresh = those('create');
+    return those('delete').flatMap((old) => {
+      const alike = fresh.filter((candidate) => looksLike(old, candidate));
       const [match, rival] = alike.length > 1 ? alike.filter(({ name }) => name === old.name) : alike;
       return match && !rival ? { from: pathOf(old), to: pathOf(match) } : [];
-    }),
-  );
+    });
+  });
   // Moving a nested stack moves all that it holds.
   const isSole = ({ from, to }: (typeof moves)[number]): boolean =>
     !moves.some((other) => from.startsWith(`${other.from}/`) || (other.to === to && other.from !== from));

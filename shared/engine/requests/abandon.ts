@@ -1,7 +1,7 @@
 // Forgetting a stack, once it is sure that its archive can bring it back.
 import { LIMITS } from '../../values/limits.ts';
 import { sizeOf } from '../../values/size.ts';
-import { jsonText } from '../../values/text.ts';
+import { jsonText, someOf } from '../../values/text.ts';
 import type { ValueMap } from '../../values/values.ts';
 import { checkDeletable } from '../exports/links.ts';
 import { beginAtRest } from './commands.ts';
@@ -9,7 +9,6 @@ import type { Host } from '../runtime/host.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { Refusal } from '../../protocol/refusal.ts';
 import { afterRefresh, checkAtRest, checkIsTop, isHalfAdopted, isUnfinished } from '../lifecycle/states.ts';
-import { listed } from './adoption.ts';
 import { checkUnprotected } from '../lifecycle/protection.ts';
 import { leftBehindIn } from '../archives/facts.ts';
 import { archiveStack } from '../archives/write.ts';
@@ -67,7 +66,7 @@ export async function abandonStack(host: Host, stackId: string, isWhole: boolean
   const left = isWhole ? await leftOutOf(live, archive) : [];
   if (left.length > 0)
     throw refuse(
-      `an unfinished update has left behind ${listed(left)}, which no stack would then own. ` +
+      `an unfinished update has left behind ${someOf(left)}, which no stack would then own. ` +
         'Finish the update first, or pass --force',
     );
   const abandoned = await live.data.blobs.put(archive);
