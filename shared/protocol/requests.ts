@@ -1,22 +1,16 @@
 // What a caller sends to the engine.
+import type { Submission } from '../check/submission.ts';
 import type { Source } from '../check/tree.ts';
-import type { Value, ValueMap } from '../values/values.ts';
+import type { Value } from '../values/values.ts';
 
 /** A template with everything that it needs. */
-export interface TemplateRequest {
+export interface TemplateRequest extends Partial<
+  Pick<Submission, 'files' | 'relative' | 'environment' | 'environmentFiles' | 'parameters'>
+> {
   /** Its name and text, or a URL that the host's `remoteFiles` can fetch. */
   readonly template?: Source | { readonly url: string };
-  /** By name: provider templates, environment files and whatever `get_file` reads. */
-  readonly files?: ReadonlyMap<string, string>;
-  /** Whether the names are paths that references are relative to. Otherwise a reference is a name. */
-  readonly relative?: boolean;
   /** @internal From an archive: the files that are legacy ones. */
   readonly legacyFiles?: ReadonlySet<string>;
-  /** Text or a map. As in Heat, `environmentFiles` displace it. */
-  readonly environment?: Value;
-  readonly environmentFiles?: readonly string[];
-  /** These win over every environment. */
-  readonly parameters?: ValueMap;
 }
 
 export interface StackRequest extends TemplateRequest {

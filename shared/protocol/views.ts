@@ -3,6 +3,8 @@ import type { Action, Status } from '../definition/node-data.ts';
 import type { Hook } from '../environment/environment.ts';
 import type { Failure, StackFailure } from '../state/failure.ts';
 import type { Span, StackEvent } from '../state/history.ts';
+import type { SnapshotRecord } from '../state/snapshot.ts';
+import type { StackBase } from '../state/stack.ts';
 import type { Position } from '../values/diagnostics.ts';
 import type { Value, ValueMap } from '../values/values.ts';
 
@@ -11,9 +13,9 @@ export interface StackName {
   readonly name: string;
 }
 
-export interface StackView extends StackName {
-  readonly project: string;
-  readonly rootId: string;
+type Shown = 'project' | 'rootId' | 'description' | 'createdAt' | 'updatedAt' | 'deletedAt' | 'tags';
+
+export interface StackView extends StackName, Pick<StackBase, Shown | 'timeoutMinutes' | 'disableRollback'> {
   /** For a nested stack. */
   readonly parent?: { readonly stackId: string; readonly resource: string };
   readonly action: Action;
@@ -22,13 +24,6 @@ export interface StackView extends StackName {
   readonly reason: string;
   /** Why it failed, or why it is rolling back or has. */
   readonly failure?: StackFailure;
-  readonly description?: string;
-  readonly createdAt: number;
-  readonly updatedAt?: number;
-  readonly deletedAt?: number;
-  readonly tags: readonly string[];
-  readonly timeoutMinutes?: number;
-  readonly disableRollback: boolean;
   readonly simulated: boolean;
   readonly terminationProtection: boolean;
   /** The number of its latest operation. */
@@ -75,29 +70,13 @@ export interface ResourceView {
   readonly deadline?: number;
 }
 
-export interface EventView {
-  /** A UUID that sorts by time. */
-  readonly id: string;
-  readonly at: number;
+export interface EventView extends Omit<StackEvent, 'isNested'> {
   readonly stack: StackName;
   /** The resources that lead to its stack from the one that was asked. */
   readonly parents: readonly string[];
-  /** Absent for an event of the stack itself. */
-  readonly resource?: string;
-  readonly type: string;
-  readonly physicalId?: string;
-  readonly action: Action | 'SIGNAL';
-  readonly status: Status;
-  readonly reason: string;
-  /** Its path starts in the event's own stack. */
-  readonly failure?: Failure;
-  readonly hook?: StackEvent['hook'];
 }
 
-export interface SnapshotView {
-  readonly id: string;
-  readonly name?: string;
-  readonly createdAt: number;
+export interface SnapshotView extends Pick<SnapshotRecord, 'id' | 'name' | 'createdAt'> {
   readonly status: Status;
   readonly reason: string;
 }

@@ -15,6 +15,7 @@ export interface StackEvent {
   readonly action: Action | 'SIGNAL';
   readonly status: Status;
   readonly reason: string;
+  /** Its path starts in the event's own stack. */
   readonly failure?: Failure;
   /** It tells of a pause at this hook, or of the end of one. */
   readonly hook?: { readonly name: Hook; readonly cleared: boolean };

@@ -6,7 +6,6 @@ import { NotLoaded } from '../definition/interruptions.ts';
 import type { Environment, Setting } from '../environment/environment.ts';
 import type { BlobRef } from '../state/common.ts';
 import { readingDigest, type Files } from '../template/files.ts';
-import type { Location } from '../template/format.ts';
 import {
   entriesOf,
   type OutputDefinition,
@@ -39,17 +38,12 @@ export interface Bundle {
   readonly legacy?: readonly string[];
 }
 
-interface StoredDefinition {
+interface StoredDefinition extends Omit<StackSpec, 'template' | 'source' | 'environment'> {
   readonly template: BlobRef;
   readonly source?: BlobRef;
   readonly environment: Omit<Environment, 'parameterDefaults'>;
   /** Apart, because every stack of a tree has the same ones. */
   readonly parameterDefaults?: BlobRef;
-  readonly parameters: ReadonlyMap<string, Setting>;
-  readonly location: Location;
-  readonly parent?: ResourceDefinition;
-  readonly pinned?: StackSpec['pinned'];
-  readonly secretSources?: StackSpec['secretSources'];
   readonly bundle: Bundle;
 }
 
@@ -147,19 +141,15 @@ export class OpenDefinition {
     private readonly template: StoredTemplate,
     parameterDefaults: ReadonlyMap<string, Setting>,
   ) {
-    const { environment, parameters, location, parent, pinned, secretSources, bundle } = stored;
+    const { environment, bundle, source: _source, parameterDefaults: _defaults, ...rest } = stored;
     const sections = {
       resources: this.#section(template.resources),
       outputs: this.#section(template.outputs),
     };
     this.spec = {
+      ...rest,
       template: { ...template, ...sections },
       environment: { ...environment, parameterDefaults },
-      parameters,
-      location,
-      parent,
-      pinned,
-      secretSources,
     };
     this.bundle = bundle;
     const legacy = bundle.legacy && new Set(bundle.legacy);

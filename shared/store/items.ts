@@ -58,18 +58,10 @@ export interface ItemOptions<T> {
 }
 
 export class Items<T> {
-  private readonly wrapping: Wrapping;
-  private readonly decoded: ItemOptions<T>['decoded'];
-  private readonly migrate: ItemOptions<T>['migrate'];
-
   constructor(
     private readonly wiring: Wiring,
-    { wrapping = PLAIN, decoded, migrate }: ItemOptions<T> = {},
-  ) {
-    this.wrapping = wrapping;
-    this.decoded = decoded;
-    this.migrate = migrate;
-  }
+    private readonly options: ItemOptions<T> = {},
+  ) {}
 
   async read(key: ItemKey): Promise<Reading<T>> {
     const item = await this.wiring.table.get(key);
@@ -123,25 +115,25 @@ export class Items<T> {
       pk,
       sk,
       revision: this.wiring.ids.hex(8),
-      body: versioned(await this.wrapping.wrap(text)),
+      body: versioned(await (this.options.wrapping ?? PLAIN).wrap(text)),
     };
   }
 
   async #open({ body, revision }: Item): Promise<T> {
-    const text = await this.wrapping.unwrap(unversioned(body));
-    const record =
-      this.migrate && formatOf(body) === 1 ? this.migrate(decode(text) as never) : (decode(text) as T);
+    const { wrapping = PLAIN, migrate } = this.options;
+    const text = await wrapping.unwrap(unversioned(body));
+    const record = migrate && formatOf(body) === 1 ? migrate(decode(text) as never) : (decode(text) as T);
     this.#replace({}, { record, revision }, text.length);
     return record;
   }
 
   #known({ revision }: Item): T | undefined {
-    return this.decoded?.get(revision) as T | undefined;
+    return this.options.decoded?.get(revision) as T | undefined;
   }
 
   #replace(before: Reading<T>, after: Reading<T>, size: number): Reading<T> {
-    if (before.revision) this.decoded?.delete(before.revision);
-    if (after.revision && after.record) this.decoded?.set(after.revision, after.record, { size });
+    if (before.revision) this.options.decoded?.delete(before.revision);
+    if (after.revision && after.record) this.options.decoded?.set(after.revision, after.record, { size });
     return after;
   }
 }

@@ -16,7 +16,7 @@ import {
   type Reading,
   type Wiring,
 } from './items.ts';
-import type { Item, ItemKey } from './ports.ts';
+import type { Item, ItemKey, Query } from './ports.ts';
 import type { EventSink, StackPlace } from './store-ports.ts';
 
 /** A write to a set costs its whole size, so a wide sync point is a tree of small sets. */
@@ -24,13 +24,6 @@ const SLOTS_IN_A_SET = 64;
 /** In an operation that lasts longer, the watchdog starts what an expired set would have. */
 const SYNC_POINT_SECONDS = 24 * 3600;
 const PARALLEL_DELETES = 32;
-
-export interface EventQuery {
-  /** An event's ID: start past it. */
-  readonly after?: string;
-  readonly descending?: boolean;
-  readonly limit?: number;
-}
 
 /** What one process's `StackData` share. */
 export interface RecordMemory {
@@ -103,7 +96,10 @@ export class StackData {
   }
 
   /** Oldest first, unless `descending`. */
-  async events(query: EventQuery = {}, resource?: string): Promise<StackEvent[]> {
+  async events(
+    query: Pick<Query, 'after' | 'descending' | 'limit'> = {},
+    resource?: string,
+  ): Promise<StackEvent[]> {
     const partitions =
       resource === undefined ? this.#partitions('events') : [this.#partition('events', resource)];
     const limit = resource === undefined ? query.limit : undefined;

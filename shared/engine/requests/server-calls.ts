@@ -1,7 +1,7 @@
 // What a stack's servers ask of it, at its own URL. Each call reads only the resource that it names.
-import type { Action, Status } from '../../definition/node-data.ts';
 import { resourceReason } from '../../protocol/reasons.ts';
 import { missingResource, Refusal } from '../../protocol/refusal.ts';
+import type { ResourceView } from '../../protocol/views.ts';
 import { LIMITS } from '../../values/limits.ts';
 import { isSameToken } from '../../values/tokens.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../values/values.ts';
@@ -14,16 +14,12 @@ import type { Host } from '../runtime/host.ts';
 import { reviseOnce, signalEvent, withInstance } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
 
-export interface ResourceDetail {
+export interface ResourceDetail extends Pick<
+  ResourceView,
+  'name' | 'type' | 'physicalId' | 'action' | 'status' | 'reason' | 'updatedAt'
+> {
   readonly stackName: string;
   readonly stackReference: string;
-  readonly name: string;
-  readonly type: string;
-  readonly physicalId?: string;
-  readonly action: Action;
-  readonly status: Status;
-  readonly reason: string;
-  readonly updatedAt: number;
   readonly metadata: ValueMap;
 }
 
