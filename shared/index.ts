@@ -17,59 +17,12 @@ export { Refusal } from './protocol/refusal.ts';
 export type { RefusalKind } from './protocol/refusal.ts';
 export type { Failure, FailureCode, StackFailure } from './state/failure.ts';
 export { Unavailable } from './store/unavailable.ts';
-export type {
-  CreateRequest,
-  EventOptions,
-  PlanOptions,
-  RemoteFiles,
-  ResourceOptions,
-  Showing,
-  StackRequest,
-  TemplateRequest,
-  UpdateRequest,
-} from './protocol/requests.ts';
-export type {
-  ChangeView,
-  ExecutionView,
-  ExportView,
-  Sweep,
-  Difference,
-  OutputChange,
-  PlanView,
-  SavedPlanView,
-  SettingChange,
-  ValueChange,
-  EventView,
-  OutputView,
-  ResourceView,
-  SnapshotView,
-  StackName,
-  StackView,
-} from './protocol/views.ts';
+export type * from './protocol/requests.ts';
+export type * from './protocol/views.ts';
 
 // What an engine needs from its host
-export type {
-  Clock,
-  DataKey,
-  Expected,
-  Item,
-  ItemKey,
-  Keys,
-  Objects,
-  Page,
-  Query,
-  RandomBytes,
-  Table,
-} from './store/ports.ts';
-export type {
-  Invocation,
-  Machine,
-  NodeRef,
-  OperationRef,
-  Turn,
-  Verdict,
-  Workflows,
-} from './protocol/workflows.ts';
+export type * from './store/ports.ts';
+export type * from './protocol/workflows.ts';
 
 // Offline validation
 export type { Settings } from './engine/runtime/setup.ts';

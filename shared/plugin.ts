@@ -106,25 +106,8 @@ export {
 
 // Templates and their formats
 export { checkConstraintDeclaration } from './template/constraints.ts';
-export {
-  literal,
-  partsOf,
-  positionIn,
-  writtenText,
-  type CallExpression,
-  type Expression,
-  type ListExpression,
-  type LiteralExpression,
-  type MapExpression,
-} from './template/expression.ts';
-export type {
-  CloudLocation,
-  CompileContext,
-  Location,
-  Place,
-  StackIdentifier,
-  TemplateFormat,
-} from './template/format.ts';
+export * from './template/expression.ts';
+export type * from './template/format.ts';
 export { convertParameter, writtenFor } from './template/parameters.ts';
 export {
   expressionsOf,
@@ -148,57 +131,15 @@ export type { Collection, Collections } from './definition/collection.ts';
 export { convertProperties, convertToType } from './definition/convert-properties.ts';
 export { errorKind } from './definition/error-kinds.ts';
 export type { Reference } from './definition/evaluator.ts';
-export type {
-  Change,
-  CheckedResource,
-  Extension,
-  ResourceFacts,
-  Stabilization,
-} from './definition/extension.ts';
-export {
-  OMIT,
-  type Availability,
-  type Dependency,
-  type FunctionCall,
-  type FunctionPlugin,
-  type MacroFunction,
-  type Omitted,
-  type ValueFunction,
-} from './definition/function-plugin.ts';
+export type * from './definition/extension.ts';
+export * from './definition/function-plugin.ts';
 export type { EvaluatedResource, Inputs, PartialInputs, Subject } from './definition/inputs.ts';
 export { ifKnown, notKnownYet } from './definition/interruptions.ts';
 export type { Answer, Found, Lookup } from './definition/lookups.ts';
 export type { Action, Datum, NodeData, Status } from './definition/node-data.ts';
 export type { Naming, Plugin, PluginFile } from './definition/plugins.ts';
 export { Properties } from './definition/properties.ts';
-export {
-  declared,
-  isNested,
-  type ActionContext,
-  type AttributeSchema,
-  type ChangeContext,
-  type ChildContext,
-  type ChildStack,
-  type ChildView,
-  type Findings,
-  type Finished,
-  type Member,
-  type MemberDefinition,
-  type NestedPlugin,
-  type Outcome,
-  type PropertySchema,
-  type PropertySchemas,
-  type PropertyType,
-  type ResourceContext,
-  type ResourcePlugin,
-  type ResourceType,
-  type Sibling,
-  type SignalOutcome,
-  type TypeSchema,
-  type Unfinished,
-  type UpdateContext,
-  type ValidationContext,
-} from './definition/resource-plugin.ts';
+export * from './definition/resource-plugin.ts';
 export type { ResourceProxy } from './definition/resource-proxy.ts';
 export type { Evaluated, StackDefinition } from './definition/stack-definition.ts';
 export type { TypeCatalog } from './definition/type-catalog.ts';
