@@ -55,7 +55,7 @@ async function answer(
   const { status = 200 } = route;
   try {
     const url = new URL(request.url);
-    const { body, text, location, response } = await route.handle({
+    const reply = await route.handle({
       engine,
       base: options.baseUrl?.(request) ?? url.origin,
       url,
@@ -64,6 +64,7 @@ async function answer(
       rawBody: route.body ? await readBody(request, route.largestBody) : null,
       segment: (name) => context.req.param(name) ?? '',
     });
+    const { body, text, location, response } = reply ?? {};
     if (response) return response;
     if (text !== undefined) return new Response(text, { status, headers: TEXT_HEADERS });
     const title = STATUS_CODES[status];

@@ -52,7 +52,8 @@ export interface Route<Query extends Fields = Fields, Body extends Fields = Fiel
   readonly errorTypes?: ErrorTypes;
   /** A stack's route that a path with only its name, ID or ARN redirects to. */
   readonly findable?: boolean;
-  handle(call: Call): Promise<Reply> | Reply;
+  /** With no reply, the answer is only the status. */
+  handle(call: Call): Promise<Reply | void> | Reply;
 }
 
 export interface ProjectCall extends Call {
@@ -65,7 +66,9 @@ export interface StackCall extends ProjectCall {
 }
 
 type Definition<Scope, Query extends Fields, Body extends Fields> = Omit<Route<Query, Body>, 'handle'> & {
-  handle(call: Scope & { readonly query: Read<Query>; readonly body: Read<Body> }): Promise<Reply> | Reply;
+  handle(
+    call: Scope & { readonly query: Read<Query>; readonly body: Read<Body> },
+  ): Promise<Reply | void> | Reply;
 };
 
 export function bodyMembers({ rawBody }: Call): ValueMap {

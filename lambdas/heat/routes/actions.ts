@@ -61,7 +61,6 @@ export const actionRoutes: readonly Route[] = [
           `Invalid action ${name} specified. The actions are ${[...ACTIONS.keys()].join(', ')}.`,
         );
       await action.start(call.stack);
-      return {};
     },
   }),
 ];

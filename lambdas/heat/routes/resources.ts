@@ -116,7 +116,6 @@ export const resourceRoutes: readonly Route[] = [
       await onResource(call, (name) =>
         stack.markUnhealthy(name, body.mark_unhealthy, body.resource_status_reason || undefined),
       );
-      return {};
     },
   }),
   stackRoute({
@@ -142,7 +141,6 @@ export const resourceRoutes: readonly Route[] = [
       await onResource(call, (name) => stack.signal(name, rawBody)).catch((error: unknown) => {
         throw (clearsHook && usersMistake(error, { invalid: 'InvalidBreakPointHook' })) || error;
       });
-      return {};
     },
   }),
 ];

@@ -13,7 +13,6 @@ export const serverRoutes: readonly Route[] = [
     async handle(call) {
       const software = new Software(call.engine.project(call.segment('project')));
       await software.signal(call.segment('deployment_id'), call.segment('token'), call.rawBody);
-      return {};
     },
   }),
   rootRoute({

@@ -8,15 +8,13 @@ function signalRoute(id: string, method: 'POST' | 'PUT'): Route {
     summary: "Signals one resource. The URL's token is the only credential.",
     body: 'any',
     errorTypes: { invalid: 'Invalid' },
-    async handle(call) {
-      await call.engine.signal(
+    handle: (call) =>
+      call.engine.signal(
         call.segment('stack_id'),
         call.segment('resource_name'),
         call.segment('token'),
         call.rawBody,
-      );
-      return {};
-    },
+      ),
   });
 }
 

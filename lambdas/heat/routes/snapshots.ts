@@ -49,10 +49,7 @@ export const snapshotRoutes: readonly Route[] = [
     method: 'DELETE',
     summary: 'Deletes a snapshot.',
     status: 204,
-    async handle(call) {
-      await call.stack.deleteSnapshot(call.segment('snapshot_id'));
-      return {};
-    },
+    handle: (call) => call.stack.deleteSnapshot(call.segment('snapshot_id')),
   }),
   stackRoute({
     ...ONE,
@@ -62,9 +59,6 @@ export const snapshotRoutes: readonly Route[] = [
     summary: 'Starts to bring the stack back to a snapshot.',
     status: 202,
     body: { approval: APPROVAL },
-    async handle(call) {
-      await call.stack.restore(call.segment('snapshot_id'), call.body);
-      return {};
-    },
+    handle: (call) => call.stack.restore(call.segment('snapshot_id'), call.body),
   }),
 ];

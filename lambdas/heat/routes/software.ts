@@ -146,7 +146,7 @@ const configRoutes: readonly Route[] = [
     summary: 'Deletes a software config that no stack or deployment has.',
     status: 204,
     errorTypes,
-    handle: (call) => new Software(call.project).removeConfig(call.segment('config_id')).then(() => ({})),
+    handle: (call) => new Software(call.project).removeConfig(call.segment('config_id')),
   }),
 ];
 
@@ -247,8 +247,7 @@ const deploymentRoutes: readonly Route[] = [
     summary: 'Deletes a deployment that no stack has.',
     status: 204,
     errorTypes,
-    handle: (call) =>
-      new Software(call.project).removeDeployment(call.segment('deployment_id')).then(() => ({})),
+    handle: (call) => new Software(call.project).removeDeployment(call.segment('deployment_id')),
   }),
 ];
 

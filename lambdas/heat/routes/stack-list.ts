@@ -94,22 +94,6 @@ async function list({ project, links, url, query }: ProjectCall & { readonly que
 }
 
 export const stackListRoutes: readonly Route[] = [
-  projectRoute({
-    id: 'listStacks',
-    method: 'GET',
-    path: '/stacks',
-    summary: 'Lists stacks.',
-    failureIn: 'stacks',
-    query: QUERY,
-    handle: list,
-  }),
-  projectRoute({
-    id: 'listStackDetails',
-    method: 'GET',
-    path: '/stacks/detail',
-    summary: 'The same as listStacks.',
-    failureIn: 'stacks',
-    query: QUERY,
-    handle: list,
-  }),
-];
+  { id: 'listStacks', path: '/stacks', summary: 'Lists stacks.' },
+  { id: 'listStackDetails', path: '/stacks/detail', summary: 'The same as listStacks.' },
+].map((route) => projectRoute({ ...route, method: 'GET', failureIn: 'stacks', query: QUERY, handle: list }));

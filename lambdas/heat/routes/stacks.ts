@@ -96,10 +96,7 @@ export const stackRoutes: readonly Route[] = [
     summary: 'Starts to delete a stack.',
     status: 204,
     findable: true,
-    async handle({ stack }) {
-      await stack.delete();
-      return {};
-    },
+    handle: ({ stack }) => stack.delete(),
   }),
   stackRoute({
     id: 'abandonStack',
