@@ -56,17 +56,8 @@ export async function listEvents(
       ? listEvents(host, record, { ...options, depth: depth - 1 }, [...parents, child.resource])
       : [];
   };
-  const nested =
-    depth > 0
-      ? await pMap(
-          await childrenBehind(
-            host,
-            stack,
-            after !== undefined || stack.action === 'DELETE' ? [...own.values()] : [],
-          ),
-          within,
-          { concurrency: PARALLEL_STACKS },
-        )
-      : [];
+  const told = after !== undefined || stack.action === 'DELETE' ? [...own.values()] : [];
+  const children = depth > 0 ? await childrenBehind(host, stack, told) : [];
+  const nested = await pMap(children, within, { concurrency: PARALLEL_STACKS });
   return [...views, ...nested.flat()].sort((a, b) => (a.id < b.id === descending ? 1 : -1)).slice(0, limit);
 }

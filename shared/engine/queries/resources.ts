@@ -89,14 +89,8 @@ export async function listResources(
     const child = instance && (await live.child(instance));
     return child ? listResources(child, root, { depth: depth - 1, reveal }, [...parents, name]) : [];
   };
-  const nested =
-    depth > 0
-      ? await pMap(
-          views.filter((view) => view.nested),
-          within,
-          { concurrency: PARALLEL_STACKS },
-        )
-      : [];
+  const holders = depth > 0 ? views.filter((view) => view.nested) : [];
+  const nested = await pMap(holders, within, { concurrency: PARALLEL_STACKS });
   return [...views, ...nested.flat()];
 }
 
