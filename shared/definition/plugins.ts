@@ -55,6 +55,8 @@ export interface Dialect {
   readonly version: string;
 }
 
+type Offers = { [Key in Exclude<keyof Plugin, 'name'>]: NonNullable<Plugin[Key]>[number] };
+
 function availability(plugin: FunctionPlugin, place: Place): readonly Availability[] | undefined {
   if (place === 'value') return plugin.formats;
   return plugin.conditionFormats ?? ('dependencies' in plugin ? [] : plugin.formats);
@@ -89,31 +91,11 @@ export class Plugins {
       if (flaw) throw new Error(`The plugin "${plugin?.name}" cannot be used: ${flaw}`);
     }
     this.#plugins = plugins;
-    this.formats = this.#index(
-      'template format',
-      (plugin) => plugin.formats,
-      (format) => [format.name],
-    );
-    this.#index(
-      'version key',
-      (plugin) => plugin.formats,
-      (format) => [format.versionKey],
-    );
-    this.constraints = this.#index(
-      'constraint',
-      (plugin) => plugin.constraints,
-      ({ name }) => [name],
-    );
-    this.clouds = this.#index(
-      'cloud',
-      (plugin) => plugin.clouds,
-      ({ name }) => [name],
-    );
-    this.#lookups = this.#index(
-      'kind of lookup',
-      (plugin) => plugin.clouds,
-      ({ lookups = {} }) => Object.keys(lookups),
-    );
+    this.formats = this.#index('template format', 'formats', (format) => [format.name]);
+    this.#index('version key', 'formats', (format) => [format.versionKey]);
+    this.constraints = this.#index('constraint', 'constraints', ({ name }) => [name]);
+    this.clouds = this.#index('cloud', 'clouds', ({ name }) => [name]);
+    this.#lookups = this.#index('kind of lookup', 'clouds', ({ lookups = {} }) => Object.keys(lookups));
     const taken = CONTEXT_MEMBERS.find((name) => this.clouds.has(name));
     if (taken)
       throw new Error(`A cloud cannot be called "${taken}": a resource's context has that member already`);
@@ -121,16 +103,8 @@ export class Plugins {
     if (!first) throw new Error('No plugin provides a cloud');
     this.defaultCloud = first;
     this.extensions = plugins.flatMap(({ extensions = [] }) => extensions);
-    this.files = this.#index(
-      'file',
-      (plugin) => plugin.files,
-      ({ name }) => [name],
-    );
-    const listed = this.#index(
-      'resource type',
-      (plugin) => plugin.resources,
-      ({ type }) => [type],
-    );
+    this.files = this.#index('file', 'files', ({ name }) => [name]);
+    const listed = this.#index('resource type', 'resources', ({ type }) => [type]);
     // The user's catalogs come before the built-in ones.
     this.resources = new ResourceTypes([
       listed,
@@ -174,9 +148,9 @@ export class Plugins {
     const key = `${place} ${dialect.format} ${dialect.version}`;
     let table = this.#functions.get(key);
     if (!table) {
-      const offered = (plugin: Plugin): FunctionPlugin[] | undefined =>
-        plugin.functions?.filter((candidate) => isAvailable(candidate, dialect, place));
-      table = this.#index('function', offered, ({ names }) => names);
+      table = this.#index('function', 'functions', (one) =>
+        isAvailable(one, dialect, place) ? one.names : [],
+      );
       this.#functions.set(key, table);
     }
     return table;
@@ -188,15 +162,15 @@ export class Plugins {
     return versions.filter((version) => this.functions({ format, version }, place).has(name));
   }
 
-  #index<T>(
+  #index<Key extends keyof Offers>(
     kind: string,
-    offered: (plugin: Plugin) => readonly T[] | undefined,
-    namesOf: (item: T) => readonly string[],
-  ): Map<string, T> {
-    const items = new Map<string, T>();
+    key: Key,
+    namesOf: (item: Offers[Key]) => readonly string[],
+  ): Map<string, Offers[Key]> {
+    const items = new Map<string, Offers[Key]>();
     const owners = new Map<string, string>();
     for (const plugin of this.#plugins) {
-      for (const item of offered(plugin) ?? []) {
+      for (const item of (plugin[key] ?? []) as readonly Offers[Key][]) {
         for (const name of namesOf(item)) {
           const owner = owners.get(name);
           if (owner !== undefined) {
