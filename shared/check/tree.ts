@@ -3,11 +3,12 @@ import { bindParameter, bindParameters } from '../definition/bind.ts';
 import { compileTemplate } from '../definition/compile.ts';
 import type { Answers } from '../definition/lookups.ts';
 import type { Plugins } from '../definition/plugins.ts';
-import type { Environment, Setting } from '../environment/environment.ts';
+import type { DefinitionParts } from '../definition/stack-definition.ts';
+import type { Environment } from '../environment/environment.ts';
 import type { SyntaxNode } from '../syntax/syntax.ts';
 import { missingFile, type Files } from '../template/files.ts';
-import type { CloudLocation, Location } from '../template/format.ts';
-import type { ResourceDefinition, Template } from '../template/template.ts';
+import type { CloudLocation } from '../template/format.ts';
+import type { Template } from '../template/template.ts';
 import { Diagnostics, TemplateError, type Diagnostic, type Position } from '../values/diagnostics.ts';
 import { UNKNOWN } from '../values/values.ts';
 
@@ -38,16 +39,12 @@ export interface Tree {
 }
 
 /** A stack's definition as data: everything but its identity and its files. */
-export interface StackSpec {
-  readonly template: Template;
+export interface StackSpec extends Pick<
+  DefinitionParts,
+  'template' | 'environment' | 'parameters' | 'location' | 'parent' | 'secretSources'
+> {
   /** The template's text; a generated one has none. */
   readonly source?: string;
-  readonly environment: Environment;
-  readonly parameters: ReadonlyMap<string, Setting>;
-  readonly location: Location;
-  readonly parent?: ResourceDefinition;
-  /** Set if the template's own text was made from these secrets. */
-  readonly secretSources?: readonly string[];
   /** Values from outside the stack, as they were when it was defined. */
   readonly pinned?: Answers;
 }

@@ -3,7 +3,7 @@ import { toBoolean, toNumber } from '../values/conversions.ts';
 import { compilePattern } from '../values/patterns/pattern.ts';
 import { TimeLimit } from '../values/patterns/time-limit.ts';
 import type { Bound, Constraint, ConstraintPlugin, ParameterType } from './template.ts';
-import { pythonText, quote, textLength } from '../values/text.ts';
+import { pythonText, quote, someOf, textLength } from '../values/text.ts';
 import { equal, isList, isMap, isNumber, type Value } from '../values/values.ts';
 
 interface Bounds {
@@ -62,11 +62,6 @@ function isAllowed(value: Value, allowed: readonly Value[]): boolean {
   });
 }
 
-function valuesText(values: readonly Value[]): string {
-  const shown = values.slice(0, MOST_VALUES_SHOWN).map(quote).join(', ');
-  return values.length > MOST_VALUES_SHOWN ? `${shown} and ${values.length - MOST_VALUES_SHOWN} more` : shown;
-}
-
 function patternFault(pattern: string, anyMatch: boolean, value: Value): string | undefined {
   try {
     const compiled = compilePattern(pattern);
@@ -110,7 +105,7 @@ function fault(
     }
     case 'allowed_values':
       if (isAllowed(value, constraint.values)) return undefined;
-      return `must ${isList(value) ? 'hold only' : 'be one of'} ${valuesText(constraint.values)}`;
+      return `must ${isList(value) ? 'hold only' : 'be one of'} ${someOf(constraint.values.map(quote), MOST_VALUES_SHOWN)}`;
     case 'allowed_pattern':
       return patternFault(constraint.pattern, constraint.anyMatch ?? false, value);
     case 'custom_constraint':

@@ -5,7 +5,7 @@ import type { Value } from '../../values/values.ts';
 import { advance } from '../operations/advance.ts';
 import { sweep } from '../operations/sweep.ts';
 import { traced } from '../queries/traces.ts';
-import { serveDocument, type DocumentAddress } from '../requests/documents.ts';
+import { serveDocument, type DocumentAddress } from '../requests/resource-urls.ts';
 import { ServerCalls } from '../requests/server-calls.ts';
 import { signalByToken } from '../requests/signals.ts';
 import { Host } from '../runtime/host.ts';
@@ -32,7 +32,7 @@ export class Engine {
 
   /** A signal to a resource's own URL, whose token stands in for credentials. */
   signal(stackId: string, resource: string, token: string, payload: Value): Promise<void> {
-    return signalByToken(this.#host, stackId, resource, token, payload);
+    return signalByToken(this.#host, { stackId, resource, token }, payload);
   }
 
   /** @internal What whoever has a stack's URL may ask of it. */

@@ -5,7 +5,6 @@ import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { Unavailable } from '../../store/unavailable.ts';
 import { quote } from '../../values/text.ts';
-import { isSameToken } from '../../values/tokens.ts';
 import { isMap, type Value } from '../../values/values.ts';
 import { changeAncestors } from '../lifecycle/ancestors.ts';
 import { wantRefresh } from '../lifecycle/begin.ts';
@@ -23,30 +22,17 @@ import {
   type Revision,
 } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
+import { ownerOfUrl, type ResourceUrl } from './resource-urls.ts';
 import { signalPolicy } from './server-calls.ts';
 
 const MOST_FORWARDS = 10;
 
-/** A signal to a resource's own URL. Whatever does not match is simply not found. */
-export async function signalByToken(
-  host: Host,
-  stackId: string,
-  name: string,
-  token: string,
-  payload: Value,
-): Promise<void> {
+/** A signal to a resource's own URL. */
+export async function signalByToken(host: Host, url: ResourceUrl, payload: Value): Promise<void> {
   const arrivedAt = host.clock.now();
-  const stack =
-    /^[\da-f-]{36}$/.test(stackId) && name !== '' && name.length <= 255
-      ? await host.store.stack(stackId)
-      : undefined;
-  const live = stack && (await StoredStack.open(host, stack));
-  const record = await live?.record(name);
-  const instance = record && instancesOf(record).find(({ signalToken }) => isSameToken(signalToken, token));
-  if (!live || !instance) {
-    throw new Refusal('not-found', 'This signal URL belongs to no resource');
-  }
-  await deliver(live, name, payload, { arrivedAt, key: instance.key });
+  const { live, instance } = await ownerOfUrl(host, url);
+  if (!live || !instance) throw new Refusal('not-found', 'This signal URL belongs to no resource');
+  await deliver(live, url.resource, payload, { arrivedAt, key: instance.key });
 }
 
 export async function signal(live: StoredStack, name: string, payload: Value): Promise<void> {
