@@ -1,9 +1,8 @@
 // The routes that check a template and change nothing.
+import { hiddenWithin } from '../../../shared/check/template-texts.ts';
 import type { Stack } from '../../../shared/engine/api/stack.ts';
 import type { StackName } from '../../../shared/protocol/views.ts';
-import { compile } from '../../../shared/check/tree.ts';
 import { TemplateError } from '../../../shared/values/diagnostics.ts';
-import { isTemplateName } from '../../../shared/template/files.ts';
 import { LIMITS } from '../../../shared/values/limits.ts';
 import { fieldKind, flag } from '../../http/fields.ts';
 import {
@@ -109,10 +108,9 @@ export const previewRoutes: readonly Route[] = [
       const errors = diagnostics.filter(({ severity }) => severity === 'error');
       if (!spec || !report.tolerates(errors, query.show_nested ?? false)) throw new TemplateError(errors);
       // Validation does not reach a template that a condition has turned off, but its defaults are still secret.
-      for (const [file, text] of spec.environment.parameterDefaults.size > 0 ? (request.files ?? []) : []) {
-        const template = isTemplateName(file) && compile(engine.setup.plugins, { file, text }).template;
-        if (template) report.noteHidden(template);
-      }
+      const texts = [spec.source ?? '', ...(request.files?.values() ?? [])];
+      if (spec.environment.parameterDefaults.size > 0)
+        report.noteHidden(hiddenWithin(engine.setup.plugins, texts).map(({ name }) => name));
       return { body: report.body(spec, query.show_nested ?? false) };
     },
   }),

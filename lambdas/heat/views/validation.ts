@@ -4,12 +4,7 @@ import type { StackSpec } from '../../../shared/check/tree.ts';
 import { encode } from '../../../shared/values/codec.ts';
 import { summarize, type Diagnostic } from '../../../shared/values/diagnostics.ts';
 import { isTemplateName } from '../../../shared/template/files.ts';
-import {
-  entriesOf,
-  hiddenParameters,
-  type ParameterSchema,
-  type Template,
-} from '../../../shared/template/template.ts';
+import { entriesOf, hiddenParameters, type ParameterSchema } from '../../../shared/template/template.ts';
 import { marksOf, show, type Marks } from '../../../shared/values/marks.ts';
 import { fromJs, isKnown, isMap, type PartialValue, type Value } from '../../../shared/values/values.ts';
 import { pathKey } from './previews.ts';
@@ -55,11 +50,11 @@ export class ValidationReport {
     const key = pathKey(path.slice(0, -1));
     const siblings = this.#children.get(key) ?? new Map<string, StackSpec>();
     this.#children.set(key, siblings.set(path.at(-1) ?? '', spec));
-    this.noteHidden(spec.template);
+    this.noteHidden(hiddenParameters(spec.template));
   }
 
   body(top: StackSpec, showNested: boolean): object {
-    this.noteHidden(top.template);
+    this.noteHidden(hiddenParameters(top.template));
     return {
       ...this.#stack(top, showNested ? [] : undefined),
       Environment: this.#environment(top),
@@ -67,8 +62,8 @@ export class ValidationReport {
     };
   }
 
-  noteHidden(template: Template): void {
-    for (const name of hiddenParameters(template)) this.#hiddenNames.add(name);
+  noteHidden(names: readonly string[]): void {
+    for (const name of names) this.#hiddenNames.add(name);
   }
 
   /** Where this stack's children were reported. */
