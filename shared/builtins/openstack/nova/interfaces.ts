@@ -9,7 +9,7 @@ import { cleared, encode } from '../rest/fields.ts';
 import { existing, idOf, pathOf, post, put, remove, show, type Data } from '../rest/items.ts';
 import { noted, once, Wait } from '../rest/job.ts';
 import { PORT, SECURITY_GROUP, SERVER, SUBNET } from '../rest/kinds.ts';
-import { generatedName, makeMarked, markText } from '../rest/marks.ts';
+import { makeMarked, markText } from '../rest/marks.ts';
 import { matched, nicsOf, portsOf, resolved, writtenNics } from './nics.ts';
 import type { Nic } from './schema.ts';
 import type { ServerJob } from './servers.ts';
@@ -37,7 +37,7 @@ async function makePort(job: ServerJob, nic: Nic, index: number): Promise<string
   const mark = { field: 'description', value: markText(job, `-${index}`) };
   const members = {
     // One that Nova would have made has no name.
-    name: needsOwnPort(nic) ? `${generatedName(job, 240)}-port-${index}` : undefined,
+    name: needsOwnPort(nic) ? `${job.context.name}-port-${index}` : undefined,
     description: mark.value,
     network_id: nic.network ?? (await existing(cloud, SUBNET, subnet ?? ''))['network_id'],
     fixed_ips: settings['no_fixed_ips']
@@ -152,11 +152,12 @@ export async function updateInterfaces(job: ServerJob): Promise<void> {
   const [present, used] = [await portsOf(cloud, id), new Set(kept)];
   // First, since a new port may want an old one's address.
   for (const port of going) if (ownPorts(job).includes(port)) await remove(cloud, PORT, port);
+  let added = 0;
   for (const [index, nic] of nics.entries()) {
     const old = kept[index];
     if (old) await updateSettings(job, old, nic, former);
     if (old) continue;
-    const port = nic.port ?? ((nic.network ?? nic.subnet) && (await makePort(job, nic, index)));
+    const port = nic.port ?? ((nic.network ?? nic.subnet) && (await makePort(job, nic, added++)));
     used.add(port ?? null);
     if (port ? present.some((one) => one.id === port) : present.length > 0) continue;
     await cloud.call('compute', 'POST', interfacesOf(id), {
