@@ -23,6 +23,8 @@ const ALIASES: ReadonlyMap<string, string> = new Map([
 
 /** What people keep out of the file. */
 const SECRETS = ['password', 'application_credential_secret', 'token'];
+/** What a variable may add to any cloud. */
+const TLS = ['cacert', 'cert', 'key'];
 /** These say where a stack goes, so two answers are a mistake. */
 const PLACE = ['auth_url', 'project_id', 'project_name'];
 
@@ -44,6 +46,8 @@ function flattened(node: SyntaxNode | undefined): [string, string][] {
   return [...(node?.kind === 'map' ? node.entries : [])].flatMap(
     ([name, { node: own }]): [string, string][] => {
       if (name === 'auth') return flattened(own);
+      if (SECRETS.includes(name) && own.kind !== 'scalar')
+        throw new Error(`${own.at.file}:${own.at.line}: ${name} is not text. Put it in quotes`);
       const [first] = name === 'regions' && own.kind === 'list' ? own.items : [];
       const text = textOf(first ? (memberOf(first, 'name') ?? first) : own);
       return text ? [[first ? 'first_region' : keyOf(name), text]] : [];
@@ -91,7 +95,7 @@ function fromVariables({ env }: Machine): Settings {
   );
 }
 
-/** `chosen` is the cloud that an option names. It wins over every variable but those with a secret. */
+/** `chosen` is the cloud that an option names. It wins over every variable but those with a secret or a certificate. */
 export async function findSettings(machine: Machine, chosen?: string): Promise<Settings> {
   const variables = fromVariables(machine);
   const wanted = chosen ?? variables.get('profile');
@@ -129,5 +133,5 @@ export async function findSettings(machine: Machine, chosen?: string): Promise<S
     );
   const hasSecret = SECRETS.some((key) => filed.has(key));
   const added = given.filter(([key]) => (SECRETS.includes(key) ? !hasSecret : key === 'region_name'));
-  return new Map([...filed, ...added]);
+  return new Map([...[...variables].filter(([key]) => TLS.includes(key)), ...filed, ...added]);
 }
