@@ -157,9 +157,9 @@ describe.skipIf(LAB)('on the fake', () => {
     const w = await cloudWorld();
     w.fake.novaVersion = '2.9';
     const sent = [];
-    w.fake.interceptors.push(
-      (call, _proceed, exchange) => void (call.startsWith('POST /compute') && sent.push(exchange)),
-    );
+    w.fake.interceptors.push((call, _proceed, exchange) => {
+      if (call.startsWith('POST /compute')) sent.push(exchange);
+    });
     expect(
       await w.create({ ...NETWORK, box: server({ networks: [] }), group: os('Nova::ServerGroup') }),
     ).toBe('CREATE_COMPLETE');

@@ -6,8 +6,10 @@ import type { Settings } from './settings.ts';
 function needed(settings: Settings, ...keys: string[]): string {
   const value = keys.map((key) => settings.get(key)).find(Boolean);
   const [key = ''] = keys;
+  // YAML reads such a value as a tag, an anchor or a comment.
+  const quoting = /password|secret/.test(key) ? '. In YAML, one that starts with !, & or # needs quotes' : '';
   if (value === undefined)
-    throw new Error(`its ${key} is missing. Set it in clouds.yaml, or as OS_${key.toUpperCase()}`);
+    throw new Error(`its ${key} is missing. Set it in clouds.yaml, or as OS_${key.toUpperCase()}${quoting}`);
   return value;
 }
 
