@@ -1,6 +1,6 @@
 // Times one stack on the lab with Calor, the lab's Heat and OpenTofu, and counts the requests that the cloud serves.
 // The template is to make a network and a subnet, and `count` times a port, a server, a volume and its attachment.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -90,7 +90,13 @@ async function tofu(lab) {
       volume_id: own('blockstorage_volume_v3'),
     }),
   };
-  writeFileSync(join(lab.folder, 'main.tf.json'), JSON.stringify({ resource }));
+  const source = readdirSync(options.plugins, { recursive: true }).find((path) =>
+    path.endsWith('/openstack'),
+  );
+  writeFileSync(
+    join(lab.folder, 'main.tf.json'),
+    JSON.stringify({ terraform: { required_providers: { openstack: { source } } }, resource }),
+  );
   await succeed(lab, options.tofu, 'init', `-plugin-dir=${resolve(options.plugins)}`);
   const run = (verb) => () => succeed(lab, options.tofu, verb, '-auto-approve', '-parallelism=100');
   return { create: run('apply'), unchanged: run('apply'), delete: run('destroy') };

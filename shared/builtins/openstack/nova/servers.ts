@@ -2,7 +2,7 @@
 import { existing, pathOf, type Data, type Item } from '../rest/items.ts';
 import { Wait, type Job } from '../rest/job.ts';
 import { SERVER } from '../rest/kinds.ts';
-import type { Lifecycle } from '../rest/lifecycle.ts';
+import { waitWhileListed, type Lifecycle } from '../rest/lifecycle.ts';
 import type { ServerProperties } from './schema.ts';
 import { gone } from '../client/errors.ts';
 
@@ -27,16 +27,18 @@ export const LIFECYCLE: Lifecycle = {
   field: 'status',
   busy: /^BUILD$/,
   failed: /^ERROR$/,
+  isCostlyToShow: true,
   fault: (item) => faultOf(item as Server),
 };
 
 /** Gives the server once Nova has nothing under way on it. */
-export async function idleServer(
-  { cloud, id }: Job<unknown>,
-  { mayHaveFailed = false } = {},
-): Promise<Server> {
+export async function idleServer(job: Job<unknown>, { mayHaveFailed = false } = {}): Promise<Server> {
+  const { cloud, id, context, notes } = job;
+  if (context.progress !== undefined && !job.previous && !notes['isBuilt'])
+    await waitWhileListed(job, SERVER, id, { status: 'BUILD' }, 'The server is in the status BUILD');
   const server = await existing<Server>(cloud, SERVER, id);
   const { status, 'OS-EXT-STS:task_state': task } = server;
+  notes['isBuilt'] = status !== 'BUILD';
   if (status.endsWith('DELETED')) throw gone(SERVER.noun, id);
   if (status === 'ERROR' && !task && !mayHaveFailed)
     throw new Error(`The server is in the status ERROR: ${faultOf(server)}`);

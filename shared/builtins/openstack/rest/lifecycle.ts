@@ -1,5 +1,5 @@
 // Items that a service goes on working at after it has answered.
-import type { Call, OpenStack } from '../client/client.ts';
+import type { Call, OpenStack, Query } from '../client/client.ts';
 import { remove, show, type Item } from './items.ts';
 import { Wait, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
@@ -11,8 +11,25 @@ export interface Lifecycle {
   readonly field: string;
   readonly busy: RegExp;
   readonly failed: RegExp;
+  /** To show one item costs the service far more than to list the IDs of all. */
+  readonly isCostlyToShow?: boolean;
   /** The service's own words for a failure. */
   fault?(item: Item, cloud: OpenStack): Promise<string | undefined> | string | undefined;
+}
+
+/** Waits while the item is in a list of IDs, which all who wait at one time share. */
+export async function waitWhileListed(
+  job: Job<unknown>,
+  kind: Kind,
+  id: string,
+  query: Query,
+  reason: string,
+): Promise<void> {
+  const { cloud } = job;
+  const read = () => cloud.list<Item>(kind.service, kind.path, kind.many, query);
+  const listed = await cloud.remember(`IDs in ${kind.path} ${JSON.stringify(query)}`, 1, read);
+  if (listed.some((item) => item.id === id))
+    throw new Wait(reason, Math.min(10, Math.max(1, (job.context.now - job.context.startedAt) / 20_000)));
 }
 
 /** Gives the item once the service has finished with it. */
@@ -46,12 +63,14 @@ export async function removeAndWait(
     job.notes[note] = job.context.now;
     throw new Wait(`The ${kind.noun} is being deleted`, 1);
   }
+  const hasHadTime = job.context.now - Number(job.notes[note]) > FAILED_DELETE_SECONDS * 1000;
+  if (lifecycle.isCostlyToShow && !hasHadTime)
+    await waitWhileListed(job, kind, id, {}, `The ${kind.noun} is being deleted`);
   const item = await show(job.cloud, kind, id);
   const status = item?.[lifecycle.field];
   if (!item || typeof status !== 'string') return undefined;
   if (/^(?:soft_)?deleted$/i.test(status)) return status;
   // One that had failed before keeps that status while it is deleted.
-  const hasHadTime = job.context.now - Number(job.notes[note]) > FAILED_DELETE_SECONDS * 1000;
   if (/^error_deleting$/.test(status) || (hasHadTime && lifecycle.failed.test(status)))
     await settled(job.cloud, kind, lifecycle, item);
   throw new Wait(`The ${kind.noun} is being deleted`);
