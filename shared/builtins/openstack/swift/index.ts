@@ -1,3 +1,4 @@
 import type { OpenStackType } from '../rest/base-type.ts';
+import { container } from './container.ts';
 
-export const swiftTypes: readonly OpenStackType[] = [];
+export const swiftTypes: readonly OpenStackType[] = [container];
