@@ -2,11 +2,15 @@ import type { TypeCatalog } from '../../plugin.ts';
 import { cinderTypes } from './cinder/index.ts';
 import { neutronTypes } from './neutron/index.ts';
 import { novaTypes } from './nova/index.ts';
+import { octaviaTypes } from './octavia/index.ts';
 import type { OpenStackType } from './rest/base-type.ts';
 import { swiftTypes } from './swift/index.ts';
 
 export const TYPES: ReadonlyMap<string, OpenStackType> = new Map(
-  [...novaTypes, ...neutronTypes, ...cinderTypes, ...swiftTypes].map((one) => [one.type, one]),
+  [...novaTypes, ...neutronTypes, ...cinderTypes, ...swiftTypes, ...octaviaTypes].map((one) => [
+    one.type,
+    one,
+  ]),
 );
 
 /** A catalog, so that a user's plugin can claim any of these names. */

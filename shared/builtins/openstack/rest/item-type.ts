@@ -7,7 +7,7 @@ import { baseType, type OpenStackType, type TypeFacts } from './base-type.ts';
 import { compare } from './drift.ts';
 import { cleared, encode, encodeWith, isArray, isObject, plain } from './fields.ts';
 import { existing, forget, post, put, remove, type Data, type Item } from './items.ts';
-import { action, changed, once, Wait, type Job } from './job.ts';
+import { action, changed, once, Wait, type Action, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
 import { removeAndWait, settled, type Lifecycle } from './lifecycle.ts';
 import { generatedName, makeMarked, makeUnmarked, MARK_KEY, markText, removeTwins } from './marks.ts';
@@ -39,6 +39,8 @@ export interface ItemType<P = Data> extends TypeFacts {
   beforeDelete?(job: Job<P>): Promise<Call | void>;
   /** Adds to `job.drift` what a comparison of the members cannot show. */
   inspect?(job: Job<P>, item: Item): Promise<void> | void;
+  /** Sees what an action throws, and may throw something that says more. */
+  onError?(error: unknown, job: Job<P>): Promise<void>;
   /** The members that the service would add, for a simulated stack. */
   madeUp?(item: Item): Data;
 }
@@ -200,13 +202,23 @@ class ItemActions<P> {
 export function itemType<P = Data>(facts: ItemType<P>): OpenStackType {
   const { kind, properties, attributes = {} } = facts;
   const actions = new ItemActions(facts);
+  const run = (work: (job: Job<P>) => Promise<unknown>, isUpdate?: boolean): Action =>
+    action<P>(
+      properties,
+      (job) =>
+        work(job).catch(async (error: unknown) => {
+          await facts.onError?.(error, job);
+          throw error;
+        }),
+      isUpdate,
+    );
   return {
     ...baseType(kind.service, facts),
-    create: action<P>(properties, (job) => actions.create(job)),
-    update: action<P>(properties, (job) => actions.update(job), true),
-    delete: action<P>(properties, (job) => actions.delete(job)),
-    read: action<P>(properties, (job) => actions.read(job)),
-    adopt: action<P>(properties, (job) => actions.adopt(job)),
+    create: run((job) => actions.create(job)),
+    update: run((job) => actions.update(job), true),
+    delete: run((job) => actions.delete(job)),
+    read: run((job) => actions.read(job)),
+    adopt: run((job) => actions.adopt(job)),
     async attribute({ openstack, physicalId = '', state }: ResourceContext, name) {
       const where = actions.kindAt(state);
       // The attributes of one resource are often read together.

@@ -27,10 +27,13 @@ export interface Kind {
 
 type More = Partial<Kind>;
 
+function pluralOf(one: string): string {
+  return one.endsWith('y') ? `${one.slice(0, -1)}ies` : `${one}s`;
+}
+
 /** `one` is singular, with underscores. */
 export function kind(service: Service, one: string, path: string, more: More = {}): Kind {
-  const many = one.endsWith('y') ? `${one.slice(0, -1)}ies` : `${one}s`;
-  return { noun: one.replaceAll('_', ' '), service, path, one, many, ...more };
+  return { noun: one.replaceAll('_', ' '), service, path, one, many: pluralOf(one), ...more };
 }
 
 function named(constraint: string, ...madeBy: string[]): More {
@@ -101,6 +104,38 @@ export const VOLUME_BACKUP = kind('volume', 'backup', '/backups', {
   listPath: '/backups/detail',
 });
 
+/** Neutron once had load balancers, and templates still use the names from then. */
+function balancing(one: string, type: string, noun = one): Kind {
+  return kind('load-balancer', one, `/lbaas/${pluralOf(one)}`, {
+    ...named(`octavia.${one} neutron.lbaas.${one}`, `Octavia::${type}`, `Neutron::LBaaS::${type}`),
+    noun,
+  });
+}
+
+export const LOAD_BALANCER = balancing('loadbalancer', 'LoadBalancer', 'load balancer');
+export const LISTENER = balancing('listener', 'Listener');
+export const POOL = balancing('pool', 'Pool');
+export const L7_POLICY = balancing('l7policy', 'L7Policy', 'L7 policy');
+export const BALANCER_FLAVOR = kind('load-balancer', 'flavor', '/lbaas/flavors', {
+  ...named('octavia.flavor'),
+  noun: 'load balancer flavor',
+});
+const FLAVOR_PROFILE = kind('load-balancer', 'flavorprofile', '/lbaas/flavorprofiles', {
+  ...named('octavia.flavorprofile'),
+  noun: 'flavor profile',
+});
+const BALANCER_PROVIDER = kind('load-balancer', 'provider', '/lbaas/providers', {
+  ...named('neutron.lbaas.provider'),
+  noun: 'load balancer provider',
+  idField: 'name',
+});
+
+export const PROJECT = kind(
+  'identity',
+  'project',
+  '/projects',
+  named('keystone.project', 'Keystone::Project'),
+);
 export const USER = kind('identity', 'user', '/users', named('keystone.user', 'Keystone::User'));
 
 /** Those that custom constraints name. */
@@ -122,6 +157,14 @@ const CONSTRAINED: readonly Kind[] = [
   VOLUME_TYPE,
   VOLUME_SNAPSHOT,
   VOLUME_BACKUP,
+  LOAD_BALANCER,
+  LISTENER,
+  POOL,
+  L7_POLICY,
+  BALANCER_FLAVOR,
+  FLAVOR_PROFILE,
+  BALANCER_PROVIDER,
+  PROJECT,
   USER,
 ];
 
