@@ -1,4 +1,4 @@
-// Creates and deletes each entry template under a folder with the built command, simulated or on moto.
+// Creates and deletes each entry template under a folder with the built command, simulated, on moto or on the lab.
 import { execFile, spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,6 +8,7 @@ import { parseArgs } from 'node:util';
 import { auditStack } from './openstack/audit.js';
 import { clientsFor, fillTable, inventory, prepareAccount } from './openstack/account.js';
 import { entriesUnder } from './openstack/entries.js';
+import { labNames, labProject, prepareLab } from './openstack/lab.js';
 
 const CALOR = fileURLToPath(new URL('../dist/calor.js', import.meta.url));
 const PYTHON =
@@ -15,19 +16,28 @@ const PYTHON =
 const SERVE_MOTO = fileURLToPath(new URL('serve-moto.py', import.meta.url));
 
 const { values: options, positionals } = parseArgs({
-  options: { moto: { type: 'boolean' }, only: { type: 'string', default: '' } },
+  options: {
+    moto: { type: 'boolean' },
+    lab: { type: 'boolean' },
+    native: { type: 'boolean' },
+    only: { type: 'string', default: '' },
+  },
   allowPositionals: true,
 });
 if (positionals.length !== 1) {
-  console.error('usage: node scripts/openstack-templates.js FOLDER [--moto] [--only PATTERN]');
+  console.error(
+    'usage: node scripts/openstack-templates.js FOLDER [--moto | --lab | --native] [--only PATTERN]',
+  );
   process.exit(2);
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'calor-openstack-'));
 const children = [];
 let account;
+const lab = options.lab && (await labProject());
 const env = {
   PATH: process.env.PATH,
+  ...lab?.env,
   CALOR_HOME: join(scratch, 'home'),
   AWS_ACCESS_KEY_ID: 'test',
   AWS_SECRET_ACCESS_KEY: 'test',
@@ -102,6 +112,22 @@ async function onMoto(api, name, inputs) {
   return audit.value;
 }
 
+async function onLab(api, name, inputs) {
+  const before = JSON.stringify(await lab.holdings());
+  const answered = new Map();
+  const timer = setInterval(() => void answerSignals(api, name, answered).catch(() => {}), 2000);
+  const [made] = await Promise.allSettled([
+    calor('up', name, ...inputs, '--timeout', '5', '--endpoint', api).then(lab.holdings),
+  ]);
+  const [removal] = await Promise.allSettled([calor('down', name, '--yes', '--endpoint', api)]);
+  clearInterval(timer);
+  const after = JSON.stringify(await lab.holdings());
+  const fault = made.reason?.message ?? removal.reason?.message;
+  if (fault || after !== before)
+    throw new Error([fault, after !== before && `Left behind: ${after}`].filter(Boolean).join('\n       '));
+  return JSON.stringify(made.value);
+}
+
 async function simulated(api, name, inputs) {
   await calor('up', name, ...inputs, '--simulate', '--endpoint', api);
   const { stack } = await (await fetch(`${api}/stacks/${name}`)).json();
@@ -113,15 +139,28 @@ async function simulated(api, name, inputs) {
 
 try {
   if (options.moto) env.AWS_ENDPOINT_URL = await start(PYTHON, [SERVE_MOTO]);
-  const serve = ['serve', '--port', '0', ...(options.moto ? ['--cloud', 'aws'] : [])];
+  const serve = [
+    'serve',
+    '--port',
+    '0',
+    ...(options.moto ? ['--cloud', 'aws'] : lab ? ['--cloud', 'openstack'] : []),
+  ];
   const api = `${await start(process.execPath, [CALOR, ...serve])}/v1/default`;
-  const entries = entriesUnder(positionals[0]).filter(({ file }) => new RegExp(options.only).test(file));
+  if (lab) await prepareLab(lab);
+  const entries = entriesUnder(positionals[0], lab ? labNames : undefined).filter(({ file }) =>
+    new RegExp(options.only).test(file),
+  );
   let passed = 0;
   for (const [index, { file, environment, parameters }] of entries.entries()) {
     const given = Object.entries(parameters).flatMap(([key, value]) => ['-P', `${key}=${value}`]);
-    const inputs = [file, '-e', 'openstack-on-aws', ...(environment ? ['-e', environment] : []), ...given];
+    const inputs = [
+      file,
+      ...(lab || options.native ? [] : ['-e', 'openstack-on-aws']),
+      ...(environment ? ['-e', environment] : []),
+      ...given,
+    ];
     const title = relative(positionals[0], file);
-    await (options.moto ? onMoto : simulated)(api, `t${index}`, inputs).then(
+    await (options.moto ? onMoto : lab ? onLab : simulated)(api, `t${index}`, inputs).then(
       (summary) => console.log(`ok ${++passed}  ${title}: ${summary}`),
       (error) => console.log(`FAILED ${title}\n       ${error.message}`),
     );

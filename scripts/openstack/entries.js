@@ -36,7 +36,8 @@ function guess(name, { type }, index) {
   return typeof value === 'function' ? value(index) : (value ?? name.replaceAll('_', ''));
 }
 
-export function entriesUnder(folder) {
+/** `own` gives the value that a parameter must have in the cloud at hand, whatever the template says. */
+export function entriesUnder(folder, own = () => undefined) {
   const files = readdirSync(folder, { recursive: true })
     .filter((name) => /\.(?:ya?ml|env)$/.test(name))
     .map((name) => resolve(folder, name))
@@ -65,7 +66,10 @@ export function entriesUnder(folder) {
       return {
         file,
         environment,
-        parameters: Object.fromEntries(open.map((name, index) => [name, guess(name, declared[name], index)])),
+        parameters: Object.fromEntries([
+          ...open.map((name, index) => [name, guess(name, declared[name], index)]),
+          ...Object.keys(declared).flatMap((name) => (own(name) === undefined ? [] : [[name, own(name)]])),
+        ]),
       };
     });
 }

@@ -96,5 +96,37 @@ export async function labProject() {
     return counts;
   }
 
-  return { id: project.id, folder, admin, call, start, holdings };
+  return { id: project.id, folder, env, admin, call, start, holdings };
+}
+
+/** What a project usually has from the start: a routed network, and a key pair. */
+export async function prepareLab({ call }) {
+  const make = async (kind, members) =>
+    (await call('network', 'POST', `/v2.0/${kind}s`, { [kind]: members }))[kind].id;
+  const { networks } = await call('network', 'GET', '/v2.0/networks?name=public');
+  const network = await make('network', { name: 'private' });
+  const subnet = await make('subnet', {
+    name: 'private-subnet',
+    network_id: network,
+    cidr: '10.0.48.0/20',
+    ip_version: 4,
+  });
+  const router = await make('router', {
+    name: 'router',
+    external_gateway_info: { network_id: networks[0].id },
+  });
+  await call('network', 'PUT', `/v2.0/routers/${router}/add_router_interface`, { subnet_id: subnet });
+  await call('compute', 'POST', '/os-keypairs', { keypair: { name: 'operator' } });
+}
+
+const NAMES = [
+  [/image/i, 'cirros'],
+  [/flavor|instance_?type/i, 'm1.tiny'],
+  [/^(?:ssh_)?key(?:_?name)?$/i, 'operator'],
+  [/^(?:public|external|floating)_net(?:work)?(?:_id|_name)?$/, 'public'],
+  [/availability_zone/, 'nova'],
+];
+
+export function labNames(parameter) {
+  return NAMES.find(([pattern]) => pattern.test(parameter))?.[1];
 }
