@@ -1,23 +1,10 @@
 import type { ConstraintPlugin } from '../../plugin.ts';
-import { advice, entryFault, entryOf, needsNoEntry, setting, type Kind } from './common/table.ts';
+import { advice, CONSTRAINTS, entryFault, entryOf, needsNoEntry, setting } from './common/table.ts';
 import { MARKER } from './environment.ts';
-
-const KINDS: ReadonlyMap<string, Kind> = new Map([
-  ['nova.flavor', 'flavor'],
-  ['nova.keypair', 'key'],
-  ['nova.network', 'network'],
-  ['glance.image', 'image'],
-  ['cinder.volume', 'volume'],
-  ['cinder.vtype', 'volumeType'],
-  ['neutron.network', 'network'],
-  ['neutron.subnet', 'subnet'],
-  ['neutron.port', 'port'],
-  ['neutron.security_group', 'group'],
-]);
 
 /** Has the table answer a constraint that would otherwise need an OpenStack cloud. */
 export function withTable(constraint: ConstraintPlugin): ConstraintPlugin {
-  const kind = KINDS.get(constraint.name);
+  const kind = CONSTRAINTS.get(constraint.name);
   if (kind === undefined) return constraint;
   return {
     ...constraint,

@@ -3,7 +3,7 @@ import type { ResourceContext } from '../../plugin.ts';
 import { s3 } from '../aws/common/clients.ts';
 import { ignoring } from '../aws/common/errors.ts';
 import { NotYet } from '../aws/direct/ec2/job.ts';
-import { flag, IN_PLACE, REQUIRED, text } from './common/schema.ts';
+import { flag, IN_PLACE, REQUIRED, text } from '../openstack/rest/schema.ts';
 import { mappedType } from './common/task.ts';
 
 /** A bucket stays when this resource alone is replaced, or is dropped by a rollback to a template that lacks it. */

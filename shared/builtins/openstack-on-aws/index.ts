@@ -1,4 +1,4 @@
-import type { ResourcePlugin, ResourceType, TypeCatalog, TypeSchema } from '../../plugin.ts';
+import type { ResourcePlugin, ResourceType, TypeCatalog } from '../../plugin.ts';
 import { alarmRepeater } from './common/alarm-repeater.ts';
 import { alarmSettings } from './common/alarm-settings.ts';
 import { lookup, range } from './common/computed.ts';
@@ -8,12 +8,8 @@ import { segment } from './neutron/networks.ts';
 import { device } from './nova/devices.ts';
 import { keyMaterial } from './nova/key-material.ts';
 
-/** An OpenStack type by its own name makes nothing. It keeps Heat's order, whatever the type is mapped to. */
-function unmappedType(
-  type: string,
-  { dependencies }: Pick<TypeSchema, 'dependencies'>,
-  maker: string,
-): ResourcePlugin {
+/** An OpenStack type by its own name makes nothing. */
+function unmappedType(type: string, maker: string): ResourcePlugin {
   const advice = `${type} needs an OpenStack cloud, which Calor does not manage. To make it on AWS, add -e ${ENVIRONMENT}`;
   return {
     type,
@@ -22,7 +18,6 @@ function unmappedType(
     attributes: {},
     acceptsAnyProperty: true,
     hasAttribute: () => true,
-    dependencies,
     validate: (context) => context.error(advice),
     create() {
       throw new Error(advice);
@@ -33,8 +28,7 @@ function unmappedType(
 const WRITTEN_OUT = 'a provider template, which `calor openstack templates` writes out';
 
 const OWN: readonly ResourceType[] = [
-  // The OpenStack name has the order.
-  ...PLUGINS.map((plugin) => ({ ...plugin, dependencies: undefined })),
+  ...PLUGINS,
   segment,
   device,
   lookup,
@@ -47,10 +41,8 @@ const OWN: readonly ResourceType[] = [
 
 const TYPES: ReadonlyMap<string, ResourceType> = new Map(
   [
-    ...PLUGINS.flatMap((plugin) => typesOf(plugin).map((type) => unmappedType(type, plugin, plugin.type))),
-    ...TEMPLATES.flatMap((template) =>
-      template.types.map((type) => unmappedType(type, template, WRITTEN_OUT)),
-    ),
+    ...PLUGINS.flatMap((plugin) => typesOf(plugin).map((type) => unmappedType(type, plugin.type))),
+    ...TEMPLATES.flatMap((template) => template.types.map((type) => unmappedType(type, WRITTEN_OUT))),
     ...OWN,
   ].map((plugin) => [plugin.type, plugin]),
 );

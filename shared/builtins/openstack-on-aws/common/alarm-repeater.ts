@@ -3,7 +3,7 @@ import type { SFN } from '@aws-sdk/client-sfn';
 import { eventBridge } from '../../aws/common/clients.ts';
 import { gone, ignoring, retrying } from '../../aws/common/errors.ts';
 import { tagList } from '../../aws/common/tags.ts';
-import { REQUIRED, text } from './schema.ts';
+import { REQUIRED, text } from '../../openstack/rest/schema.ts';
 import { mappedType, tagsFor, type Task } from './task.ts';
 
 export const REPEAT_SOURCE = 'calor.aodh';

@@ -1,7 +1,8 @@
 // An Aodh alarm on CPU use, in CloudWatch's terms.
 import { isList, isMap, parseJson, type Properties, type Value } from '../../../plugin.ts';
+import { IN_PLACE } from '../../openstack/rest/schema.ts';
 import { computed } from './computed.ts';
-import { attributes, IN_PLACE } from './schema.ts';
+import { attributes } from './schema.ts';
 
 export const STATISTICS: Readonly<Record<string, string>> = {
   mean: 'AVG',

@@ -40,12 +40,6 @@ function resourcesCalled(stack: StackDefinition, type: string, name: string): st
     );
 }
 
-/** The resources of the template that make something of this kind and name. */
-export function makersOf(stack: StackDefinition, kind: Kind, name: string): string[] {
-  const { madeBy } = SECTIONS[kind];
-  return madeBy === undefined ? [] : resourcesCalled(stack, madeBy, name);
-}
-
 /** What is wrong with using this name. A rehearsal makes up whatever the table lacks. */
 export function nameFault(
   stack: StackDefinition,
@@ -57,7 +51,8 @@ export function nameFault(
   const entry = entryOf(stack.environment.parameterDefaults, kind, name);
   if (kind === 'network' && entry === EXTERNAL && example !== EXTERNAL) return externalFault(name);
   if (entry !== undefined) return entryFault(kind, name, entry);
-  return needsNoEntry(kind, name) || makersOf(stack, kind, name).length > 0
+  const { madeBy = '' } = SECTIONS[kind];
+  return needsNoEntry(kind, name) || resourcesCalled(stack, madeBy, name).length > 0
     ? undefined
     : unmapped(kind, name, example);
 }
@@ -94,8 +89,12 @@ export function checkMembers(
   values: ReadonlyMap<string, PartialValue> = context.properties.partial,
   path: Path = [],
 ): void {
-  for (const [name, property] of Object.entries(schemas))
+  for (const [name, property] of Object.entries(schemas)) {
+    const { isNeeded, spellings = [] } = property;
+    if (isNeeded && !spellings.some((one) => isSet(values.get(one))))
+      context.error(`It needs ${spellings.join(' or ')}`, ...path);
     checkProperty(context, property, values.get(name) ?? null, [...path, name]);
+  }
 }
 
 /** For what only the user can know to be safe, and says so in the table. A rehearsal needs no table. */
@@ -125,7 +124,7 @@ export function checkMadeByCalor(
   }
 }
 
-/** For a property with an old spelling, or with an alternative. */
+/** For a property with an alternative. */
 export function checkOneOf(context: ValidationContext, ...names: string[]): void {
   const given = names.filter((name) => isSet(context.properties.partial.get(name)));
   if (given.length === 0) context.error(`It needs ${names.join(' or ')}`);

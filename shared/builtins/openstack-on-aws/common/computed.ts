@@ -2,9 +2,10 @@
 import type { ActionContext, Finished, ResourcePlugin } from '../../../plugin.ts';
 import { attributesFrom } from '../../common/types/actions.ts';
 import { oneOf } from '../../common/types/schemas.ts';
+import { IN_PLACE, REQUIRED, text } from '../../openstack/rest/schema.ts';
 import { mapped, zoneOf } from './lookup.ts';
 import { vpcCidr } from './ranges.ts';
-import { attributes, IN_PLACE, REQUIRED, text } from './schema.ts';
+import { attributes } from './schema.ts';
 import { SECTIONS, type Kind } from './table.ts';
 
 /** A type that is nothing but its attributes. */

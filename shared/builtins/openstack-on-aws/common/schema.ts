@@ -22,31 +22,19 @@ export interface Property extends PropertySchema {
   /** The section of the table in which its value is looked up. */
   readonly lookUp?: Kind;
   readonly example?: string;
+  /** All its names, with the current one first, if it has several. */
+  readonly spellings?: readonly string[];
+  /** It is required, under any of its names. */
+  readonly isNeeded?: boolean;
+  /** What it is taken to be when it is not set. Unlike a default, this is not stored. */
+  readonly implied?: Value;
 }
 
 export type Schemas = Readonly<Record<string, Property>>;
 
-export const IN_PLACE = { update: 'in-place' } as const;
-export const REQUIRED = { required: true } as const;
-
-/** Null stays null. Were it false or 0, an unset `port_security_enabled` would turn the filter off. */
-function scalar(type: PropertyType): (description: string, ...more: Partial<Property>[]) => Property {
-  const convert = (value: Value): Value => (value === null ? null : convertToType(type, value));
-  return (description, ...more) => Object.assign({ type, description, convert }, ...more) as Property;
-}
-
-export const text = scalar('string');
-export const integer = scalar('integer');
-export const flag = scalar('boolean');
-
-export function listOf(
-  description: string,
-  items: Property | Schemas,
-  more: Partial<Property> = {},
-): Property {
-  const item =
-    typeof items.type === 'string' ? (items as Property) : { type: 'map' as const, schema: items as Schemas };
-  return { type: 'list', description, items: item, ...more };
+/** Were null false or 0, an unset `port_security_enabled` would turn the filter off. */
+export function keepingNull(type: PropertyType): (value: Value) => Value {
+  return (value) => (value === null ? null : convertToType(type, value));
 }
 
 /** Heat reads "True" as true and "4" as 4, so such text is as harmless as the value. */
@@ -62,7 +50,7 @@ function withGap(severity: Gap['severity']): (why: string, ...harmless: Value[])
   return (why, ...harmless) => ({
     type: 'any',
     description: `${severity === 'error' ? 'Refused' : 'No effect'}: ${why}.`,
-    ...IN_PLACE,
+    update: 'in-place',
     convert: (value) => asHarmless(value, harmless),
     gap: { severity, why, harmless },
   });
@@ -74,7 +62,12 @@ export const refused = withGap('error');
 /** Goes up, with `BUILT_INS_REVISION`, when what a port or server becomes on AWS changes. Its next update applies that. */
 export const MAPPING_REVISION = 2n;
 export const REVISION: Schemas = {
-  mapping_revision: integer('Set by Calor.', IN_PLACE, { default: MAPPING_REVISION }),
+  mapping_revision: {
+    type: 'integer',
+    description: 'Set by Calor.',
+    update: 'in-place',
+    default: MAPPING_REVISION,
+  },
 };
 
 export const ALWAYS_UP = refused('AWS cannot switch it off', true);
@@ -82,6 +75,8 @@ export const OTHER_PROJECT = refused('nothing can be made for another project');
 export const VALUE_SPECS = refused("it is for Neutron's extensions");
 export const NO_QOS = noEffect('AWS has no QoS policies');
 export const NO_DNS = refused('no DNS record would be made');
+export const NOT_KEPT = noEffect('it is not kept');
+export const TAGS_NOT_KEPT = noEffect('they are not kept');
 export const NOTHING_TO_TAG = noEffect('there is nothing on AWS to tag');
 
 /** Attributes by type, from their descriptions. */

@@ -78,6 +78,20 @@ const sections = {
 export type Kind = keyof typeof sections;
 export const SECTIONS: Readonly<Record<Kind, Section>> = sections;
 
+/** The section that answers each custom constraint, and each property that names such a thing. */
+export const CONSTRAINTS: ReadonlyMap<string, Kind> = new Map([
+  ['nova.flavor', 'flavor'],
+  ['nova.keypair', 'key'],
+  ['nova.network', 'network'],
+  ['glance.image', 'image'],
+  ['cinder.volume', 'volume'],
+  ['cinder.vtype', 'volumeType'],
+  ['neutron.network', 'network'],
+  ['neutron.subnet', 'subnet'],
+  ['neutron.port', 'port'],
+  ['neutron.security_group', 'group'],
+]);
+
 export function setting(defaults: Defaults, key: string): Value | undefined {
   const value = defaults.get(key)?.value;
   return value !== undefined && isKnown(value) ? (value ?? undefined) : undefined;

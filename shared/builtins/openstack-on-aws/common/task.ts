@@ -1,6 +1,7 @@
 // What the OpenStack plugins share: an ID that is stored before anything is made, and actions that run from the
 // top on every call.
 import {
+  declared,
   encode,
   identical,
   ifKnown,
@@ -22,7 +23,7 @@ import { ownershipTags, type Tags } from '../../aws/common/ownership.ts';
 import { action, NotYet, type Job } from '../../aws/direct/ec2/job.ts';
 import { attributesFrom, stored } from '../../common/types/actions.ts';
 import { checkMembers } from './checks.ts';
-import { REVISION, type Schemas } from './schema.ts';
+import { REVISION, type Property, type Schemas } from './schema.ts';
 
 export interface Task<P = unknown> extends Job<P> {
   /** Calor's own ID for the resource, which is its physical ID until AWS gives a better one. */
@@ -37,16 +38,23 @@ export const OWNER_TAG = 'calor:owner';
 
 const MOST_PASSES = 3;
 
-function withoutBlanks(value: Value): Value {
-  if (isList(value)) return value.filter((item) => item !== null && item !== '').map(withoutBlanks);
+function asMeant(value: Value, { items, schema = {} }: Partial<Property> = {}): Value {
+  const isThere = (item: Value | undefined): item is Value => (item ?? '') !== '';
+  if (isList(value)) return value.filter(isThere).map((item) => asMeant(item, items));
   if (!isMap(value)) return value;
-  const set = [...value].filter(([, item]) => item !== null && item !== '');
-  return new Map(set.map(([name, item]) => [name, withoutBlanks(item)]));
+  const members = new Map<string, Value>();
+  for (const name of new Set([...value.keys(), ...Object.keys(schema)])) {
+    const property = declared(schema, name);
+    const { spellings = [name], implied } = property ?? {};
+    const item = [...spellings.map((one) => value.get(one)), implied].find(isThere);
+    if (item !== undefined) members.set(spellings[0] ?? name, asMeant(item, property));
+  }
+  return members;
 }
 
-/** As ordinary data. Null and empty text count as not set, at any depth. */
-export function dataOf<P>(properties: Properties): P {
-  return toJs(withoutBlanks(properties.values)) as P;
+/** As ordinary data, under current names and with what is implied. Null and empty text count as not set. */
+export function dataOf<P>(properties: Properties, schema?: Schemas): P {
+  return toJs(asMeant(properties.values, { schema })) as P;
 }
 
 export function recordsOf<T>(context: ResourceContext, name: string): Collection<T> {
@@ -111,12 +119,13 @@ async function rehearse<P>(context: ActionContext, work: (job: Job<P>) => Promis
 
 export function taskAction<P>(
   work: (task: Task<P>) => Promise<void>,
+  schema?: Schemas,
 ): (context: ActionContext) => Promise<Outcome> {
   return (context: ActionContext & { readonly previous?: Properties }) => {
     const simulated = context.stack.location.simulated === true;
     const [wanted, previous] = [
-      dataOf<P>(context.properties),
-      context.previous ? dataOf<P>(context.previous) : {},
+      dataOf<P>(context.properties, schema),
+      context.previous ? dataOf<P>(context.previous, schema) : {},
     ];
     const run = (job: Job<P>): Promise<void> =>
       work({ ...job, wanted, previous, id: idOf(context), simulated });
@@ -126,7 +135,7 @@ export function taskAction<P>(
 
 export interface MappedKind<P>
   extends
-    Pick<ResourcePlugin, 'type' | 'description' | 'dependencies' | 'replaces' | 'fixedName'>,
+    Pick<ResourcePlugin, 'type' | 'description' | 'replaces' | 'fixedName'>,
     Partial<Pick<ResourcePlugin, 'attributes' | 'foresee'>> {
   /** Of its IDs. */
   readonly prefix: string;
@@ -155,9 +164,9 @@ export function validator(
 }
 
 export function mappedType<P>(kind: MappedKind<P>): MappedType {
-  const { type, description, properties, attributes, dependencies, replaces, fixedName, foresee } = kind;
-  const apply = taskAction<P>((task) => kind.apply(task));
-  const read = taskAction<P>((task) => kind.inspect(task));
+  const { type, description, properties, attributes, replaces, fixedName, foresee } = kind;
+  const apply = taskAction<P>((task) => kind.apply(task), properties);
+  const read = taskAction<P>((task) => kind.inspect(task), properties);
   return {
     type,
     description,
@@ -165,7 +174,6 @@ export function mappedType<P>(kind: MappedKind<P>): MappedType {
     attributes: { ...attributes, show: { type: 'map', description: 'Its ID and attributes.' } },
     needsCloud: true,
     simulatesItself: true,
-    dependencies,
     replaces,
     fixedName,
     foresee,
@@ -176,7 +184,7 @@ export function mappedType<P>(kind: MappedKind<P>): MappedType {
       return { done: false, physicalId: id, state: { id }, progress: null, seconds: 0 };
     },
     update: apply,
-    delete: taskAction<P>((task) => kind.remove(task)),
+    delete: taskAction<P>((task) => kind.remove(task), properties),
     read,
     // Only what Calor made has an ID in its state, by which `apply` finds its parts again.
     adopt: (context) => (idOf({ ...context, physicalId: '' }) ? apply : read)(context),

@@ -4,8 +4,8 @@ import { NotYet, where } from '../../aws/direct/ec2/job.ts';
 import { gone, ignoring } from '../../aws/common/errors.ts';
 import { mapped } from '../common/lookup.ts';
 import { balancersOf, setPart } from '../octavia/balancers.ts';
-import { afterRouters } from '../common/ordering.ts';
-import { attributes, REQUIRED, text } from '../common/schema.ts';
+import { mapping, REPLACES } from '../common/native.ts';
+import { attributes } from '../common/schema.ts';
 import { mappedType, recorded, recordsOf, report, type Task } from '../common/task.ts';
 import { settlePort } from '../neutron/interfaces.ts';
 import { portsOf, portWithId } from '../neutron/port-records.ts';
@@ -117,16 +117,14 @@ interface Properties {
 }
 
 export const floatingIpAssociation = mappedType<Properties>({
-  type: 'Calor::Neutron::FloatingIPAssociation',
   description: 'Gives a port an Elastic IP, or a load balancer a public twin that has it.',
   prefix: 'association',
-  properties: {
-    floatingip_id: text('The floating IP.', REQUIRED, { lookUp: 'floatingIp' }),
-    port_id: text("The port, or a load balancer's vip_port_id.", REQUIRED, { lookUp: 'port' }),
-    fixed_ip_address: text("Which of the port's addresses."),
-  },
+  ...mapping('Calor::Neutron::FloatingIPAssociation', {
+    floatingip_id: { ...REPLACES, lookUp: 'floatingIp' },
+    port_id: REPLACES,
+    fixed_ip_address: REPLACES,
+  }),
   attributes: attributes({ string: { fixed_ip_address: 'The address that the floating IP leads to.' } }),
-  dependencies: afterRouters,
   async apply(task) {
     const { context, wanted } = task;
     const [allocationId, portId] = [

@@ -1,20 +1,17 @@
 import type { ResourceContext } from '../../../plugin.ts';
 import { physicalName } from '../../common/types/actions.ts';
+import { IN_PLACE, listOf, REQUIRED, text } from '../../openstack/rest/schema.ts';
+import { applied, mapping } from '../common/native.ts';
 import { gatewayOf, numberOf } from '../common/ranges.ts';
 import {
   ALWAYS_UP,
   attributes,
-  flag,
-  IN_PLACE,
-  listOf,
   NO_DNS,
   NO_QOS,
   noEffect,
   NOTHING_TO_TAG,
   OTHER_PROJECT,
   refused,
-  REQUIRED,
-  text,
   VALUE_SPECS,
 } from '../common/schema.ts';
 import { idOf, mappedType, recorded, report, type MappedType } from '../common/task.ts';
@@ -25,12 +22,10 @@ import { wire } from './wiring.ts';
 
 export const network: MappedType = {
   ...mappedType<{ name?: string; port_security_enabled?: boolean }>({
-    type: 'Calor::Neutron::Net',
     description: 'A name for a set of subnets. On AWS it is nothing by itself.',
     prefix: 'net',
-    properties: {
-      name: text('Its name.', IN_PLACE),
-      port_security_enabled: flag('The default for new ports.', IN_PLACE),
+    ...mapping('Calor::Neutron::Net', {
+      ...applied('name', 'port_security_enabled'),
       admin_state_up: ALWAYS_UP,
       availability_zone_hints: noEffect('every subnet is in the default zone'),
       dhcp_agent_ids: noEffect('AWS runs DHCP itself'),
@@ -40,21 +35,6 @@ export const network: MappedType = {
       tags: NOTHING_TO_TAG,
       tenant_id: OTHER_PROJECT,
       value_specs: VALUE_SPECS,
-    },
-    attributes: attributes({
-      string: {
-        name: 'Its name.',
-        status: 'Always ACTIVE.',
-        tenant_id: 'The project.',
-        qos_policy_id: 'Always null.',
-      },
-      boolean: {
-        admin_state_up: 'Always true.',
-        port_security_enabled: 'The default for ports.',
-        l2_adjacency: 'Always false.',
-      },
-      integer: { mtu: 'The largest packet that every path carries.' },
-      list: { subnets: "Its subnets' IDs.", segments: 'Always empty.' },
     }),
     async apply(task) {
       const { context, id, wanted } = task;

@@ -1,26 +1,19 @@
 import type { Properties, ValidationContext } from '../../../plugin.ts';
 import { gone } from '../../aws/common/errors.ts';
 import { physicalName } from '../../common/types/actions.ts';
-import { oneOf } from '../../common/types/schemas.ts';
-import { checkOneOf, refuseWithout, notSecret } from '../common/checks.ts';
-import { afterSubnets } from '../common/ordering.ts';
+import { notSecret, refuseWithout } from '../common/checks.ts';
+import { applied, mapping, REPLACES, type Difference, type Differences } from '../common/native.ts';
 import { gatewayOf } from '../common/ranges.ts';
 import {
   ALWAYS_UP,
-  attributes,
-  flag,
-  IN_PLACE,
-  listOf,
   NO_DNS,
   NO_QOS,
   noEffect,
   OTHER_PROJECT,
   refused,
-  REQUIRED,
   REVISION,
-  text,
+  TAGS_NOT_KEPT,
   VALUE_SPECS,
-  type Schemas,
 } from '../common/schema.ts';
 import { keeping, mappedType, report, reportFaults, type Task } from '../common/task.ts';
 import { applyPort, factsOf, portFaults, removePort, type PortRequest } from './interfaces.ts';
@@ -36,14 +29,11 @@ export interface PortSettings {
 interface PortProperties extends PortSettings {
   readonly name?: string;
   readonly network?: string;
-  readonly network_id?: string;
   readonly security_groups?: readonly string[];
-  readonly fixed_ips?: readonly Partial<Record<'subnet' | 'subnet_id' | 'ip_address', string>>[];
+  readonly fixed_ips?: readonly Partial<Record<'subnet' | 'ip_address', string>>[];
 }
 
-export const NETWORK = text('The network.', { lookUp: 'network' });
-export const SUBNET = text('The subnet.', { lookUp: 'subnet' });
-export const FIXED_IP = text('The address.', {
+export const IPV4: Difference = {
   constraints: [
     {
       kind: 'allowed_pattern',
@@ -51,19 +41,14 @@ export const FIXED_IP = text('The address.', {
       description: 'it must be an IPv4 address',
     },
   ],
-});
-export const GROUPS = listOf('Its security groups.', text('A name or an ID.', { lookUp: 'group' }), IN_PLACE);
+};
 
 const AWS_CHOOSES = refused('AWS chooses the MAC address');
 
 /** What a server's own ports can have too. */
-export const PORT_SETTINGS: Schemas = {
-  port_security_enabled: flag('With false, nothing is filtered.', IN_PLACE),
-  allowed_address_pairs: listOf(
-    'More addresses that it may send from.',
-    { ip_address: text('An address or a range.', REQUIRED), mac_address: AWS_CHOOSES },
-    IN_PLACE,
-  ),
+export const PORT_SETTINGS: Differences = {
+  ...applied('port_security_enabled'),
+  allowed_address_pairs: { members: { ...applied('ip_address'), mac_address: AWS_CHOOSES } },
   admin_state_up: ALWAYS_UP,
   'binding:vnic_type': noEffect("the instance type decides the interface's kind", 'normal'),
   mac_address: AWS_CHOOSES,
@@ -124,11 +109,8 @@ function reportPort(task: Task<PortProperties>, { site, made, networkNames, grou
 function requestOf({ wanted, context }: Task<PortProperties>): PortRequest {
   return {
     name: wanted.name ?? physicalName(context),
-    network: wanted.network ?? wanted.network_id,
-    fixed: (wanted.fixed_ips ?? []).map((one) => ({
-      subnet: one.subnet ?? one.subnet_id,
-      address: one.ip_address,
-    })),
+    network: wanted.network,
+    fixed: (wanted.fixed_ips ?? []).map((one) => ({ subnet: one.subnet, address: one.ip_address })),
     groups: wanted.security_groups,
     ...settingsOf(wanted),
   };
@@ -137,57 +119,20 @@ function requestOf({ wanted, context }: Task<PortProperties>): PortRequest {
 const NO_DEVICE = noEffect('a server takes a port by listing it');
 
 export const port = mappedType<PortProperties>({
-  type: 'Calor::Neutron::Port',
   description: 'A network interface.',
   prefix: 'port',
-  properties: {
-    name: text('Its name.', IN_PLACE),
-    network: NETWORK,
-    network_id: NETWORK,
-    fixed_ips: listOf('Its addresses.', { subnet: SUBNET, subnet_id: SUBNET, ip_address: FIXED_IP }),
-    security_groups: GROUPS,
+  ...mapping('Calor::Neutron::Port', {
+    ...applied('name', 'network', 'security_groups', 'replacement_policy'),
+    fixed_ips: { ...REPLACES, members: { ...applied('subnet'), ip_address: IPV4 } },
     ...PORT_SETTINGS,
-    replacement_policy: text('With REPLACE_ALWAYS, every update replaces it.', IN_PLACE, {
-      constraints: oneOf('AUTO', 'REPLACE_ALWAYS'),
-    }),
     device_id: NO_DEVICE,
     device_owner: NO_DEVICE,
     dns_name: NO_DNS,
-    tags: noEffect('they are not kept'),
+    tags: TAGS_NOT_KEPT,
     tenant_id: OTHER_PROJECT,
     ...REVISION,
-  },
-  attributes: attributes({
-    string: {
-      name: 'Its name.',
-      network_id: "Its network's ID.",
-      mac_address: 'Its MAC address.',
-      status: 'Always ACTIVE.',
-      tenant_id: 'The project.',
-      device_id: 'Always null.',
-      device_owner: 'Always null.',
-      qos_policy_id: 'Always null.',
-    },
-    list: {
-      fixed_ips: 'Each ip_address, with its subnet_id.',
-      subnets: 'Its subnet, with its cidr and gateway_ip.',
-      security_groups: "Its groups' IDs.",
-      allowed_address_pairs: 'As given.',
-      dns_assignment: 'Always empty.',
-    },
-    map: { network: "Its network's ID and name." },
-    boolean: {
-      admin_state_up: 'Always true.',
-      port_security_enabled: 'As given.',
-      propagate_uplink_status: 'Always null.',
-    },
   }),
-  dependencies: afterSubnets,
-  checks: [
-    notSecret('name'),
-    (context) => checkOneOf(context, 'network', 'network_id'),
-    (context) => checkAddressPairs(context, context.properties),
-  ],
+  checks: [notSecret('name'), (context) => checkAddressPairs(context, context.properties)],
   replaces: ({ properties }) => properties.string('replacement_policy') === 'REPLACE_ALWAYS',
   // An address cannot be on two interfaces at once.
   fixedName(properties) {

@@ -1,29 +1,24 @@
 import { noteFirst } from '../../aws/direct/ec2/job.ts';
 import { physicalName } from '../../common/types/actions.ts';
 import { checkMadeByCalor, checkOneOf } from '../common/checks.ts';
+import { applied, mapping, type Difference } from '../common/native.ts';
 import { holds } from '../common/ranges.ts';
 import {
   ALWAYS_UP,
-  attributes,
-  flag,
-  IN_PLACE,
   noEffect,
   NOTHING_TO_TAG,
   OTHER_PROJECT,
   refused,
-  REQUIRED,
-  text,
   VALUE_SPECS,
 } from '../common/schema.ts';
 import { EXTERNAL } from '../common/table.ts';
 import { mappedType, recorded, report, type Task } from '../common/task.ts';
 import { portWithId } from './port-records.ts';
-import { SUBNET } from './ports.ts';
 import { routersOf, type Router } from './routing.ts';
 import { siteFor, subnetsOf } from './sites.ts';
 import { wire } from './wiring.ts';
 
-export const EXTERNAL_NETWORK = text('The external network.', { lookUp: 'network', example: EXTERNAL });
+export const EXTERNAL_NETWORK: Difference = { example: EXTERNAL };
 const AGENTS = noEffect("AWS's routing is always distributed and redundant");
 
 function withEntry<T>(entries: ReadonlyMap<string, T>, key: string, value: T | undefined): Map<string, T> {
@@ -75,18 +70,14 @@ interface RouterProperties {
 }
 
 export const router = mappedType<RouterProperties>({
-  type: 'Calor::Neutron::Router',
   description: 'Joins subnets to each other by peering, and to the internet by default routes.',
   prefix: 'router',
-  properties: {
-    name: text('Its name.', IN_PLACE),
+  ...mapping('Calor::Neutron::Router', {
+    ...applied('name'),
     external_gateway_info: {
-      type: 'map',
-      description: 'Its way to the internet.',
-      ...IN_PLACE,
-      schema: {
-        network: { ...EXTERNAL_NETWORK, ...REQUIRED },
-        enable_snat: flag('Whether servers without a floating IP can reach out.'),
+      members: {
+        network: EXTERNAL_NETWORK,
+        ...applied('enable_snat'),
         external_fixed_ips: refused('servers reach out from addresses of their own'),
       },
     },
@@ -99,15 +90,6 @@ export const router = mappedType<RouterProperties>({
     tags: NOTHING_TO_TAG,
     tenant_id: OTHER_PROJECT,
     value_specs: VALUE_SPECS,
-  },
-  attributes: attributes({
-    string: {
-      name: 'Its name.',
-      status: 'Always ACTIVE.',
-      tenant_id: 'The project.',
-      admin_state_up: 'Always true.',
-    },
-    map: { external_gateway_info: 'Its gateway.' },
   }),
   async apply(task) {
     const { context, id, wanted } = task;
@@ -146,29 +128,19 @@ export const router = mappedType<RouterProperties>({
 });
 
 export const routerGateway = mappedType<{ router_id: string }>({
-  type: 'Calor::Neutron::RouterGateway',
   description: 'Gives a router its way to the internet.',
   prefix: 'gateway',
-  properties: {
-    router_id: text('The router.', REQUIRED),
-    network: EXTERNAL_NETWORK,
-    network_id: EXTERNAL_NETWORK,
-  },
-  checks: [
-    (context) => checkOneOf(context, 'network', 'network_id'),
-    (context) => checkMadeByCalor(context, 'OS::Neutron::Router', 'router_id'),
-  ],
+  ...mapping('Calor::Neutron::RouterGateway', { ...applied('router_id'), network: EXTERNAL_NETWORK }),
+  checks: [(context) => checkMadeByCalor(context, 'OS::Neutron::Router', 'router_id')],
   apply: async (task) => setGateway(task, (await routerCalled(task, task.wanted.router_id)).id, true),
   remove: async (task) => setGateway(task, (await holderOf(task, 'gateways')).routerId, undefined),
   inspect: inspectPart,
 });
 
-type InterfaceProperties = Partial<
-  Record<'router' | 'router_id' | 'subnet' | 'subnet_id' | 'port' | 'port_id', string>
->;
+type InterfaceProperties = Partial<Record<'router' | 'subnet' | 'port', string>>;
 
 async function subnetOf(task: Task<InterfaceProperties>): Promise<string> {
-  const { subnet = task.wanted.subnet_id, port = task.wanted.port_id ?? '' } = task.wanted;
+  const { subnet, port = '' } = task.wanted;
   const site =
     subnet === undefined ? (await portWithId(task.context, port))?.site : await siteFor(task, { subnet });
   if (site && (site.networkId !== undefined || task.simulated)) return site.id;
@@ -186,22 +158,15 @@ async function checkOverlap({ context }: Task, { interfaces }: Router, subnetId:
   }
 }
 
-const PORT = text('A port, which stands for its subnet.');
-
 export const routerInterface = mappedType<InterfaceProperties>({
-  type: 'Calor::Neutron::RouterInterface',
   description: 'Joins a subnet to a router.',
   prefix: 'interface',
-  properties: {
-    router: text('The router.'),
-    router_id: text('The router.'),
-    subnet: SUBNET,
-    subnet_id: SUBNET,
-    port: PORT,
-    port_id: PORT,
-  },
+  // A port only stands for its subnet.
+  ...mapping('Calor::Neutron::RouterInterface', {
+    ...applied('router', 'subnet'),
+    port: { lookUp: undefined },
+  }),
   checks: [
-    (context) => checkOneOf(context, 'router', 'router_id'),
     (context) => checkMadeByCalor(context, 'OS::Neutron::Router', 'router', 'router_id'),
     (context) => checkOneOf(context, 'subnet', 'subnet_id', 'port', 'port_id'),
     (context) => {
@@ -215,10 +180,7 @@ export const routerInterface = mappedType<InterfaceProperties>({
   ],
   async apply(task) {
     const { context, wanted, id } = task;
-    const [joined, subnetId] = [
-      await routerCalled(task, wanted.router ?? wanted.router_id ?? ''),
-      await subnetOf(task),
-    ];
+    const [joined, subnetId] = [await routerCalled(task, wanted.router ?? ''), await subnetOf(task)];
     await checkOverlap(task, joined, subnetId);
     await routersOf(context).change(
       joined.id,

@@ -8,9 +8,10 @@ import {
   type ValidationContext,
 } from '../../../plugin.ts';
 import { where } from '../../aws/direct/ec2/job.ts';
-import { between, oneOf } from '../../common/types/schemas.ts';
+import { between } from '../../common/types/schemas.ts';
 import { resolved } from '../common/lookup.ts';
-import { IN_PLACE, integer, listOf, noEffect, REQUIRED, text, type Schemas } from '../common/schema.ts';
+import { applied, mapping, type Differences } from '../common/native.ts';
+import { NOT_KEPT } from '../common/schema.ts';
 import { dataOf, mappedType, recorded, report, type Task } from '../common/task.ts';
 import { describeGroup } from './ec2-groups.ts';
 import { removeGroup, useGroup } from './group-copies.ts';
@@ -29,18 +30,16 @@ interface GroupProperties {
   readonly rules?: readonly InlineRule[];
 }
 
-const RULE: Schemas = {
-  direction: text('Which way the traffic goes.', {
-    default: 'ingress',
-    constraints: oneOf('ingress', 'egress'),
-  }),
-  ethertype: text('The version of IP.', { default: 'IPv4', constraints: oneOf('IPv4', 'IPv6') }),
-  protocol: text("The protocol's name or number; by default, any."),
-  port_range_min: integer('The first port, or the ICMP type.', { constraints: between(-1n, 65535n) }),
-  port_range_max: integer('The last port, or the ICMP code.', { constraints: between(-1n, 65535n) }),
-  remote_ip_prefix: text('The range at the other end; by default, anywhere.'),
+/** To EC2, -1 is any ICMP type or code. */
+const PORT = { constraints: between(-1n, 65535n) };
+
+const RULE: Differences = {
+  ...applied('protocol', 'remote_ip_prefix'),
+  direction: { storesDefault: true },
+  ethertype: { storesDefault: true },
+  port_range_min: PORT,
+  port_range_max: PORT,
 };
-const REMOTE_GROUP = text('The group whose ports are at the other end.', { lookUp: 'group' });
 
 function checkRule(context: ValidationContext, rule: Properties, ...path: (string | number)[]): void {
   const known = ifKnown(() => dataOf<NeutronRule>(rule));
@@ -98,24 +97,12 @@ async function placeUnused(task: Task): Promise<void> {
 }
 
 export const securityGroup = mappedType<GroupProperties>({
-  type: 'Calor::Neutron::SecurityGroup',
   description: 'A security group, with a copy in each VPC where a port uses it.',
   prefix: 'secgroup',
-  properties: {
-    name: text('Its name.', IN_PLACE),
-    description: text('What it is for.', IN_PLACE),
-    rules: listOf(
-      'What it lets through.',
-      {
-        ...RULE,
-        remote_group_id: REMOTE_GROUP,
-        remote_mode: text('With remote_group_id and no group given, the rule is about this group.', {
-          constraints: oneOf('remote_ip_prefix', 'remote_group_id'),
-        }),
-      },
-      IN_PLACE,
-    ),
-  },
+  ...mapping('Calor::Neutron::SecurityGroup', {
+    ...applied('name', 'description'),
+    rules: { members: { ...RULE, ...applied('remote_group_id', 'remote_mode') } },
+  }),
   checks: [
     notSecret('name', 'description'),
     (context) =>
@@ -144,16 +131,14 @@ interface RuleProperties extends NeutronRule {
 }
 
 export const securityGroupRule = mappedType<RuleProperties>({
-  type: 'Calor::Neutron::SecurityGroupRule',
   description: 'One more rule for a security group that Calor made.',
   prefix: 'rule',
-  properties: {
+  ...mapping('Calor::Neutron::SecurityGroupRule', {
     ...RULE,
-    protocol: text("The protocol's name or number.", { default: 'tcp' }),
-    security_group: text('The group.', REQUIRED, { lookUp: 'group' }),
-    remote_group: REMOTE_GROUP,
-    description: noEffect('it is not kept'),
-  },
+    ...applied('security_group', 'remote_group'),
+    protocol: { storesDefault: true },
+    description: NOT_KEPT,
+  }),
   checks: [
     (context) => checkRule(context, context.properties),
     (context) => {

@@ -1,5 +1,6 @@
 // The device names of an instance's disks. EC2 needs one for each, where Nova would choose it.
-import { attributes, REQUIRED, text } from '../common/schema.ts';
+import { REQUIRED, text } from '../../openstack/rest/schema.ts';
+import { attributes } from '../common/schema.ts';
 import { mappedType, recordsOf, report, type Task } from '../common/task.ts';
 
 const LETTERS = 'fghijklmnopqrstuvwxyz';

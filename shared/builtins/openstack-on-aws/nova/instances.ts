@@ -58,7 +58,7 @@ function userTagsOf({ metadata = {}, tags = [] }: Partial<ServerProperties>): Ta
 
 export function imageOf(server: Partial<ServerProperties>): string {
   const boot = bootDiskOf(server);
-  return boot?.image ?? boot?.image_id ?? server.image ?? '';
+  return boot?.image ?? server.image ?? '';
 }
 
 /** In a restore, the image that the snapshot made. */

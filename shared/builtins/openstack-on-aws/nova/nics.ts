@@ -39,9 +39,7 @@ function choicesOf({ networks = [] }: Partial<ServerProperties>): readonly Netwo
 }
 
 function keysOf(choices: readonly NetworkChoice[]): string[] {
-  const places = choices.map((choice) =>
-    JSON.stringify(PLACE.map((names) => names.map((name) => choice[name]).find(Boolean))),
-  );
+  const places = choices.map((choice) => JSON.stringify(PLACE.map((name) => choice[name])));
   return places.map(
     (place, index) => `${place} ${places.slice(0, index).filter((one) => one === place).length}`,
   );
@@ -85,7 +83,7 @@ export async function givenPort(task: Task, name: string): Promise<Nic> {
 }
 
 function requestFor({ context, wanted }: ServerTask, choice: NetworkChoice): PortRequest {
-  const { subnet, fixed_ip: address, network = choice.uuid } = choice;
+  const { subnet, fixed_ip: address, network } = choice;
   return {
     name: serverName(context),
     network:

@@ -3,8 +3,6 @@ import { given, NotYet } from '../../aws/direct/ec2/job.ts';
 import { idFrom } from '../../aws/direct/ec2/made-up.ts';
 import { markServerGone } from '../../heat/deployments/records.ts';
 import { mapped, zoneOf } from '../common/lookup.ts';
-import { afterSubnets } from '../common/ordering.ts';
-import { attributes } from '../common/schema.ts';
 import { mappedType, report, reportFaults, taskAction, type MappedType } from '../common/task.ts';
 import { dissociate } from '../floating/association.ts';
 import { removePort } from '../neutron/interfaces.ts';
@@ -24,7 +22,7 @@ import {
 } from './instances.ts';
 import { applyAddresses, applyNics, attachNics, givenPort, nicFaults, nicOwners, type Nic } from './nics.ts';
 import { changeUserData, growRoot, rebuild, restore, snapshot } from './root-disk.ts';
-import { PROPERTIES, type ServerProperties } from './schema.ts';
+import { SERVER, type ServerProperties } from './schema.ts';
 import { checkUserData } from './scripts.ts';
 import { UPDATES } from './updates.ts';
 import { serve, serverName, userData } from './user-data.ts';
@@ -129,30 +127,11 @@ function switchTo(goal: 'running' | 'stopped'): ReturnType<typeof taskAction> {
 }
 
 const base = mappedType<ServerProperties>({
-  type: 'Calor::Nova::Server',
   description: 'An EC2 instance, with an interface for each of its networks.',
   prefix: 'server',
-  properties: PROPERTIES,
-  attributes: {
-    ...attributes({
-      string: {
-        name: 'Its name.',
-        instance_name: "The instance's ID.",
-        first_address: 'The private address of its first interface.',
-        accessIPv4: 'Always empty.',
-        accessIPv6: 'Always empty.',
-      },
-      map: {
-        networks: "Its private addresses, by each network's name and ID.",
-        addresses: 'The same, with the port and MAC address of each.',
-        console_urls: 'Always empty.',
-      },
-      list: { tags: 'As given.' },
-    }),
-    os_collect_config: { type: 'map', description: 'Where it polls for its metadata.', secret: true },
-  },
+  ...SERVER,
+  attributes: { ...SERVER.attributes, console_urls: { type: 'map', description: 'Always empty.' } },
   checks: CHECKS,
-  dependencies: afterSubnets,
   apply,
   remove,
   inspect,

@@ -1,63 +1,41 @@
 // What a change of properties does to a server, as plans and steps ask it.
-import { identical, type ChangeContext, type Properties, type ResourcePlugin } from '../../../plugin.ts';
+import { identical, type Properties, type PropertySchema, type ResourcePlugin } from '../../../plugin.ts';
+import {
+  destroys,
+  isReplacedByPolicy,
+  LOSES_VOLUME,
+  losesKeptVolume,
+  type Change,
+} from '../../openstack/nova/changes.ts';
+import { givenVolumes } from '../../openstack/nova/disks.ts';
 import { keeping } from '../common/task.ts';
-import { PLACE, PROPERTIES } from './schema.ts';
-
-type Change = Pick<ChangeContext, 'properties' | 'previous'>;
-
-function differs({ properties, previous }: Change, name: string): boolean {
-  return (properties.string(name) ?? '') !== (previous.string(name) ?? '');
-}
-
-/** The policy is read first, since the value may not be known yet. */
-function changesUnder(change: Change, name: string, byDefault: string, policy: RegExp): boolean {
-  return policy.test(change.properties.string(`${name}_update_policy`) || byDefault) && differs(change, name);
-}
+import { PLACE, SERVER } from './schema.ts';
 
 function replaces(change: Change): boolean {
   const groupIn = (properties: Properties) => properties.section('scheduler_hints').get('group') ?? null;
-  return (
-    !identical(groupIn(change.properties), groupIn(change.previous)) ||
-    changesUnder(change, 'flavor', 'RESIZE', /REPLACE/) ||
-    changesUnder(change, 'image', 'REBUILD', /REPLACE/) ||
-    changesUnder(change, 'user_data', 'REPLACE', /REPLACE/)
-  );
+  return !identical(groupIn(change.properties), groupIn(change.previous)) || isReplacedByPolicy(change);
 }
 
 function isReplaced(change: Change): boolean {
   const { properties, previous } = change;
-  const forces = ([name, { update }]: [string, (typeof PROPERTIES)[string]]): boolean =>
+  const forces = ([name, { update }]: [string, PropertySchema]): boolean =>
     update !== 'in-place' && !identical(properties.get(name), previous.get(name));
-  return Object.entries(PROPERTIES).some(forces) || replaces(change);
+  return Object.entries(SERVER.properties).some(forces) || replaces(change);
 }
 
-function destroys(change: Change): string[] {
-  const rebuilds =
-    changesUnder(change, 'image', 'REBUILD', /REBUILD/) ||
-    changesUnder(change, 'user_data', 'REPLACE', /REBUILD/);
-  return rebuilds ? ['its root disk'] : [];
-}
+const networkOf = (choice: Properties): string | undefined =>
+  choice.string('network') || choice.string('uuid');
 
 function firstPlace(properties: Properties): string {
   const [first] = properties.sections('networks');
-  return PLACE.map((names) => names.map((name) => first?.string(name)).find(Boolean)).join(' ');
-}
-
-function attachedDisks(properties: Properties): Properties[] {
-  return ['block_device_mapping', 'block_device_mapping_v2']
-    .flatMap((name) => properties.sections(name))
-    .filter((disk) => disk.string('volume_id'));
+  return PLACE.map((name) => (name === 'network' ? first && networkOf(first) : first?.string(name))).join(
+    ' ',
+  );
 }
 
 function refuses(change: Change): string | undefined {
   const { properties, previous } = change;
-  const isKept = (disk: Properties): boolean =>
-    attachedDisks(properties).some((one) => one.string('volume_id') === disk.string('volume_id'));
-  const isDoomed = attachedDisks(previous).some(
-    (disk) => disk.boolean('delete_on_termination') && isKept(disk),
-  );
-  if (isDoomed && isReplaced(change))
-    return 'it must be replaced, and would take with it a volume that its replacement needs, which has delete_on_termination';
+  if (losesKeptVolume(change) && isReplaced(change)) return LOSES_VOLUME;
   if (firstPlace(properties) === firstPlace(previous) || isReplaced(change)) return undefined;
   return 'EC2 cannot change the first of its networks and keep its disk. For a new server, rename the resource';
 }
@@ -67,14 +45,12 @@ function fixedName(properties: Properties): string | undefined {
   const networks = properties.sections('networks');
   const addressOf = (choice: Properties): string | undefined => {
     const address = choice.string('fixed_ip');
-    return (
-      address && `${address} ${choice.string('network') || choice.string('uuid') || choice.string('subnet')}`
-    );
+    return address && `${address} ${networkOf(choice) || choice.string('subnet')}`;
   };
   return (
     networks.map((choice) => choice.string('port')).find(Boolean) ??
     networks.map(addressOf).find(Boolean) ??
-    attachedDisks(properties)[0]?.string('volume_id')
+    givenVolumes(properties)[0]?.string('volume_id')
   );
 }
 

@@ -2,23 +2,14 @@ import { notSecret } from '../common/checks.ts';
 import { gone } from '../../aws/common/errors.ts';
 import { isExternal } from '../common/lookup.ts';
 import { removeGroup } from '../neutron/group-copies.ts';
-import { FIXED_IP, SUBNET } from '../neutron/ports.ts';
+import { IPV4 } from '../neutron/ports.ts';
 import { lease, release, siteFor } from '../neutron/sites.ts';
-import {
-  ALWAYS_UP,
-  attributes,
-  IN_PLACE,
-  noEffect,
-  OTHER_PROJECT,
-  REQUIRED,
-  REVISION,
-  text,
-} from '../common/schema.ts';
+import { ALWAYS_UP, attributes, noEffect, NOT_KEPT, OTHER_PROJECT, REVISION } from '../common/schema.ts';
 import { keeping, mappedType, recorded, report } from '../common/task.ts';
 import { balancersOf, settleBalancer } from './balancers.ts';
 import { demolish, exists } from './elb.ts';
+import { IN_PLACE, REQUIRED, text } from '../../openstack/rest/schema.ts';
 
-export const NOT_KEPT = noEffect('it is not kept');
 const ONE_KIND = noEffect('it is always a Network Load Balancer');
 
 export const loadBalancer = mappedType<{ name?: string; vip_subnet: string; vip_address?: string }>({
@@ -27,8 +18,8 @@ export const loadBalancer = mappedType<{ name?: string; vip_subnet: string; vip_
   prefix: 'lb',
   properties: {
     name: text('Its name.', IN_PLACE),
-    vip_subnet: { ...SUBNET, ...REQUIRED },
-    vip_address: FIXED_IP,
+    vip_subnet: { ...text('The subnet.', REQUIRED), lookUp: 'subnet' },
+    vip_address: { ...text('The address.'), ...IPV4 },
     description: NOT_KEPT,
     admin_state_up: ALWAYS_UP,
     availability_zone: noEffect("it is in its subnet's zone"),

@@ -2,25 +2,13 @@
 import { between, oneOf } from '../../common/types/schemas.ts';
 import { checkOneOf } from '../common/checks.ts';
 import { mapped } from '../common/lookup.ts';
-import {
-  ALWAYS_UP,
-  attributes,
-  flag,
-  IN_PLACE,
-  integer,
-  listOf,
-  noEffect,
-  OTHER_PROJECT,
-  refused,
-  REQUIRED,
-  text,
-} from '../common/schema.ts';
+import { ALWAYS_UP, attributes, noEffect, NOT_KEPT, OTHER_PROJECT, refused } from '../common/schema.ts';
 import { mappedType, recorded, report, type MappedKind, type MappedType, type Task } from '../common/task.ts';
-import { FIXED_IP } from '../neutron/ports.ts';
+import { IPV4 } from '../neutron/ports.ts';
 import { balancersOf, setPart } from './balancers.ts';
 import { checkPortIsFree, checkSources, checkTlsToMembers } from './checks.ts';
 import type { Part } from './layout.ts';
-import { NOT_KEPT } from './load-balancer.ts';
+import { flag, IN_PLACE, integer, listOf, REQUIRED, text } from '../../openstack/rest/schema.ts';
 
 interface PartKind<P> extends Omit<MappedKind<P>, 'apply' | 'remove' | 'inspect'> {
   /** The load balancer, or another of its parts. */
@@ -88,7 +76,7 @@ export const listener = partType<ListenerProperties>({
       text('A range.'),
       IN_PLACE,
     ),
-    default_tls_container_ref: text('The certificate.', IN_PLACE, { lookUp: 'certificate' }),
+    default_tls_container_ref: { ...text('The certificate.', IN_PLACE), lookUp: 'certificate' },
     sni_container_refs: refused('a listener has one certificate'),
     connection_limit: refused('connections would not be limited', -1n),
     ...COMMON,
@@ -140,14 +128,15 @@ export const pool = partType<PoolProperties>({
     listener: text('The listener.'),
     loadbalancer: text('The load balancer.'),
     protocol: PROTOCOL,
-    lb_algorithm: text('How a member is chosen.', REQUIRED, IN_PLACE, {
+    lb_algorithm: {
+      ...text('How a member is chosen.', REQUIRED, IN_PLACE),
       constraints: oneOf('ROUND_ROBIN', 'LEAST_CONNECTIONS', 'SOURCE_IP', 'SOURCE_IP_PORT'),
       gap: {
         severity: 'warning',
         why: 'connections are spread by a hash',
         harmless: ['ROUND_ROBIN', 'SOURCE_IP', 'SOURCE_IP_PORT'],
       },
-    }),
+    },
     session_persistence: {
       type: 'map',
       description: 'Keeps a client with one member.',
@@ -188,13 +177,14 @@ export const poolMember = partType<MemberProperties>({
   prefix: 'member',
   properties: {
     pool: text('The pool.', REQUIRED),
-    address: { ...FIXED_IP, ...REQUIRED },
+    address: { ...text('The address.', REQUIRED), ...IPV4 },
     protocol_port: PORT,
     subnet: text("The member's subnet, which must be the load balancer's or share a router with it."),
     admin_state_up: flag('With false, it gets nothing.', IN_PLACE),
-    weight: integer('With 0, it gets nothing.', IN_PLACE, {
+    weight: {
+      ...integer('With 0, it gets nothing.', IN_PLACE),
       gap: { severity: 'error', why: 'members get equal shares, so it must be 1 or 0', harmless: [0n, 1n] },
-    }),
+    },
     monitor_address: OWN_PORT,
     monitor_port: OWN_PORT,
     tags: noEffect('they are not kept'),

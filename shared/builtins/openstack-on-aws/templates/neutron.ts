@@ -1,11 +1,11 @@
 import type { Properties, ValidationContext } from '../../../plugin.ts';
-import { checkMadeByCalor, checkOneOf, notSecret } from '../common/checks.ts';
-import { afterNetwork, afterRouters } from '../common/ordering.ts';
+import { checkMadeByCalor, notSecret } from '../common/checks.ts';
+import { applied } from '../common/native.ts';
 import { gatewayOf, isIpv4Cidr, NARROWEST, prefixLength, vpcCidr, WIDEST } from '../common/ranges.ts';
-import { NO_DNS, noEffect, OTHER_PROJECT, refused, text, VALUE_SPECS } from '../common/schema.ts';
+import { NO_DNS, noEffect, OTHER_PROJECT, refused, TAGS_NOT_KEPT, VALUE_SPECS } from '../common/schema.ts';
 import { isServersAddress } from '../neutron/fixed-addresses.ts';
 import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
-import type { BuiltInTemplate } from './built-in.ts';
+import { builtIn, LIST } from './built-in.ts';
 
 const MOST_NAME_SERVERS = 4;
 const IPV4_ONLY = refused('subnets are IPv4 only');
@@ -36,26 +36,30 @@ function checkRange(context: ValidationContext): void {
   else context.warn('differs-on-aws', `On AWS, gateway_ip is ${real}`, 'gateway_ip');
 }
 
-export const subnet: BuiltInTemplate = {
+export const subnet = builtIn({
   name: 'subnet.yaml',
   types: ['OS::Neutron::Subnet'],
-  properties: {
+  differences: {
+    ...applied('name', 'cidr', 'gateway_ip'),
+    // It must be Calor's, so the table has nothing to say.
+    network: { lookUp: undefined },
+    allocation_pools: { members: applied('start', 'end') },
+    dns_nameservers: LIST,
     enable_dhcp: noEffect('AWS always runs DHCP', true),
     host_routes: refused("AWS's DHCP hands out no routes"),
     // A provider template is given 0 for null.
     ip_version: refused('subnets are IPv4 only', 4n, 0n),
     ipv6_address_mode: IPV4_ONLY,
     ipv6_ra_mode: IPV4_ONLY,
-    prefixlen: NEEDS_CIDR,
+    prefixlen: { ...NEEDS_CIDR, parameter: 'string' },
     subnetpool: NEEDS_CIDR,
     segment: refused('there are no routed networks'),
-    tags: noEffect('they are not kept'),
+    tags: TAGS_NOT_KEPT,
     tenant_id: OTHER_PROJECT,
     value_specs: VALUE_SPECS,
   },
   checks: [
     notSecret('name'),
-    (context) => checkOneOf(context, 'network', 'network_id'),
     (context) => checkMadeByCalor(context, 'OS::Neutron::Net', 'network', 'network_id'),
     checkRange,
     (context) => {
@@ -66,38 +70,19 @@ export const subnet: BuiltInTemplate = {
         );
     },
   ],
-  dependencies: afterNetwork,
   // A new VPC within the same nested stack would have the old one deleted while ports are still in it.
   replaces({ properties, previous }) {
     const networkOf = (one: Properties): string | undefined =>
       one.string('network') || one.string('network_id');
     return cidrOf(properties) !== cidrOf(previous) || networkOf(properties) !== networkOf(previous);
   },
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: >
   OS::Neutron::Subnet as a VPC with one subnet. The gateway is always attached, but leads nowhere until a router
   adds a route to it.
 
 parameters:
-  network: {type: string, default: ''}
-  network_id: {type: string, default: ''}
-  cidr: {type: string, default: ''}
-  name: {type: string, default: ''}
-  allocation_pools: {type: json, default: []}
-  dns_nameservers: {type: comma_delimited_list, default: []}
-  # Accepted, and not applied
-  gateway_ip: {type: string, default: ''}
-  enable_dhcp: {type: boolean, default: true}
-  host_routes: {type: json, default: []}
-  ip_version: {type: number, default: 4}
-  ipv6_address_mode: {type: string, default: ''}
-  ipv6_ra_mode: {type: string, default: ''}
-  prefixlen: {type: string, default: ''}
-  subnetpool: {type: string, default: ''}
-  segment: {type: string, default: ''}
-  tags: {type: json, default: []}
-  tenant_id: {type: string, default: ''}
-  value_specs: {type: json, default: {}}
+${parameters}
 
 conditions:
   has_name_servers: {not: {equals: [{get_param: dns_nameservers}, []]}}
@@ -187,37 +172,25 @@ outputs:
       cidr: {get_attr: [range, cidr]}
       gateway_ip: {get_attr: [membership, gateway_ip]}
 `,
-};
+});
 
-export const floatingIp: BuiltInTemplate = {
+export const floatingIp = builtIn({
   name: 'floating-ip.yaml',
   types: ['OS::Neutron::FloatingIP'],
-  properties: {
+  differences: {
+    ...applied('port_id', 'fixed_ip_address'),
     floating_network: EXTERNAL_NETWORK,
-    floating_network_id: EXTERNAL_NETWORK,
-    port_id: text('The port.', { lookUp: 'port' }),
     floating_ip_address: refused('AWS chooses the address'),
     floating_subnet: noEffect("the address is from AWS's pool"),
     dns_domain: NO_DNS,
     dns_name: NO_DNS,
     value_specs: VALUE_SPECS,
   },
-  checks: [(context) => checkOneOf(context, 'floating_network', 'floating_network_id')],
-  dependencies: afterRouters,
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Neutron::FloatingIP as an Elastic IP.
 
 parameters:
-  floating_network: {type: string, default: ''}
-  floating_network_id: {type: string, default: ''}
-  port_id: {type: string, default: ''}
-  fixed_ip_address: {type: string, default: ''}
-  # Accepted, and not applied
-  floating_ip_address: {type: string, default: ''}
-  floating_subnet: {type: string, default: ''}
-  dns_domain: {type: string, default: ''}
-  dns_name: {type: string, default: ''}
-  value_specs: {type: json, default: {}}
+${parameters}
 
 conditions:
   has_port: {not: {equals: [{get_param: port_id}, '']}}
@@ -247,4 +220,4 @@ outputs:
       id: {get_attr: [address, AllocationId]}
       floating_ip_address: {get_resource: address}
 `,
-};
+});

@@ -1,26 +1,23 @@
 import { notSecret } from '../common/checks.ts';
 import { NO_PLACEMENT } from '../nova/instances.ts';
+import { applied } from '../common/native.ts';
 import { refused } from '../common/schema.ts';
-import type { BuiltInTemplate } from './built-in.ts';
+import { builtIn, LIST } from './built-in.ts';
 
-export const keyPair: BuiltInTemplate = {
+export const keyPair = builtIn({
   name: 'key-pair.yaml',
   types: ['OS::Nova::KeyPair'],
-  properties: {
+  differences: {
+    ...applied('name', 'public_key', 'save_private_key'),
     type: refused('EC2 takes SSH keys only', 'ssh'),
     user: refused('a key pair belongs to the account'),
   },
   checks: [notSecret('name')],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Nova::KeyPair as an EC2 key pair of the same name.
 
 parameters:
-  name: {type: string}
-  public_key: {type: string, default: ''}
-  save_private_key: {type: boolean, default: false}
-  # Accepted, and not applied
-  type: {type: string, default: ssh}
-  user: {type: string, default: ''}
+${parameters}
 
 conditions:
   is_generated: {equals: [{get_param: public_key}, '']}
@@ -46,17 +43,21 @@ outputs:
       name: {get_resource: key}
       fingerprint: {get_attr: [key, KeyFingerprint]}
 `,
-};
+});
 
 const POLICIES: ReadonlyMap<unknown, string> = new Map([
   ['affinity', 'servers are close together, not on one host, and burstable instance types are refused'],
   ['soft-affinity', 'EC2 places the servers as it likes'],
 ]);
 
-export const serverGroup: BuiltInTemplate = {
+export const serverGroup = builtIn({
   name: 'server-group.yaml',
   types: ['OS::Nova::ServerGroup'],
-  properties: { rules: refused('a placement group has no limit for each host') },
+  differences: {
+    ...applied('name'),
+    policies: LIST,
+    rules: refused('a placement group has no limit for each host'),
+  },
   checks: [
     notSecret('name'),
     (context) => {
@@ -67,18 +68,11 @@ export const serverGroup: BuiltInTemplate = {
     },
   ],
   replaces: ({ properties, previous }) => properties.list('policies')?.[0] !== previous.list('policies')?.[0],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Nova::ServerGroup as a placement group.
 
 parameters:
-  name: {type: string, default: ''}
-  policies:
-    type: comma_delimited_list
-    default: [anti-affinity]
-    constraints:
-      - allowed_values: [anti-affinity, affinity, soft-anti-affinity, soft-affinity]
-  # Accepted, and not applied
-  rules: {type: json, default: {}}
+${parameters}
 
 conditions:
   is_placed: {not: {equals: [{get_param: policies}, [soft-affinity]]}}
@@ -102,4 +96,4 @@ outputs:
       name: {get_param: name}
       policies: {get_param: policies}
 `,
-};
+});

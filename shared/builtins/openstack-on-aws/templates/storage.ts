@@ -1,7 +1,8 @@
 import type { ValidationContext } from '../../../plugin.ts';
 import { checkOneOf, notSecret } from '../common/checks.ts';
-import { noEffect, refused, text } from '../common/schema.ts';
-import type { BuiltInTemplate } from './built-in.ts';
+import { applied } from '../common/native.ts';
+import { noEffect, refused } from '../common/schema.ts';
+import { builtIn, type BuiltInTemplate } from './built-in.ts';
 
 const NO_SOURCE = refused('an EBS volume starts empty, or from an EBS snapshot');
 const PUBLIC = ['.r:*', '.r:*,.rlistings'];
@@ -20,15 +21,14 @@ function checkKeys(property: string, applied: readonly string[]): (context: Vali
   };
 }
 
-export const volume: BuiltInTemplate = {
+export const volume = builtIn({
   name: 'volume.yaml',
   types: ['OS::Cinder::Volume'],
-  properties: {
-    availability_zone: text('The zone.', { lookUp: 'zone' }),
-    volume_type: text('The type.', { lookUp: 'volumeType' }),
+  differences: {
+    ...applied('name', 'description', 'size', 'metadata', 'volume_type', 'snapshot_id'),
+    availability_zone: { lookUp: 'zone' },
     backup_id: NO_SOURCE,
     image: NO_SOURCE,
-    imageRef: NO_SOURCE,
     source_volid: NO_SOURCE,
     multiattach: refused('few EBS types can be attached twice', false),
     read_only: refused('EBS volumes are always writable', false),
@@ -45,25 +45,11 @@ export const volume: BuiltInTemplate = {
         );
     },
   ],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Cinder::Volume as an encrypted EBS volume.
 
 parameters:
-  size: {type: number, default: 0}
-  name: {type: string, default: ''}
-  description: {type: string, default: ''}
-  metadata: {type: json, default: {}}
-  availability_zone: {type: string, default: ''}
-  volume_type: {type: string, default: ''}
-  snapshot_id: {type: string, default: ''}
-  # Accepted, and not applied
-  backup_id: {type: string, default: ''}
-  image: {type: string, default: ''}
-  imageRef: {type: string, default: ''}
-  source_volid: {type: string, default: ''}
-  multiattach: {type: boolean, default: false}
-  read_only: {type: boolean, default: false}
-  scheduler_hints: {type: json, default: {}}
+${parameters}
 
 conditions:
   has_size: {not: {equals: [{get_param: size}, 0]}}
@@ -117,12 +103,12 @@ outputs:
       name: {get_param: name}
       size: {get_param: size}
 `,
-};
+});
 
-export const volumeAttachment: BuiltInTemplate = {
+export const volumeAttachment = builtIn({
   name: 'volume-attachment.yaml',
   types: ['OS::Cinder::VolumeAttachment'],
-  properties: { volume_id: text('The volume.', { lookUp: 'volume' }) },
+  differences: applied('instance_uuid', 'volume_id', 'mountpoint'),
   checks: [
     (context) => {
       const message =
@@ -130,13 +116,11 @@ export const volumeAttachment: BuiltInTemplate = {
       if (context.properties.partial.get('mountpoint')) context.warn('differs-on-aws', message, 'mountpoint');
     },
   ],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Cinder::VolumeAttachment as the attachment of an EBS volume.
 
 parameters:
-  instance_uuid: {type: string}
-  volume_id: {type: string}
-  mountpoint: {type: string, default: ''}
+${parameters}
 
 resources:
   volume:
@@ -160,7 +144,7 @@ outputs:
     value:
       device: {get_attr: [device, name]}
 `,
-};
+});
 
 /** These keys are HTTP headers, so their case does not count. */
 const metadata = (key: string): string =>
