@@ -4,7 +4,19 @@ import { expect, test } from 'vitest';
 import { addressOf, holds, rangeOf } from '../../shared/builtins/openstack-on-aws/common/ranges.ts';
 import { ALL_IN, closed } from '../../shared/builtins/openstack-on-aws/neutron/rules.ts';
 import { awsHost, example } from '../resources/aws/stacks.ts';
-import { attr, hot, network, ON_AWS, os, outputs, ref, server, withTable } from './templates.ts';
+import {
+  attr,
+  bootsFrom,
+  hot,
+  network,
+  ON_AWS,
+  os,
+  outputs,
+  ref,
+  routed,
+  server,
+  withTable,
+} from './templates.ts';
 
 const REHEARSAL = { ...ON_AWS, simulate: true };
 
@@ -16,6 +28,27 @@ test('the example is created, grown and deleted with no table', async () => {
   expect(grown.members!.slice(0, 2)).toEqual(members);
   expect(new Set(grown.members).size).toBe(3);
   expect(String(grown.members)).toMatch(/^(?:192\.168\.10\.10\d,?){3}$/);
+  await demo.check();
+  await demo.delete();
+});
+
+test("a server boots from a volume and gets one of Nova's floating IPs, after the router's interface", async () => {
+  const demo = awsHost().stack();
+  const resources = (image: string) => ({
+    ...network('own', '10.0.0.0/24'),
+    ...routed('own'),
+    root: os('Cinder::Volume', { image, size: 20 }),
+    a: server({ ...bootsFrom(ref('root')), networks: [{ network: 'own' }] }),
+    ip: os('Nova::FloatingIP'),
+    link: os('Nova::FloatingIPAssociation', { floating_ip: ref('ip'), server_id: ref('a') }),
+  });
+  const facts = outputs({ id: ref('a'), ip: attr('ip', 'ip'), bootable: attr('root', 'bootable') });
+  const first = await demo.create(hot(resources('linux'), facts), REHEARSAL);
+  expect(first).toMatchObject({ ip: expect.stringMatching(/^203\.0\.113\./), bootable: true });
+  const listed = await (await demo.current()).resources({ depth: 0 });
+  expect(listed.find(({ name }) => name === 'own_uplink')?.requiredBy).toContain('link');
+  const second = await demo.apply(hot(resources('other'), facts), REHEARSAL);
+  expect(second).toEqual({ ...first, id: expect.not.stringMatching(first.id!) });
   await demo.check();
   await demo.delete();
 });

@@ -41,3 +41,9 @@ export function withTable(table: object, files: Record<string, string> = {}) {
     files: { ...files, 'table.yaml': JSON.stringify({ parameter_defaults: table }) },
   };
 }
+
+/** The properties of a server that boots from a volume. */
+export const bootsFrom = (volume: unknown, disk: object = {}) => ({
+  image: undefined,
+  block_device_mapping_v2: [{ boot_index: 0, volume_id: volume, ...disk }],
+});

@@ -1,7 +1,7 @@
 // What a plan says of a change to a server.
 import { expect, test } from 'vitest';
 import { awsHost } from '../resources/aws/stacks.ts';
-import { attr, hot, network, ON_AWS, os, ref, server } from './templates.ts';
+import { attr, bootsFrom, hot, network, ON_AWS, os, ref, server } from './templates.ts';
 
 const REHEARSAL = { ...ON_AWS, simulate: true };
 const VOLUME = 'vol-0123456789abcdef0';
@@ -40,6 +40,15 @@ test.each([
   [{ networks: [{ ...second, fixed_ip: '10.0.0.9' }] }, { user_data: 'new' }, /^a refuse .*delete-first/],
   [given({}), { user_data: 'new' }, /^a refuse .*delete-first/],
   [given({ delete_on_termination: true }), { user_data: 'new' }, /^a refuse .*would take with it a volume/],
+  [bootsFrom(VOLUME), { user_data: 'new' }, /^a refuse .*delete-first/],
+  [bootsFrom(VOLUME), { image: 'other' }, /^a update$/],
+  [bootsFrom(VOLUME), { user_data_update_policy: 'REBUILD', user_data: 'new' }, /^a refuse .*put aside/],
+  [
+    bootsFrom(VOLUME, { delete_on_termination: true }),
+    { user_data: 'new' },
+    /^a refuse .*would take with it/,
+  ],
+  [given({}), { image: undefined }, /^a refuse .*delete-first/],
 ])('a server with %j that gets %j', async (before, after, expected) => {
   expect(
     await planned({ ...REST, a: server(before) }, { ...REST, a: server({ ...before, ...after }) }),

@@ -5,7 +5,7 @@ import { rulesOf } from '../../shared/builtins/openstack-on-aws/octavia/layout.t
 import type { Schemas } from '../../shared/builtins/openstack-on-aws/common/schema.ts';
 import { missingEntries } from '../../shared/builtins/openstack-on-aws/starter-table.ts';
 import { request, world } from '../engine/world.ts';
-import { hot, network, ON_AWS, os, ref, server, withTable } from './templates.ts';
+import { bootsFrom, hot, network, ON_AWS, os, ref, server, withTable } from './templates.ts';
 
 const TABLE = {
   aws_flavors: { small: 't3.small' },
@@ -103,10 +103,12 @@ test.each([
   [os('Neutron::Subnet', { network: 'x', cidr: '10.0.0.0/29' }), /smallest subnet/],
   [os('Neutron::Subnet', { network: 'x', cidr: 'fd00::/64', ip_version: 6 }), /IPv4 only/],
   [os('Swift::Container', { 'X-Container-Read': 'project:user' }), /X-Container-Read cannot/],
+  [os('Cinder::Volume', { size: 9, image: 'linux', snapshot_id: 'snap-1' }), /both image and snapshot_id/],
   [
-    server({ block_device_mapping_v2: [{ boot_index: 0, volume_id: 'vol-0123456789abcdef0' }] }),
-    /boots only from an image/,
+    os('Nova::FloatingIPAssociation', { floating_ip: 'eipalloc-01234567', server_id: 'web' }),
+    /instance's ID/,
   ],
+  [os('Neutron::Port', { network: '', network_id: null }), /needs network or network_id/],
   [
     os('Octavia::Pool', {
       listener: 'x',
@@ -143,6 +145,29 @@ test.each([
   ],
 ])('what AWS could only do differently is an error: %#', async (resource, message) => {
   expect(await findings({ it: resource })).toMatch(new RegExp(`^error: .*${message.source}`, 'm'));
+});
+
+const [BOOTS, FROM_IMAGE] = [bootsFrom(ref('root')), { image: 'linux' }];
+
+test.each([
+  [FROM_IMAGE, BOOTS, /^$/],
+  [{ imageRef: 'linux' }, bootsFrom(ref('root'), { boot_index: undefined }), /^$/],
+  [FROM_IMAGE, { image: null, block_device_mapping: [{ device_name: 'vda', volume_id: ref('root') }] }, /^$/],
+  [FROM_IMAGE, { ...BOOTS, image: 'linux' }, /^warning: .*image has no effect.*$/],
+  [{}, bootsFrom('vol-0123456789abcdef0'), /^warning: .*the tag calor:image$/],
+  [{}, BOOTS, /^error: .*"root" has none$/],
+  [{ image: 'other' }, BOOTS, /^error: .*aws_images/],
+  [{ ...FROM_IMAGE, volume_type: 'sc1' }, BOOTS, /^error: .*cannot boot from the type sc1$/],
+  [FROM_IMAGE, bootsFrom(ref('root'), FROM_IMAGE), /^error: .*not both$/],
+  [FROM_IMAGE, bootsFrom(ref('root'), { boot_index: 1 }), /^error: .*needs an image/],
+  [
+    FROM_IMAGE,
+    { ...BOOTS, block_device_mapping: [{ device_name: 'vda', volume_size: 9 }] },
+    /only one disk$/,
+  ],
+])('booting from a volume with %j: %#', async (volume, properties, expected) => {
+  const resources = { root: os('Cinder::Volume', { size: 9, ...volume }), a: server(properties) };
+  expect(await findings(resources)).toMatch(expected);
 });
 
 test('text that Heat reads as a harmless boolean or number passes, and other text does not', async () => {

@@ -135,6 +135,8 @@ const CLOUD = {
   }),
   run: heat('SoftwareDeployment', { ...deploying('script'), server: ref('web') }),
   disk: os('Cinder::Volume', { size: 1, metadata: { pw: PW } }),
+  oldIp: os('Nova::FloatingIP', { pool: PW }),
+  oldLink: os('Nova::FloatingIPAssociation', { floating_ip: ref('oldIp'), server_id: ref('web') }),
   mount: os('Cinder::VolumeAttachment', { instance_uuid: ref('web'), volume_id: ref('disk') }),
   container: os('Swift::Container', { 'X-Container-Meta': { pw: PW } }),
   balancer: os('Octavia::LoadBalancer', { vip_subnet: ref('own_subnet'), name: PW }),

@@ -1,7 +1,7 @@
 // The built-in environment: what implements each OpenStack type, and the files that go with it.
 import type { PluginFile } from '../../plugin.ts';
 import { validator, type MappedType } from './common/task.ts';
-import { floatingIpAssociation } from './floating/association.ts';
+import { floatingIpAssociation, novaFloatingIpAssociation } from './floating/association.ts';
 import { network } from './neutron/networks.ts';
 import { port } from './neutron/ports.ts';
 import { router, routerGateway, routerInterface } from './neutron/routers.ts';
@@ -12,7 +12,7 @@ import { healthMonitor, listener, pool, poolMember } from './octavia/parts.ts';
 import { alarm, alarmAction, thresholdAlarm } from './templates/alarms.ts';
 import type { BuiltInTemplate } from './templates/built-in.ts';
 import { floatingIp, subnet } from './templates/neutron.ts';
-import { keyPair, serverGroup } from './templates/nova.ts';
+import { keyPair, novaFloatingIp, serverGroup } from './templates/nova.ts';
 import { container, volume, volumeAttachment } from './templates/storage.ts';
 
 export const ENVIRONMENT = 'openstack-on-aws';
@@ -24,6 +24,7 @@ const FOLDER = `calor://${ENVIRONMENT}/`;
 export const TEMPLATES: readonly BuiltInTemplate[] = [
   subnet,
   floatingIp,
+  novaFloatingIp,
   keyPair,
   serverGroup,
   volume,
@@ -44,6 +45,7 @@ export const PLUGINS: readonly MappedType[] = [
   securityGroup,
   securityGroupRule,
   floatingIpAssociation,
+  novaFloatingIpAssociation,
   loadBalancer,
   listener,
   pool,

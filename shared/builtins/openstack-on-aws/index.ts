@@ -7,6 +7,7 @@ import { ENVIRONMENT, PLUGINS, TEMPLATES, typesOf } from './environment.ts';
 import { segment } from './neutron/networks.ts';
 import { device } from './nova/devices.ts';
 import { keyMaterial } from './nova/key-material.ts';
+import { volumeImage } from './nova/volume-image.ts';
 
 /** An OpenStack type by its own name makes nothing. */
 function unmappedType(type: string, maker: string): ResourcePlugin {
@@ -34,6 +35,7 @@ const OWN: readonly ResourceType[] = [
   lookup,
   range,
   keyMaterial,
+  volumeImage,
   alarmSettings,
   alarmRepeater,
   containerContents,

@@ -2,6 +2,7 @@
 import type { Address } from '@aws-sdk/client-ec2';
 import { NotYet, where } from '../../aws/direct/ec2/job.ts';
 import { gone, ignoring } from '../../aws/common/errors.ts';
+import { idFrom } from '../../aws/direct/ec2/made-up.ts';
 import { mapped } from '../common/lookup.ts';
 import { balancersOf, setPart } from '../octavia/balancers.ts';
 import { mapping, REPLACES } from '../common/native.ts';
@@ -110,6 +111,14 @@ export async function dissociate(task: Task, owner: string, kept?: string): Prom
   });
 }
 
+async function inspect(task: Task): Promise<void> {
+  const own = (await claimsOf(task).list()).flat().find(({ owner }) => owner === task.id);
+  if (!own) throw gone('association', task.id);
+  if (task.simulated || isBalancer(own)) return;
+  if ((await describe(task, own.allocationId))?.NetworkInterfaceId !== own.portId)
+    throw gone('association', `${own.allocationId} on ${own.portId}`);
+}
+
 interface Properties {
   readonly floatingip_id: string;
   readonly port_id: string;
@@ -139,11 +148,39 @@ export const floatingIpAssociation = mappedType<Properties>({
     report(task, { fixed_ip_address: wanted.fixed_ip_address ?? first });
   },
   remove: (task) => dissociate(task, task.id),
-  async inspect(task) {
-    const own = (await claimsOf(task).list()).flat().find(({ owner }) => owner === task.id);
-    if (!own) throw gone('association', task.id);
-    if (task.simulated || isBalancer(own)) return;
-    if ((await describe(task, own.allocationId))?.NetworkInterfaceId !== own.portId)
-      throw gone('association', `${own.allocationId} on ${own.portId}`);
+  inspect,
+});
+
+const INSTANCE = /^i-[\da-f]{8,17}$/;
+
+async function firstPortOf({ ec2, simulated }: Task, server: string): Promise<string> {
+  if (simulated) return idFrom('eni', server);
+  const { Reservations } = await ec2.describeInstances(where({ 'instance-id': server }));
+  const ports = Reservations?.[0]?.Instances?.[0]?.NetworkInterfaces ?? [];
+  const first = ports.find(({ Attachment }) => Attachment?.DeviceIndex === 0)?.NetworkInterfaceId;
+  if (first === undefined) throw new Error(`There is no instance ${server} with an interface`);
+  return first;
+}
+
+export const novaFloatingIpAssociation = mappedType<{ floating_ip: string; server_id: string }>({
+  description: "Gives a server's first interface an Elastic IP.",
+  prefix: 'association',
+  ...mapping('Calor::Nova::FloatingIPAssociation', {
+    floating_ip: { ...REPLACES, lookUp: 'floatingIp' },
+    server_id: REPLACES,
+  }),
+  checks: [
+    (context) => {
+      if (!context.stack.location.simulated && !INSTANCE.test(context.properties.string('server_id') ?? ''))
+        context.error("server_id cannot be mapped to AWS unless it is an instance's ID", 'server_id');
+    },
+  ],
+  async apply(task) {
+    const { context, wanted, id: owner } = task;
+    const allocationId = mapped(context, 'floatingIp', wanted.floating_ip);
+    await associate(task, { owner, allocationId, portId: await firstPortOf(task, wanted.server_id) });
+    report(task, {});
   },
+  remove: (task) => dissociate(task, task.id),
+  inspect,
 });

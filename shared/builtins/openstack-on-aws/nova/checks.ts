@@ -3,35 +3,8 @@ import { isMap, type ValidationContext } from '../../../plugin.ts';
 import { isSet, nameFault, notSecret } from '../common/checks.ts';
 import { defaultNetwork } from '../common/table.ts';
 import { checkAddressPairs } from '../neutron/ports.ts';
-import { isBootDisk } from './schema.ts';
+import { checkDisks } from './disk-checks.ts';
 import { checkScripts } from './scripts.ts';
-
-function checkDisks(context: ValidationContext): void {
-  let hasImage = isSet(context.properties.partial.get('image'));
-  for (const list of ['block_device_mapping', 'block_device_mapping_v2']) {
-    for (const [index, disk] of context.properties.sections(list).entries()) {
-      const has = (name: string): boolean => isSet(disk.partial.get(name));
-      const image = has('image') || has('image_id') ? 'some' : undefined;
-      const boots = isBootDisk({
-        boot_index: disk.number('boot_index'),
-        device_name: disk.string('device_name'),
-        image,
-      });
-      const refuse = (problem: string, name: string): void => context.error(problem, list, index, name);
-      hasImage ||= boots;
-      if (boots && has('volume_id'))
-        refuse(
-          'volume_id cannot be mapped to AWS: EC2 boots only from an image, so give the disk an image and a volume_size',
-          'volume_id',
-        );
-      else if (!boots && image)
-        refuse('image cannot be mapped to AWS on any disk but the one to boot from', 'image');
-      else if (!boots && !has('volume_id') && !has('volume_size'))
-        refuse('A disk needs a volume_id or a volume_size', 'volume_size');
-    }
-  }
-  if (!hasImage) context.error('It needs an image');
-}
 
 function checkNetworks(context: ValidationContext): void {
   const { properties, stack } = context;

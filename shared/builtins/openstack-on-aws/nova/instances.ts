@@ -11,8 +11,9 @@ import { mapped } from '../common/lookup.ts';
 import { entryOf } from '../common/table.ts';
 import { OWNER_TAG, tagsFor, type Task } from '../common/task.ts';
 import { claimDevice } from './devices.ts';
-import { bootDiskOf, disksOf, isBootDisk, type ServerProperties } from './schema.ts';
+import { bootDiskOf, bootVolumeOf, disksOf, isBootDisk, type ServerProperties } from './schema.ts';
 import { serverName } from './user-data.ts';
+import { rootDiskOf } from './volume-image.ts';
 
 export type ServerTask = Task<ServerProperties>;
 
@@ -56,9 +57,10 @@ function userTagsOf({ metadata = {}, tags = [] }: Partial<ServerProperties>): Ta
   return Object.fromEntries([...tags.map((tag) => [tag, '']), ...values]) as Tags;
 }
 
+/** Empty if it boots from a volume. */
 export function imageOf(server: Partial<ServerProperties>): string {
   const boot = bootDiskOf(server);
-  return boot?.image ?? server.image ?? '';
+  return boot?.volume_id ? '' : (boot?.image ?? server.image ?? '');
 }
 
 /** In a restore, the image that the snapshot made. */
@@ -78,10 +80,12 @@ async function newDisks(task: ServerTask, ImageId: string): Promise<BlockDeviceM
   const { wanted, ec2 } = task;
   const [image] = (await ec2.describeImages({ ImageIds: [ImageId] })).Images ?? [];
   const boot = bootDiskOf(wanted);
-  const root = {
-    VolumeSize: boot?.volume_size ?? flavorDisk(task),
-    DeleteOnTermination: !boot || boot.delete_on_termination === true,
-  };
+  const root = bootVolumeOf(wanted)
+    ? { VolumeSize: image && rootDiskOf(image)?.VolumeSize, DeleteOnTermination: true }
+    : {
+        VolumeSize: boot?.volume_size ?? flavorDisk(task),
+        DeleteOnTermination: !boot || boot.delete_on_termination === true,
+      };
   const mappings: BlockDeviceMapping[] =
     boot || root.VolumeSize ? [{ DeviceName: given(image?.RootDeviceName), Ebs: root }] : [];
   for (const [index, disk] of disksOf(wanted).entries()) {
@@ -100,9 +104,15 @@ async function newDisks(task: ServerTask, ImageId: string): Promise<BlockDeviceM
   return mappings;
 }
 
-export async function launch(task: ServerTask, interfaceId: string, userData: Uint8Array): Promise<string> {
+/** With `standIn`, from that AMI and with no user data, which is for the volume that it will boot from. */
+export async function launch(
+  task: ServerTask,
+  interfaceId: string,
+  userData: Uint8Array,
+  standIn?: string,
+): Promise<string> {
   const { context, wanted, ec2, id } = task;
-  const ImageId = savedImage(task) ?? mapped(context, 'image', imageOf(wanted));
+  const ImageId = standIn ?? savedImage(task) ?? mapped(context, 'image', imageOf(wanted));
   const group = wanted.scheduler_hints?.group;
   const tags = tagsFor(task, id, serverName(context));
   const { Instances } = await ec2.runInstances({
@@ -114,7 +124,7 @@ export async function launch(task: ServerTask, interfaceId: string, userData: Ui
     ClientToken: context.token,
     // Interfaces in other VPCs can only be attached afterwards.
     NetworkInterfaces: [{ DeviceIndex: 0, NetworkInterfaceId: interfaceId }],
-    UserData: userData.length > 0 ? Buffer.from(userData).toString('base64') : undefined,
+    UserData: userData.length > 0 && !standIn ? Buffer.from(userData).toString('base64') : undefined,
     BlockDeviceMappings: await newDisks(task, ImageId),
     Placement: group === undefined || group.startsWith(NO_PLACEMENT) ? undefined : { GroupName: group },
     MetadataOptions: { HttpEndpoint: 'enabled', InstanceMetadataTags: 'enabled' },
@@ -131,11 +141,12 @@ export async function attachVolumes(
   { InstanceId = '', BlockDeviceMappings = [] }: Instance,
 ): Promise<void> {
   for (const [index, disk] of disksOf(task.wanted).entries()) {
+    if (disk === bootDiskOf(task.wanted) || isBootDisk(disk)) continue;
     const { volume_id: volume, device_name: wish } = disk;
     const holder = `${task.id}/${index}`;
     // Now under the ID by which attachments know the server.
-    const own = isBootDisk(disk) ? undefined : await claimDevice(task, task.id, holder, wish);
-    const Device = own && (await claimDevice(task, InstanceId, holder, own));
+    const own = await claimDevice(task, task.id, holder, wish);
+    const Device = await claimDevice(task, InstanceId, holder, own);
     const VolumeId = volume && mapped(task.context, 'volume', volume);
     if (!VolumeId) continue;
     const real = BlockDeviceMappings.find(({ Ebs }) => Ebs?.VolumeId === VolumeId);

@@ -3,6 +3,7 @@ import type { EbsInstanceBlockDevice, Instance } from '@aws-sdk/client-ec2';
 import { ignoring } from '../../aws/common/errors.ts';
 import { tagList } from '../../aws/common/tags.ts';
 import { given, noteFirst, NotYet, where } from '../../aws/direct/ec2/job.ts';
+import { stored } from '../../common/types/actions.ts';
 import { mapped } from '../common/lookup.ts';
 import { tagsFor, type Task } from '../common/task.ts';
 import {
@@ -15,10 +16,13 @@ import {
   stateOf,
   type ServerTask,
 } from './instances.ts';
-import { bootDiskOf } from './schema.ts';
+import { bootDiskOf, bootVolumeOf } from './schema.ts';
 import { userData } from './user-data.ts';
 
-function rootOf({ RootDeviceName, BlockDeviceMappings = [] }: Instance): EbsInstanceBlockDevice | undefined {
+export function rootOf({
+  RootDeviceName,
+  BlockDeviceMappings = [],
+}: Instance): EbsInstanceBlockDevice | undefined {
   return BlockDeviceMappings.find(({ DeviceName }) => DeviceName === RootDeviceName)?.Ebs;
 }
 
@@ -49,9 +53,8 @@ function hasNewUserData({ wanted, previous }: ServerTask): boolean {
   return isUpdate && wanted.user_data_update_policy === 'REBUILD' && wanted.user_data !== previous.user_data;
 }
 
-/** The first half of a rebuild. EC2 takes user data only while the instance is stopped. */
-export async function changeUserData(task: ServerTask, instance: Instance): Promise<void> {
-  if (!hasNewUserData(task) || task.notes['hasUserData']) return;
+/** EC2 takes user data only while the instance is stopped. */
+export async function putUserData(task: ServerTask, instance: Instance): Promise<void> {
   const [bytes, { InstanceId }] = [await userData(task), instance];
   await bringTo(task, instance, 'stopped');
   await task.ec2.modifyInstanceAttribute(
@@ -59,6 +62,12 @@ export async function changeUserData(task: ServerTask, instance: Instance): Prom
       ? { InstanceId, Attribute: 'userData', Value: Buffer.from(bytes).toString('base64') }
       : { InstanceId, UserData: { Value: bytes } },
   );
+}
+
+/** The first half of a rebuild. */
+export async function changeUserData(task: ServerTask, instance: Instance): Promise<void> {
+  if (!hasNewUserData(task) || task.notes['hasUserData']) return;
+  await putUserData(task, instance);
   task.notes['hasUserData'] = true;
 }
 
@@ -110,10 +119,17 @@ export async function snapshot(task: ServerTask): Promise<void> {
   notes['taken'] = true;
   if (!image || image.State === 'pending') throw new NotYet('Its image is being made');
   if (image.State !== 'available') throw new Error(`Its image ${image.ImageId} is ${image.State}`);
-  task.found.state = { ImageId: image.ImageId };
+  task.found.state = { ImageId: image.ImageId, volume: bootVolumeOf(task.wanted)?.volume_id };
 }
 
 export async function restore(task: ServerTask): Promise<void> {
   const image = savedImage(task);
-  if (image && !task.simulated) await replaceRoot(task, await livingInstance(task), image);
+  const volume = bootVolumeOf(task.wanted)?.volume_id;
+  if (!image || task.simulated) return;
+  if (volume === undefined) await replaceRoot(task, await livingInstance(task), image);
+  // A volume of the stack has been made again from its own snapshot, and so has another ID.
+  else if (volume === stored<{ volume: string }>(task.context.snapshot).volume)
+    throw new Error(
+      `It boots from a volume that this stack cannot restore. Its snapshot is the image ${image}`,
+    );
 }

@@ -1,6 +1,8 @@
 // A server's properties.
+import type { Properties } from '../../../plugin.ts';
 import type { ServerProperties as Native, Disk, Nic } from '../../openstack/nova/schema.ts';
 import { IN_PLACE } from '../../openstack/rest/schema.ts';
+import { isSet } from '../common/checks.ts';
 import { applied, mapping, type Differences } from '../common/native.ts';
 import { noEffect, refused, REVISION } from '../common/schema.ts';
 import { IPV4, PORT_SETTINGS, type PortSettings } from '../neutron/ports.ts';
@@ -82,9 +84,35 @@ export function isBootDisk({ boot_index: index, device_name: device = '', image 
   return index === undefined ? /da1?$/.test(device) || image !== undefined : index === 0;
 }
 
+export const DISK_LISTS = ['block_device_mapping', 'block_device_mapping_v2'] as const;
+
 export function disksOf(server: Partial<ServerProperties>): Disk[] {
-  return [...(server.block_device_mapping ?? []), ...(server.block_device_mapping_v2 ?? [])];
+  return DISK_LISTS.flatMap((list) => server[list] ?? []);
 }
 
-export const bootDiskOf = (server: Partial<ServerProperties>): Disk | undefined =>
-  disksOf(server).find(isBootDisk);
+/** With no image and no disk that says so, it is the first volume that has no `boot_index`, as in Heat. */
+export function bootDiskOf(server: Partial<ServerProperties>): Disk | undefined {
+  const mayBoot = (disk: Disk): boolean => !server.image && !!disk.volume_id && disk.boot_index === undefined;
+  return disksOf(server).find(isBootDisk) ?? server.block_device_mapping_v2?.find(mayBoot);
+}
+
+export function bootVolumeOf(server: Partial<ServerProperties>): Disk | undefined {
+  const disk = bootDiskOf(server);
+  return disk?.volume_id === undefined ? undefined : disk;
+}
+
+/** Which image and disks a server has, which a plan can tell before it knows their IDs and sizes. */
+export function outlineOf(properties: Properties): Partial<ServerProperties> {
+  const some = ({ partial }: Properties, ...names: string[]): string | undefined =>
+    names.find((name) => isSet(partial.get(name)));
+  const [older, newer] = DISK_LISTS.map((list) =>
+    properties.sections(list).map((disk): Disk => ({
+      boot_index: disk.number('boot_index'),
+      device_name: disk.string('device_name'),
+      image: some(disk, 'image', 'image_id'),
+      volume_id: some(disk, 'volume_id'),
+      volume_size: some(disk, 'volume_size') ? 1 : undefined,
+    })),
+  );
+  return { image: some(properties, 'image'), block_device_mapping: older, block_device_mapping_v2: newer };
+}

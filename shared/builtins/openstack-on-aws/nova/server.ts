@@ -6,6 +6,7 @@ import { mapped, zoneOf } from '../common/lookup.ts';
 import { mappedType, report, reportFaults, taskAction, type MappedType } from '../common/task.ts';
 import { dissociate } from '../floating/association.ts';
 import { removePort } from '../neutron/interfaces.ts';
+import { removeStandIn, standInImage, swapRoot } from './boot-volume.ts';
 import { CHECKS } from './checks.ts';
 import { releaseDevices } from './devices.ts';
 import {
@@ -70,17 +71,20 @@ function reportServer(task: ServerTask, nics: readonly Nic[]): void {
 async function boot(task: ServerTask, nics: readonly Nic[]): Promise<void> {
   const { context, found, notes } = task;
   if (!context.physicalId?.startsWith('i-')) {
-    const bytes = await userData(task);
+    const [bytes, { made, site }] = [await userData(task), given(nics[0])];
     found.physicalId =
-      (await findInstance(task))?.InstanceId ?? (await launch(task, given(nics[0]).made.id, bytes));
+      (await findInstance(task))?.InstanceId ??
+      (await launch(task, made.id, bytes, await standInImage(task, site.zone)));
     notes['isLaunched'] = true;
     throw new NotYet(undefined, 0);
   }
   const instance = await livingInstance(task);
   if (stateOf(instance) === 'pending') throw new NotYet('It is starting');
+  const isSwapped = await swapRoot(task, instance);
   await attachNics(task, instance, nics);
   await attachVolumes(task, instance);
   await retag(task, instance);
+  if (isSwapped) await bringTo(task, instance, 'running');
   // Before the restart in which the guest grows its file system.
   await growRoot(task, instance);
   await changeUserData(task, instance);
@@ -90,7 +94,11 @@ async function boot(task: ServerTask, nics: readonly Nic[]): Promise<void> {
 
 async function apply(task: ServerTask): Promise<void> {
   const { context } = task;
-  if (context.physicalId === task.id) checkUserData(context.stack, await ownText(context));
+  // What can be refused is, before it has a port.
+  if (context.physicalId === task.id) {
+    checkUserData(context.stack, await ownText(context));
+    await standInImage(task);
+  }
   const nics = await applyNics(task);
   checkZones(task, nics);
   if (task.simulated) task.found.physicalId = idFrom('i', task.id);
@@ -102,7 +110,10 @@ async function apply(task: ServerTask): Promise<void> {
 async function remove(task: ServerTask): Promise<void> {
   const owners = nicOwners(task);
   for (const owner of owners) await dissociate(task, owner);
-  if (!task.simulated) await terminate(task);
+  if (!task.simulated) {
+    await terminate(task);
+    await removeStandIn(task);
+  }
   await markServerGone(task.context, task.context.physicalId ?? '');
   for (const owner of owners) await removePort(task, owner);
   for (const key of [task.id, task.context.physicalId ?? '']) await releaseDevices(task, key, task.id);
@@ -140,8 +151,8 @@ const base = mappedType<ServerProperties>({
 export const server: MappedType = {
   ...base,
   ...UPDATES,
-  snapshot: taskAction(snapshot),
-  restore: taskAction(restore),
+  snapshot: taskAction(snapshot, SERVER.properties),
+  restore: taskAction(restore, SERVER.properties),
   suspend: switchTo('stopped'),
   resume: switchTo('running'),
   attribute: (context, name) => (name === 'os_collect_config' ? collectorSettings(context) : null),

@@ -1,19 +1,26 @@
 // What a change of properties does to a server, as plans and steps ask it.
 import { identical, type Properties, type PropertySchema, type ResourcePlugin } from '../../../plugin.ts';
 import {
-  destroys,
+  destroys as rebuildDestroys,
   isReplacedByPolicy,
   LOSES_VOLUME,
   losesKeptVolume,
   type Change,
 } from '../../openstack/nova/changes.ts';
 import { givenVolumes } from '../../openstack/nova/disks.ts';
+import { isGiven } from '../../openstack/rest/base-type.ts';
 import { keeping } from '../common/task.ts';
-import { PLACE, SERVER } from './schema.ts';
+import { bootVolumeOf, outlineOf, PLACE, SERVER } from './schema.ts';
 
 function replaces(change: Change): boolean {
   const groupIn = (properties: Properties) => properties.section('scheduler_hints').get('group') ?? null;
-  return !identical(groupIn(change.properties), groupIn(change.previous)) || isReplacedByPolicy(change);
+  return (
+    !identical(groupIn(change.properties), groupIn(change.previous)) ||
+    isReplacedByPolicy(change) ||
+    // An image that comes or goes can change which disk it boots from.
+    (isGiven(change.properties, 'image') !== isGiven(change.previous, 'image') &&
+      bootsFromVolume(change.properties) !== bootsFromVolume(change.previous))
+  );
 }
 
 function isReplaced(change: Change): boolean {
@@ -21,6 +28,23 @@ function isReplaced(change: Change): boolean {
   const forces = ([name, { update }]: [string, PropertySchema]): boolean =>
     update !== 'in-place' && !identical(properties.get(name), previous.get(name));
   return Object.entries(SERVER.properties).some(forces) || replaces(change);
+}
+
+const bootsFromVolume = (properties: Properties): boolean =>
+  bootVolumeOf(outlineOf(properties)) !== undefined;
+
+function destroys(change: Change): string[] {
+  return bootsFromVolume(change.previous) ? [] : rebuildDestroys(change);
+}
+
+function refusesRebuild(change: Change): boolean {
+  const { properties, previous } = change;
+  return (
+    bootsFromVolume(previous) &&
+    properties.string('user_data_update_policy') === 'REBUILD' &&
+    (properties.string('user_data') ?? '') !== (previous.string('user_data') ?? '') &&
+    !isReplaced(change)
+  );
 }
 
 const networkOf = (choice: Properties): string | undefined =>
@@ -36,6 +60,8 @@ function firstPlace(properties: Properties): string {
 function refuses(change: Change): string | undefined {
   const { properties, previous } = change;
   if (losesKeptVolume(change) && isReplaced(change)) return LOSES_VOLUME;
+  if (refusesRebuild(change))
+    return 'it boots from a volume, which a rebuild on EC2 would put aside. Use the user_data_update_policy REPLACE or IGNORE';
   if (firstPlace(properties) === firstPlace(previous) || isReplaced(change)) return undefined;
   return 'EC2 cannot change the first of its networks and keep its disk. For a new server, rename the resource';
 }

@@ -2,6 +2,7 @@ import { notSecret } from '../common/checks.ts';
 import { NO_PLACEMENT } from '../nova/instances.ts';
 import { applied } from '../common/native.ts';
 import { refused } from '../common/schema.ts';
+import { EXTERNAL_NETWORK } from '../neutron/routers.ts';
 import { builtIn, LIST } from './built-in.ts';
 
 export const keyPair = builtIn({
@@ -95,5 +96,31 @@ outputs:
     value:
       name: {get_param: name}
       policies: {get_param: policies}
+`,
+});
+
+export const novaFloatingIp = builtIn({
+  name: 'nova-floating-ip.yaml',
+  types: ['OS::Nova::FloatingIP'],
+  differences: { pool: EXTERNAL_NETWORK },
+  text: (parameters) => `heat_template_version: 2021-04-16
+description: OS::Nova::FloatingIP as an Elastic IP.
+
+parameters:
+${parameters}
+
+resources:
+  address:
+    type: AWS::EC2::EIP
+    properties: {Domain: vpc}
+
+outputs:
+  OS::stack_id: {value: {get_attr: [address, AllocationId]}}
+  ip: {value: {get_resource: address}}
+  pool: {value: {get_param: pool}}
+  show:
+    value:
+      id: {get_attr: [address, AllocationId]}
+      floating_ip_address: {get_resource: address}
 `,
 });

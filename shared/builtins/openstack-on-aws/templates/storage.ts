@@ -1,10 +1,11 @@
-import type { ValidationContext } from '../../../plugin.ts';
+import type { Properties, ValidationContext } from '../../../plugin.ts';
 import { checkOneOf, notSecret } from '../common/checks.ts';
 import { applied } from '../common/native.ts';
 import { noEffect, refused } from '../common/schema.ts';
+import { IMAGE_TAG } from '../nova/volume-image.ts';
 import { builtIn, type BuiltInTemplate } from './built-in.ts';
 
-const NO_SOURCE = refused('an EBS volume starts empty, or from an EBS snapshot');
+const NO_SOURCE = refused('an EBS volume starts empty, from an image or from an EBS snapshot');
 const PUBLIC = ['.r:*', '.r:*,.rlistings'];
 const WEBSITE = ['web-index', 'web-error'];
 /** The keys that make Swift do something. Any other is only a label. */
@@ -21,14 +22,15 @@ function checkKeys(property: string, applied: readonly string[]): (context: Vali
   };
 }
 
+const imageOf = (volume: Properties): string => volume.string('image') || volume.string('imageRef') || '';
+
 export const volume = builtIn({
   name: 'volume.yaml',
   types: ['OS::Cinder::Volume'],
   differences: {
-    ...applied('name', 'description', 'size', 'metadata', 'volume_type', 'snapshot_id'),
+    ...applied('name', 'description', 'size', 'metadata', 'volume_type', 'snapshot_id', 'image'),
     availability_zone: { lookUp: 'zone' },
     backup_id: NO_SOURCE,
-    image: NO_SOURCE,
     source_volid: NO_SOURCE,
     multiattach: refused('few EBS types can be attached twice', false),
     read_only: refused('EBS volumes are always writable', false),
@@ -44,7 +46,12 @@ export const volume = builtIn({
           'snapshot_id',
         );
     },
+    (context) => {
+      if (imageOf(context.properties) && context.properties.string('snapshot_id'))
+        context.error('It cannot have both image and snapshot_id', 'snapshot_id');
+    },
   ],
+  replaces: ({ properties, previous }) => imageOf(properties) !== imageOf(previous),
   text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Cinder::Volume as an encrypted EBS volume.
 
@@ -54,8 +61,15 @@ ${parameters}
 conditions:
   has_size: {not: {equals: [{get_param: size}, 0]}}
   has_snapshot: {not: {equals: [{get_param: snapshot_id}, '']}}
+  has_old_spelling: {equals: [{get_param: image}, '']}
+  has_image: {not: {and: [has_old_spelling, {equals: [{get_param: imageRef}, '']}]}}
 
 resources:
+  source:
+    type: Calor::Cinder::Image
+    condition: has_image
+    properties:
+      image: {if: [has_old_spelling, {get_param: imageRef}, {get_param: image}]}
   zone:
     type: Calor::OpenStack::Lookup
     properties: {kind: zone, name: {get_param: availability_zone}}
@@ -68,7 +82,7 @@ resources:
       AvailabilityZone: {get_attr: [zone, value]}
       VolumeType: {get_attr: [kind, value]}
       Size: {if: [has_size, {get_param: size}]}
-      SnapshotId: {if: [has_snapshot, {get_param: snapshot_id}]}
+      SnapshotId: {if: [has_image, {get_attr: [source, snapshot]}, {if: [has_snapshot, {get_param: snapshot_id}]}]}
       Encrypted: true
       Tags:
         yaql:
@@ -77,6 +91,7 @@ resources:
             map_merge:
               - {Name: {get_param: name}, Description: {get_param: description}}
               - {get_param: metadata}
+              - {if: [has_image, {'${IMAGE_TAG}': {get_attr: [source, ami]}}, {}]}
 
 outputs:
   OS::stack_id: {value: {get_resource: volume}}
@@ -89,7 +104,7 @@ outputs:
   metadata_values: {value: {get_param: metadata}}
   snapshot_id: {value: {get_param: snapshot_id}}
   encrypted: {value: true}
-  bootable: {value: false}
+  bootable: {value: {if: [has_image, true, false]}}
   multiattach: {value: false}
   # Not tracked
   status: {value: null}
