@@ -125,6 +125,18 @@ test('lost replies leave one instance and one volume, and the guest is started o
   expect(actions.slice(actions.indexOf('StartInstances'))).not.toContain('StopInstances');
 });
 
+test('a delete finds the stand-in that a failed create had detached', async () => {
+  const [aws, demo] = [await accountOn(moto), moto.host().stack()];
+  moto.loseReplies(() => called(/^DetachVolume$/).length > 0);
+  await expect(demo.create(booted(), aws.given())).rejects.toThrow('resources.a');
+  expect(await volumes(aws)).toHaveLength(2);
+  moto.loseReplies(() => false);
+  // Otherwise the delete would first carry the create to its end.
+  await aws.ec2.terminateInstances({ InstanceIds: [(await instancesOf(aws.ec2))[0].InstanceId] });
+  await demo.delete();
+  expect([called(/^AttachVolume$/), await aws.leftovers()]).toEqual([[], []]);
+});
+
 test.each([
   [{}, undefined, /needs the tag calor:image/],
   [{}, 'ami-0123456789abcdef0', /that still exists/],

@@ -1,41 +1,35 @@
 import { notSecret } from '../common/checks.ts';
 import { gone } from '../../aws/common/errors.ts';
 import { isExternal } from '../common/lookup.ts';
+import { applied, mapping } from '../common/native.ts';
 import { removeGroup } from '../neutron/group-copies.ts';
 import { IPV4 } from '../neutron/ports.ts';
 import { lease, release, siteFor } from '../neutron/sites.ts';
-import { ALWAYS_UP, attributes, noEffect, NOT_KEPT, OTHER_PROJECT, REVISION } from '../common/schema.ts';
+import { ALWAYS_UP, noEffect, NOT_KEPT, OTHER_PROJECT, REVISION } from '../common/schema.ts';
 import { keeping, mappedType, recorded, report } from '../common/task.ts';
 import { balancersOf, settleBalancer } from './balancers.ts';
 import { demolish, exists } from './elb.ts';
-import { IN_PLACE, REQUIRED, text } from '../../openstack/rest/schema.ts';
 
 const ONE_KIND = noEffect('it is always a Network Load Balancer');
 
 export const loadBalancer = mappedType<{ name?: string; vip_subnet: string; vip_address?: string }>({
-  type: 'Calor::Octavia::LoadBalancer',
   description: 'An internal Network Load Balancer.',
   prefix: 'lb',
-  properties: {
-    name: text('Its name.', IN_PLACE),
-    vip_subnet: { ...text('The subnet.', REQUIRED), lookUp: 'subnet' },
-    vip_address: { ...text('The address.'), ...IPV4 },
-    description: NOT_KEPT,
-    admin_state_up: ALWAYS_UP,
-    availability_zone: noEffect("it is in its subnet's zone"),
-    flavor: ONE_KIND,
-    provider: ONE_KIND,
-    tenant_id: OTHER_PROJECT,
-    ...REVISION,
-  },
-  attributes: attributes({
-    string: {
-      vip_address: 'Its private address.',
-      vip_port_id: "For a floating IP's port_id, and nothing else.",
-      vip_subnet_id: "Its subnet's ID.",
-      flavor_id: 'Always null.',
+  ...mapping(
+    'Calor::Octavia::LoadBalancer',
+    {
+      ...applied('name', 'vip_subnet'),
+      vip_address: IPV4,
+      description: NOT_KEPT,
+      admin_state_up: ALWAYS_UP,
+      availability_zone: noEffect("it is in its subnet's zone"),
+      flavor: ONE_KIND,
+      provider: ONE_KIND,
+      tenant_id: OTHER_PROJECT,
+      ...REVISION,
     },
-  }),
+    ['pools'],
+  ),
   checks: [
     notSecret('name'),
     (context) => {

@@ -1,14 +1,21 @@
 // Listeners, pools, members and monitors. A part's physical ID ends in that of its load balancer.
-import { between, oneOf } from '../../common/types/schemas.ts';
 import { checkOneOf } from '../common/checks.ts';
 import { mapped } from '../common/lookup.ts';
-import { ALWAYS_UP, attributes, noEffect, NOT_KEPT, OTHER_PROJECT, refused } from '../common/schema.ts';
+import { applied, mapping, REPLACES } from '../common/native.ts';
+import {
+  ALWAYS_UP,
+  attributes,
+  noEffect,
+  NOT_KEPT,
+  OTHER_PROJECT,
+  refused,
+  TAGS_NOT_KEPT,
+} from '../common/schema.ts';
 import { mappedType, recorded, report, type MappedKind, type MappedType, type Task } from '../common/task.ts';
 import { IPV4 } from '../neutron/ports.ts';
 import { balancersOf, setPart } from './balancers.ts';
 import { checkPortIsFree, checkSources, checkTlsToMembers } from './checks.ts';
 import type { Part } from './layout.ts';
-import { flag, IN_PLACE, integer, listOf, REQUIRED, text } from '../../openstack/rest/schema.ts';
 
 interface PartKind<P> extends Omit<MappedKind<P>, 'apply' | 'remove' | 'inspect'> {
   /** The load balancer, or another of its parts. */
@@ -42,15 +49,13 @@ function partType<P>(kind: PartKind<P>): MappedType {
   });
 }
 
-const PORT = integer('The port.', REQUIRED, { constraints: between(1n, 65535n) });
-const PROTOCOL = text('The protocol. All but UDP and TERMINATED_HTTPS are passed on as TCP.', REQUIRED, {
-  constraints: oneOf('TCP', 'HTTP', 'HTTPS', 'TERMINATED_HTTPS', 'PROXY', 'UDP'),
-});
 const COMMON = { name: NOT_KEPT, description: NOT_KEPT, admin_state_up: ALWAYS_UP, tenant_id: OTHER_PROJECT };
 
-const refuseProxy: NonNullable<MappedKind<unknown>['checks']>[number] = (context) => {
-  if (context.properties.string('protocol') === 'PROXY')
+const checkProtocol: NonNullable<MappedKind<unknown>['checks']>[number] = (context) => {
+  const protocol = context.properties.string('protocol');
+  if (protocol === 'PROXY')
     context.error('The protocol PROXY cannot be mapped to AWS, which sends only version 2 of it', 'protocol');
+  if (protocol === 'SCTP') context.error('The protocol SCTP cannot be mapped to AWS', 'protocol');
 };
 
 interface ListenerProperties {
@@ -63,31 +68,19 @@ interface ListenerProperties {
 }
 
 export const listener = partType<ListenerProperties>({
-  type: 'Calor::Octavia::Listener',
   description: 'A port of a load balancer.',
   prefix: 'listener',
-  properties: {
-    loadbalancer: text('The load balancer.'),
-    default_pool: text('The pool that it forwards to.'),
-    protocol: PROTOCOL,
-    protocol_port: PORT,
-    allowed_cidrs: listOf(
-      'Who may connect; by default, anyone who can reach it.',
-      text('A range.'),
-      IN_PLACE,
-    ),
-    default_tls_container_ref: { ...text('The certificate.', IN_PLACE), lookUp: 'certificate' },
+  ...mapping('Calor::Octavia::Listener', {
+    ...applied('loadbalancer', 'protocol', 'protocol_port', 'allowed_cidrs'),
+    default_pool: REPLACES,
+    default_tls_container_ref: { lookUp: 'certificate' },
     sni_container_refs: refused('a listener has one certificate'),
     connection_limit: refused('connections would not be limited', -1n),
     ...COMMON,
-  },
-  attributes: attributes({
-    list: { loadbalancers: "Its load balancer's ID." },
-    string: { default_pool_id: 'As given.' },
   }),
   checks: [
     (context) => checkOneOf(context, 'loadbalancer', 'default_pool'),
-    refuseProxy,
+    checkProtocol,
     checkSources,
     checkPortIsFree,
     (context) => {
@@ -121,36 +114,30 @@ interface PoolProperties {
 }
 
 export const pool = partType<PoolProperties>({
-  type: 'Calor::Octavia::Pool',
   description: 'The members behind a listener.',
   prefix: 'pool',
-  properties: {
-    listener: text('The listener.'),
-    loadbalancer: text('The load balancer.'),
-    protocol: PROTOCOL,
-    lb_algorithm: {
-      ...text('How a member is chosen.', REQUIRED, IN_PLACE),
-      constraints: oneOf('ROUND_ROBIN', 'LEAST_CONNECTIONS', 'SOURCE_IP', 'SOURCE_IP_PORT'),
-      gap: {
-        severity: 'warning',
-        why: 'connections are spread by a hash',
-        harmless: ['ROUND_ROBIN', 'SOURCE_IP', 'SOURCE_IP_PORT'],
+  ...mapping(
+    'Calor::Octavia::Pool',
+    {
+      ...applied('listener', 'loadbalancer', 'protocol', 'tls_enabled'),
+      lb_algorithm: {
+        gap: {
+          severity: 'warning',
+          why: 'connections are spread by a hash',
+          harmless: ['ROUND_ROBIN', 'SOURCE_IP', 'SOURCE_IP_PORT'],
+        },
       },
-    },
-    session_persistence: {
-      type: 'map',
-      description: 'Keeps a client with one member.',
-      ...IN_PLACE,
-      schema: {
-        type: refused('a Network Load Balancer sees no cookies, so use SOURCE_IP', 'SOURCE_IP'),
-        cookie_name: noEffect('no cookie is read'),
+      session_persistence: {
+        members: {
+          type: refused('a Network Load Balancer sees no cookies, so use SOURCE_IP', 'SOURCE_IP'),
+          cookie_name: noEffect('no cookie is read'),
+        },
       },
+      ...COMMON,
     },
-    tls_enabled: flag('Whether members are reached by TLS.', IN_PLACE),
-    ...COMMON,
-  },
-  attributes: attributes({ list: { listeners: "Its listener's ID." } }),
-  checks: [(context) => checkOneOf(context, 'listener', 'loadbalancer'), refuseProxy, checkTlsToMembers],
+    ['healthmonitor_id', 'members'],
+  ),
+  checks: [(context) => checkOneOf(context, 'listener', 'loadbalancer'), checkProtocol, checkTlsToMembers],
   parentOf: (wanted) => wanted.listener ?? wanted.loadbalancer,
   part: ({ wanted }) => ({
     kind: 'pool',
@@ -172,23 +159,20 @@ interface MemberProperties {
 const OWN_PORT = refused('a member is checked at its own address and port');
 
 export const poolMember = partType<MemberProperties>({
-  type: 'Calor::Octavia::PoolMember',
   description: 'An address and port that a pool sends to.',
   prefix: 'member',
-  properties: {
-    pool: text('The pool.', REQUIRED),
-    address: { ...text('The address.', REQUIRED), ...IPV4 },
-    protocol_port: PORT,
-    subnet: text("The member's subnet, which must be the load balancer's or share a router with it."),
-    admin_state_up: flag('With false, it gets nothing.', IN_PLACE),
+  ...mapping('Calor::Octavia::PoolMember', {
+    ...applied('pool', 'protocol_port', 'admin_state_up'),
+    address: IPV4,
+    // It is reached through the load balancer's routes.
+    subnet: { lookUp: undefined },
     weight: {
-      ...integer('With 0, it gets nothing.', IN_PLACE),
       gap: { severity: 'error', why: 'members get equal shares, so it must be 1 or 0', harmless: [0n, 1n] },
     },
     monitor_address: OWN_PORT,
     monitor_port: OWN_PORT,
-    tags: noEffect('they are not kept'),
-  },
+    tags: TAGS_NOT_KEPT,
+  }),
   attributes: attributes({
     string: { address: 'As given.', pool_id: "Its pool's ID." },
     integer: { protocol_port: 'As given.' },
@@ -224,41 +208,29 @@ function bounded(name: Bounded, value = 3): number {
 }
 
 export const healthMonitor = partType<MonitorProperties>({
-  type: 'Calor::Octavia::HealthMonitor',
   description: "The health check of a pool's members.",
   prefix: 'monitor',
-  properties: {
-    pool: text('The pool.', REQUIRED),
-    type: text('The kind of check.', REQUIRED, {
-      constraints: oneOf('PING', 'TCP', 'HTTP', 'HTTPS', 'UDP-CONNECT'),
-    }),
-    delay: integer('Seconds between checks.', REQUIRED, IN_PLACE),
-    timeout: integer('Seconds to wait for an answer.', REQUIRED, IN_PLACE),
-    max_retries: integer('Good checks before a member is used.', REQUIRED, IN_PLACE),
-    max_retries_down: integer('Bad checks before it is not.', IN_PLACE),
-    url_path: text('The path to get.', IN_PLACE),
-    expected_codes: text('The statuses of a good answer.', IN_PLACE),
+  ...mapping('Calor::Octavia::HealthMonitor', {
+    ...applied('pool', 'type', 'url_path', 'expected_codes'),
+    // Any number is brought within AWS's bounds.
+    ...Object.fromEntries(Object.keys(BOUNDS).map((name) => [name, { constraints: [] }])),
     http_method: refused('the check is a GET', 'GET', 'HEAD'),
     admin_state_up: ALWAYS_UP,
     tenant_id: OTHER_PROJECT,
-  },
-  attributes: attributes({ list: { pools: "Its pool's ID." } }),
+  }),
   checks: [
     (context) => {
       const type = context.properties.string('type');
-      if (type === 'UDP-CONNECT')
-        context.error(
-          'UDP-CONNECT cannot be mapped to AWS, which would go on sending to a dead member',
-          'type',
-        );
-      if (type === 'PING')
+      if (type === 'UDP-CONNECT' || type === 'SCTP')
+        context.error(`${type} cannot be mapped to AWS, which would go on sending to a dead member`, 'type');
+      if (type === 'PING' || type === 'TLS-HELLO')
         context.warn(
           'differs-on-aws',
-          `On AWS, a PING check opens a TCP connection to the member's port`,
+          `On AWS, a ${type} check only opens a TCP connection to the member's port`,
           'type',
         );
     },
-    ...(Object.keys(BOUNDS) as Bounded[]).map((name): typeof refuseProxy => (context) => {
+    ...(Object.keys(BOUNDS) as Bounded[]).map((name): typeof checkProtocol => (context) => {
       const value = context.properties.number(name);
       if (value !== undefined && value !== bounded(name, value))
         context.warn(

@@ -3,7 +3,7 @@ import { checkOneOf, notSecret } from '../common/checks.ts';
 import { applied } from '../common/native.ts';
 import { noEffect, refused } from '../common/schema.ts';
 import { IMAGE_TAG } from '../nova/volume-image.ts';
-import { builtIn, type BuiltInTemplate } from './built-in.ts';
+import { builtIn } from './built-in.ts';
 
 const NO_SOURCE = refused('an EBS volume starts empty, from an image or from an EBS snapshot');
 const PUBLIC = ['.r:*', '.r:*,.rlistings'];
@@ -165,10 +165,11 @@ outputs:
 const metadata = (key: string): string =>
   `{yaql: {expression: "$.data.items().where($[0].toLower() = '${key}').select($[1]).first('')", data: {get_param: X-Container-Meta}}}`;
 
-export const container: BuiltInTemplate = {
+export const container = builtIn({
   name: 'container.yaml',
   types: ['OS::Swift::Container'],
-  properties: {
+  differences: {
+    ...applied('name', 'X-Container-Meta', 'X-Account-Meta', 'PurgeOnDelete'),
     'X-Container-Read': refused(
       `Keystone's users are not on AWS, so it must be ${PUBLIC.join(' or ')}`,
       ...PUBLIC,
@@ -187,17 +188,11 @@ export const container: BuiltInTemplate = {
         );
     },
   ],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: OS::Swift::Container as an S3 bucket, which is private unless anyone may read the container.
 
 parameters:
-  name: {type: string, default: ''}
-  X-Container-Read: {type: string, default: ''}
-  X-Container-Meta: {type: json, default: {}}
-  PurgeOnDelete: {type: boolean, default: false}
-  # Accepted, and not applied
-  X-Container-Write: {type: string, default: ''}
-  X-Account-Meta: {type: json, default: {}}
+${parameters}
 
 conditions:
   has_name: {not: {equals: [{get_param: name}, '']}}
@@ -258,4 +253,4 @@ outputs:
     value:
       name: {get_resource: bucket}
 `,
-};
+});
