@@ -24,7 +24,7 @@ interface HomeOptions extends Pick<HostOptions, 'config' | 'cloud' | 'osCloud'> 
   readonly project: string;
 }
 
-type Role = Pick<HostOptions, 'serves' | 'port' | 'inbox'>;
+type Role = Pick<HostOptions, 'serves' | 'port' | 'inbox' | 'exposure' | 'keystone'>;
 
 export class HomeConnection implements Transport {
   readonly #home: Home;
@@ -72,16 +72,15 @@ export class HomeConnection implements Transport {
     }
   }
 
-  /** Holds the home, once any short command has let go of it. Gives the API's address. */
-  async serve(port?: number, inbox?: string): Promise<string> {
-    const { url } = await this.#waitFor(async () => {
-      const own = await this.#tryHost({ serves: true, port, inbox });
+  /** Holds the home, once any short command has let go of it. */
+  serve(role: Omit<Role, 'serves'>): Promise<Holder> {
+    return this.#waitFor(async () => {
+      const own = await this.#tryHost({ ...role, serves: true });
       const other = own ? undefined : await this.#liveHolder();
       if (other?.serves)
         throw new Error(`Process ${other.pid} already serves ${this.#home.path} at ${other.url}`);
       return own;
     });
-    return url;
   }
 
   /** If this process holds the home, it stays while operations are making progress. */
@@ -129,7 +128,8 @@ export class HomeConnection implements Transport {
     this.#host = await startHost(this.#home, lock, {
       ...role,
       config,
-      cloud: this.#options.cloud,
+      // The credentials are then the service's, which no stack may have.
+      cloud: role.keystone ? undefined : this.#options.cloud,
       osCloud: this.#options.osCloud,
       warn: (message) => note(`warning: ${message}`),
       onError: (error) =>

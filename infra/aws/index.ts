@@ -1,3 +1,3 @@
 // calor-engine/aws
 export { Calor } from './calor.ts';
-export type { CalorProps, ProjectProps } from './props.ts';
+export type { CalorProps, OpenStackProps, ProjectProps } from './props.ts';

@@ -1,11 +1,12 @@
-// Deployment roles and template sources: what the functions are told of them, and what IAM allows.
+// Deployment roles, OpenStack's credentials and template sources: what the functions are told of them, and what IAM allows.
 import { Aws, Token } from 'aws-cdk-lib';
-import type { Access } from '../../lambdas/runtime/environment.ts';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { Access, OpenStackAccess } from '../../lambdas/runtime/environment.ts';
 import { PROJECT_NAME } from '../../shared/engine/api/project.ts';
 import { s3AddressOf } from '../../shared/adapters/s3-files.ts';
 import type { Functions } from './functions.ts';
 import { allow, PLUGIN_CALLERS, RECEIVERS } from './permissions.ts';
-import type { ProjectProps } from './props.ts';
+import type { OpenStackProps, ProjectProps } from './props.ts';
 
 /** Lambda allows 4,096 bytes of environment variables, and the others take about 900. */
 const LONGEST_ACCESS = 3000;
@@ -41,13 +42,22 @@ export class Projects {
     this.#checkSize();
   }
 
-  add(functions: Functions, name: string, { deploymentRole, templateSources = [] }: ProjectProps): void {
+  add(
+    functions: Functions,
+    name: string,
+    { deploymentRole, openStack, templateSources = [] }: ProjectProps,
+  ): void {
     checkProjectName(name);
     if (this.access.projects.some((project) => project.name === name))
       throw new Error(`The project "${name}" has been added already`);
     const role = deploymentRole?.roleArn;
     if (role) allow(functions, PLUGIN_CALLERS, ['sts:AssumeRole'], role);
-    this.access.projects.push({ name, role, sources: allowSources(functions, templateSources) });
+    this.access.projects.push({
+      name,
+      role,
+      openStack: openStack && allowCredential(functions, openStack),
+      sources: allowSources(functions, templateSources),
+    });
     this.#checkSize();
   }
 
@@ -55,9 +65,33 @@ export class Projects {
     const text = JSON.stringify(this.access).replace(/\$\{Token\[[^\]]*]}/g, UNKNOWN_TEXT);
     if (Buffer.byteLength(text) > LONGEST_ACCESS)
       throw new Error(
-        `The projects' roles and sources are past the limit of ${LONGEST_ACCESS} bytes. Use a second Calor`,
+        `The projects' roles, secrets and sources are past the limit of ${LONGEST_ACCESS} bytes. Use a second Calor`,
       );
   }
+}
+
+function allowCredential(
+  functions: Functions,
+  { secret, projectId, region }: OpenStackProps,
+): OpenStackAccess {
+  if (!projectId || !region) throw new Error('A project\'s "openStack" needs a "projectId" and a "region"');
+  const { secretFullArn, secretArn, secretName, encryptionKey, env } = secret;
+  // Secrets Manager ends an ARN with six characters of its own.
+  const arn = secretFullArn ?? `${secretArn}-??????`;
+  allow(functions, PLUGIN_CALLERS, ['secretsmanager:GetSecretValue'], arn);
+  const conditions = {
+    StringEquals: { 'kms:ViaService': `secretsmanager.${env.region}.amazonaws.com` },
+    StringLike: { 'kms:EncryptionContext:SecretARN': arn },
+  };
+  for (const name of encryptionKey ? PLUGIN_CALLERS : [])
+    functions[name].addToRolePolicy(
+      new PolicyStatement({
+        actions: ['kms:Decrypt'],
+        resources: encryptionKey && [encryptionKey.keyArn],
+        conditions,
+      }),
+    );
+  return { secret: secretFullArn ?? secretName, projectId, region };
 }
 
 function allowSources(functions: Functions, sources: readonly string[]): string[] {

@@ -2,12 +2,24 @@ import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { JsonObject } from '../../shared/values/values.ts';
+
+export interface OpenStackProps {
+  /** JSON with `auth_url`, `application_credential_id` and `application_credential_secret`. */
+  readonly secret: ISecret;
+  /** The ID of the OpenStack project. A credential of any other is refused. */
+  readonly projectId: string;
+  /** The OpenStack region that new stacks are made in. */
+  readonly region: string;
+}
 
 export interface ProjectProps {
   /** What the project's resources are provisioned as. It must trust `Calor.principal`. Default: none can be. */
   readonly deploymentRole?: IRole;
+  /** The OpenStack project that its `OS::` resources are made in. Default: none. */
+  readonly openStack?: OpenStackProps;
   /** Sources for this project alone, besides those of every project. */
   readonly templateSources?: readonly string[];
 }

@@ -1,14 +1,27 @@
 // One Calor, set up by calor.config.json and by the "calor" entry of the CDK's context.
 import { CfnOutput, Stack, type App } from 'aws-cdk-lib';
 import { ManagedPolicy, Role } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import * as v from 'valibot';
 import type { Config } from '../config/config.ts';
 import { Calor } from './calor.ts';
 import { acknowledge } from './findings.ts';
 import { PLUGIN_CALLERS } from './permissions.ts';
+import type { OpenStackProps } from './props.ts';
 
 const sources = v.optional(v.array(v.string()));
-const project = v.strictObject({ deploymentRoleArn: v.optional(v.string()), templateSources: sources });
+const openStackEntry = v.strictObject({
+  secretArn: v.string(),
+  keyArn: v.optional(v.string()),
+  projectId: v.string(),
+  region: v.string(),
+});
+const project = v.strictObject({
+  deploymentRoleArn: v.optional(v.string()),
+  openStack: v.optional(openStackEntry),
+  templateSources: sources,
+});
 const contextEntry = v.strictObject({
   stackName: v.optional(v.string(), 'Calor'),
   templateSources: sources,
@@ -33,21 +46,39 @@ function addPolicies(stack: Stack, calor: Calor, project: string): void {
   }
 }
 
+function openStackOf(
+  stack: Stack,
+  project: string,
+  { secretArn, keyArn, ...place }: v.InferOutput<typeof openStackEntry>,
+): OpenStackProps {
+  const secret = Secret.fromSecretAttributes(stack, `${project}-Secret`, {
+    secretCompleteArn: secretArn,
+    encryptionKey: keyArn === undefined ? undefined : Key.fromKeyArn(stack, `${project}-SecretKey`, keyArn),
+  });
+  return { ...place, secret };
+}
+
 export function calorStack(
   app: App,
   { plugins, maxStackDepth, region, clouds: configured = {} }: Config,
 ): Stack {
-  // A deployment reaches AWS through its projects' roles.
-  const { aws: _aws, ...clouds } = configured;
+  // A deployment reaches AWS through its projects' roles, and OpenStack through their secrets.
+  const { aws: _aws, openstack: _openstack, ...clouds } = configured;
   const { stackName, projects, ...settings } = readContext(app);
   const stack = new Stack(app, stackName, {
     env: { region },
     description: 'Calor: runs Heat and CloudFormation templates',
   });
   const calor = new Calor(stack, 'Calor', { ...settings, plugins, maxStackDepth, clouds });
-  for (const [name, { deploymentRoleArn: arn, templateSources }] of Object.entries(projects)) {
+  for (const [name, { deploymentRoleArn: arn, openStack: entry, templateSources }] of Object.entries(
+    projects,
+  )) {
     const deploymentRole = arn === undefined ? undefined : Role.fromRoleArn(stack, `${name}-Role`, arn);
-    calor.addProject(name, { deploymentRole, templateSources });
+    calor.addProject(name, {
+      deploymentRole,
+      openStack: entry && openStackOf(stack, name, entry),
+      templateSources,
+    });
     addPolicies(stack, calor, name);
   }
   const trusted = PLUGIN_CALLERS.map((name) => calor.functions[name].role?.roleArn).join(' ');

@@ -1,4 +1,5 @@
-// The API as the embedded host serves it. Its callers are the owner's, so they are told the cause of a fault.
+// The API as the embedded host serves it. Only its owner is told the cause of a fault.
+import { isSignalPath, type Authenticate } from '../../lambdas/heat/admission.ts';
 import { ApiError, errorResponse, serversFault } from '../../lambdas/http/errors.ts';
 import { hostedApi } from '../../lambdas/heat/hosted.ts';
 import type { Engine } from '../../shared/assembly.ts';
@@ -17,21 +18,23 @@ interface Parts {
   readonly home: string;
   readonly inbox: string | undefined;
   readonly onError: (error: unknown) => void;
+  /** For the API that others than the owner call. Unless it can tell who they are, it takes only signals. */
+  readonly strangers?: { readonly url: string; readonly authenticate?: Authenticate };
 }
 
-/** Each of these URLs holds its own token, and no project is named "signal". */
-export function isSignalPath(pathname: string): boolean {
-  return pathname.startsWith('/v1/signal/');
+function signalsOnly(): never {
+  throw new ApiError(403, 'Forbidden', 'This address takes only signals.');
 }
 
 export function isReading({ method }: Request): boolean {
   return method === 'GET' || method === 'HEAD';
 }
 
-export function embeddedApi({ engine, table, disk, home, inbox, onError }: Parts): Handler {
-  const isSignal = (request: Request): boolean => isSignalPath(new URL(request.url).pathname);
+export function embeddedApi({ engine, table, disk, home, inbox, onError, strangers }: Parts): Handler {
+  const isStranger = (request: Request): boolean =>
+    strangers !== undefined || isSignalPath(new URL(request.url).pathname);
   const noRoom = (request: Request, ...more: string[]): Response => {
-    const message = [diskFullMessage(isSignal(request) ? 'the home' : home), ...more].join('. ');
+    const message = [diskFullMessage(isStranger(request) ? 'the home' : home), ...more].join('. ');
     return errorResponse(new ApiError(507, 'HTTPInsufficientStorage', message));
   };
   const fault = (error: unknown, request: Request, isAccepted = false): Response => {
@@ -40,13 +43,17 @@ export function embeddedApi({ engine, table, disk, home, inbox, onError }: Parts
       return isAccepted && !isReading(request) ? noRoom(request, UNSTORED) : noRoom(request);
     const plain = serversFault(error);
     return errorResponse(
-      isSignal(request) ? plain : new ApiError(plain.status, plain.type, messageOf(error)),
+      isStranger(request) ? plain : new ApiError(plain.status, plain.type, messageOf(error)),
     );
   };
   const rethrow = (error: unknown): never => {
     throw error instanceof Error ? error : new Error(messageOf(error));
   };
-  const api = hostedApi(engine, { inbox }, { onError: rethrow }).onError((error, { req }) =>
+  const guarded = strangers && {
+    baseUrl: () => strangers.url,
+    authenticate: strangers.authenticate ?? signalsOnly,
+  };
+  const api = hostedApi(engine, { inbox }, { ...guarded, onError: rethrow }).onError((error, { req }) =>
     fault(error, req.raw),
   );
   const durable = withDurableReplies(api.fetch, table, fault);

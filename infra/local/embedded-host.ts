@@ -1,18 +1,20 @@
 // The engine and its API in one process, on a home folder that the process holds.
 import { randomUUID } from 'node:crypto';
+import { isSignalPath } from '../../lambdas/heat/admission.ts';
 import type { Engine } from '../../shared/assembly.ts';
 import { systemClock, systemRandom } from '../../shared/store/system.ts';
 import { readConfig } from '../config/config.ts';
 import { Activity } from './activity.ts';
 import { cloudNames, cloudOptions, includesClouds, placesOf, type CloudList } from './clouds.ts';
 import { diskFullMessage, DiskWatch, isDiskFull } from './disk-full.ts';
-import { embeddedApi, isReading, isSignalPath } from './embedded-api.ts';
+import { embeddedApi, isReading } from './embedded-api.ts';
 import { FolderInbox, INBOX_EVERY_MS } from './folder-inbox.ts';
 import { openStorage } from './home-storage.ts';
 import type { Holder, Home, HomeLock } from './home.ts';
 import { inProcess } from './in-process.ts';
 import type { LmdbTable } from './lmdb-table.ts';
 import { LoopbackServer } from './loopback-server.ts';
+import { listenPublicly, type Exposure } from './public-server.ts';
 import { Sweeper } from './sweeper.ts';
 
 const SWEEP_EVERY_MS = 30_000;
@@ -28,6 +30,10 @@ export interface HostOptions {
   readonly port?: number;
   /** The absolute path of a folder whose files are deployed. */
   readonly inbox?: string;
+  /** Where other machines reach it. */
+  readonly exposure?: Exposure;
+  /** It serves Keystone's users there, and OpenStack's credentials are the service's own. */
+  readonly keystone?: boolean;
   /** The configuration file's absolute path. */
   readonly config?: string;
   readonly cloud?: CloudList;
@@ -62,6 +68,12 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
     const { serves, config, cloud, warn } = options;
     const configured = readConfig(config);
     const access = await cloudOptions(options, configured);
+    const serviceUser = options.osCloud ?? configured.clouds?.['openstack']?.['cloud'];
+    const keystone = options.keystone
+      ? await (
+          await import('./keystone.ts')
+        ).joinKeystone(typeof serviceUser === 'string' ? serviceUser : undefined, warn)
+      : undefined;
     const onFull = serves ? atMostEvery(WARN_EVERY_MS, () => warn(diskFullMessage(home.path))) : () => {};
     const onError = (error: unknown): void => (isDiskFull(error) ? onFull() : options.onError(error));
     // A stray promise would otherwise end this process. With plugins, their runner sees to that.
@@ -79,7 +91,8 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
       ...ports,
       ...access,
       process: id,
-      signalBase: () => url,
+      delegations: keystone?.delegations,
+      signalBase: () => outside?.url ?? url,
       invoke: (handler) => disk.withRoom(handler),
       onExecutionEnd: () => activity.noteProgress(),
     });
@@ -95,6 +108,9 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
       if (cloud && sweeper.hasRevivedAll && !isRunning) await home.remember({ workNeeds: undefined });
     });
 
+    // First, since the owner's server can do with any port.
+    const outside = options.exposure && (await listenPublicly(options.exposure));
+    closers.push(() => outside?.close());
     const token = await home.ensureToken();
     const server = new LoopbackServer(id, {
       token,
@@ -104,9 +120,11 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
     const url: string = await listen(server, home, options);
     const workNeeds = cloud && cloudNames(cloud, (await home.habits()).workNeeds).join();
     await home.remember({ ...(serves && { config }), ...(workNeeds && { workNeeds }) });
-    const sweep = (await mayCarryOn(home, options)) ? () => sweeper.sweep() : () => Promise.resolve();
+    const sweep =
+      keystone || (await mayCarryOn(home, options)) ? () => sweeper.sweep() : () => Promise.resolve();
     const tasks = async (): Promise<void> => {
       await sweep();
+      if (keystone) await engine.revokeSpentGrants().catch((error: unknown) => sweeper.report(error));
       // One stack's trouble must not lock the others away.
       await tidyIfDue(engine, table, home).catch(onError);
     };
@@ -117,6 +135,7 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
     if (inbox) closers.push(repeat(INBOX_EVERY_MS, () => inbox.look(), onError));
     const holder = {
       url,
+      publicUrl: outside?.url,
       process: id,
       pid: process.pid,
       serves,
@@ -126,15 +145,17 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
       places: placesOf(access.clouds),
     };
     const announce = (): Promise<void> => home.announce({ ...holder, waits: sweeper.waits });
+    const parts = { engine, table, disk, home: home.path };
+    outside?.serve(
+      embeddedApi({
+        ...parts,
+        inbox: undefined,
+        onError,
+        strangers: { url: outside.url, authenticate: keystone?.authentication(engine, onError) },
+      }),
+    );
     // A short command prints the reply itself.
-    const api = embeddedApi({
-      engine,
-      table,
-      disk,
-      home: home.path,
-      inbox: options.inbox,
-      onError: serves ? onError : () => {},
-    });
+    const api = embeddedApi({ ...parts, inbox: options.inbox, onError: serves ? onError : () => {} });
     server.serve(async (request) => {
       const reply = await api(request);
       // It may have been a cancel, which an operation needs no plugin to follow.
@@ -171,7 +192,7 @@ async function listen(server: LoopbackServer, home: Home, options: HostOptions):
   const [usual] = ports;
   const fallbacks = [...ports, ...(serves ? [HEAT_PORT] : []), ANY_PORT];
   const { port, url } = await server.listen(chosen === undefined ? fallbacks : [chosen]);
-  if (usual !== undefined && port !== usual)
+  if (usual !== undefined && port !== usual && !options.exposure)
     warn(`This home was on port ${usual} before. Signal URLs that name that port will not reach this run`);
   const inOrder = chosen === undefined ? [...ports.slice(0, PORTS_REMEMBERED - 1), port] : [port, ...ports];
   await home.remember({ ports: [...new Set(inOrder)].slice(0, PORTS_REMEMBERED) });

@@ -14,6 +14,8 @@ export const MISDIRECTED = 421;
 
 const holderSchema = v.object({
   url: v.string(),
+  /** Where other machines reach it. */
+  publicUrl: v.optional(v.string()),
   /** Random, and new in every process. */
   process: v.string(),
   /** Only for messages: a PID may be reused. */

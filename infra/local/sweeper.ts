@@ -16,11 +16,13 @@ export class Sweeper {
     private readonly reports: Reports,
   ) {}
 
+  report(error: unknown): void {
+    for (const one of error instanceof AggregateError ? error.errors : [error]) this.reports.onError(one);
+  }
+
   /** Never throws: one stack's trouble must not lock the others away. */
   async sweep(): Promise<void> {
-    const result = await this.engine.sweep().catch((error: unknown) => {
-      for (const one of error instanceof AggregateError ? error.errors : [error]) this.reports.onError(one);
-    });
+    const result = await this.engine.sweep().catch((error: unknown) => this.report(error));
     this.hasRevivedAll = result !== undefined && result.waiting === undefined;
     if (!result) return;
     const waits = new Set(

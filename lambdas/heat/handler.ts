@@ -20,9 +20,6 @@ import { transferRoute, Transfers } from './transfers.ts';
 const JSON_TYPE = 'application/json';
 const LOOPBACK = /^http:\/\/(?:127\.0\.0\.1|localhost)(?::\d+)?$/;
 
-/** An archive and a snapshot's data hold secrets in clear. In files, which are text, a mask can miss one. */
-const REVEALING = /^\/v1\/[^/]+\/stacks\/[^/]+\/[^/]+\/(?:export|files|snapshots(?:\/[^/]+)?)\/?$/;
-
 function urlOf({ path, multiValueQueryStringParameters }: APIGatewayProxyEvent): URL {
   // A URL drops or rewrites each of these, and would then lead somewhere else.
   if (/(?:^|\/)(?:\.|%2e){1,2}(?:\/|$)|[\\\p{Cc}]|^(?!\/)/iu.test(path))
@@ -45,7 +42,7 @@ function methodOf(event: APIGatewayProxyEvent, url: URL): string {
   const plain = url.pathname.replace(/%[2-7][\da-f]/gi, (code) =>
     decodeURIComponent(code).replace('/', code),
   );
-  if (httpMethod !== 'GET' || !(REVEALING.test(plain) || asksToReveal(url))) return httpMethod;
+  if (httpMethod !== 'GET' || !asksToReveal(plain, url)) return httpMethod;
   const message = `This shows hidden values. POST it with the header "${METHOD_HEADER}: GET", as calor does.`;
   throw new ApiError(403, NEEDS_WRITE_GRANT, message);
 }

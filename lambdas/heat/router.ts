@@ -5,12 +5,15 @@ import { jsonText } from '../../shared/values/text.ts';
 import { fromJs, type Value, type ValueMap } from '../../shared/values/values.ts';
 import { readBody } from '../http/body.ts';
 import { ApiError, errorBody, serversFault, usersMistake } from '../http/errors.ts';
+import { admit, type Authenticate } from './admission.ts';
 import type { Route } from './common/route.ts';
 import { routesWith } from './routes/index.ts';
 
 export interface ApiOptions {
   /** What comes before `/v1` in links and redirects. The default is the request's origin. */
   readonly baseUrl?: (request: Request) => string;
+  /** For every route but those of signals, whose URLs hold their own tokens. */
+  readonly authenticate?: Authenticate;
   /** Told of each failure that is not the user's mistake. */
   readonly onError?: (error: unknown) => void;
   /** The host's own, which come before Heat's. */
@@ -55,12 +58,13 @@ async function answer(
   const { status = 200 } = route;
   try {
     const url = new URL(request.url);
+    const admitted = await admit(options.authenticate, route, request, queryOf(context));
     const reply = await route.handle({
+      ...admitted,
       engine,
       base: options.baseUrl?.(request) ?? url.origin,
       url,
       request,
-      rawQuery: queryOf(context),
       rawBody: route.body ? await readBody(request, route.largestBody) : null,
       segment: (name) => context.req.param(name) ?? '',
     });
@@ -84,7 +88,7 @@ function wrongMethod(method: string, allowed: readonly string[]): Response {
   return refuse(new ApiError(405, 'HTTPMethodNotAllowed', message), headers);
 }
 
-/** The OpenStack Orchestration API v1 over an engine. It does no authentication: that is the host's part. */
+/** The OpenStack Orchestration API v1 over an engine. Authentication is the host's part. */
 export function createApi(engine: Engine, options: ApiOptions = {}): Hono {
   const app = new Hono({ strict: false });
   const methods = new Map<string, string[]>();

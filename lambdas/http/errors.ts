@@ -45,6 +45,7 @@ const REFUSALS: Readonly<Record<RefusalKind, readonly [status: number, type: str
   outdated: [409, 'PlanOutdated'],
   'not-supported': [400, 'NotSupported'],
   immutable: [400, 'ImmutableParameterModified'],
+  forbidden: [403, 'Forbidden'],
   invalid: [400, 'StackValidationFailed'],
 };
 

@@ -14,11 +14,21 @@ export const EVENT_TYPES = { stack: 'Stack Status Change', resource: 'Resource S
 /** The API's only resource with no IAM authorization. No project has that name, and each URL below it holds a token. */
 export const SIGNAL_RESOURCE = '/v1/signal/{proxy+}';
 
+/** Where a project's application credential is, and what it must be for. */
+const openStack = v.object({ secret: v.string(), projectId: v.string(), region: v.string() });
+
+export type OpenStackAccess = v.InferOutput<typeof openStack>;
+
 const access = v.object({
   /** URLs that every project may read below. */
   sources: v.array(v.string()),
   projects: v.array(
-    v.object({ name: v.string(), role: v.optional(v.string()), sources: v.array(v.string()) }),
+    v.object({
+      name: v.string(),
+      role: v.optional(v.string()),
+      openStack: v.optional(openStack),
+      sources: v.array(v.string()),
+    }),
   ),
 });
 

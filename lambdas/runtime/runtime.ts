@@ -15,7 +15,9 @@ import { deploymentRoles } from './deployment-roles.ts';
 import { LEASE_SECONDS, readEnvironment, type Environment } from './environment.ts';
 import { EventBus } from './event-bus.ts';
 import { log } from './log.ts';
+import { openStackProjects } from './openstack-projects.ts';
 import { containPluginFaults } from './plugin-faults.ts';
+import { secretReader } from './secrets.ts';
 
 /** API Gateway waits 29 seconds, and pinning the files comes after the check. */
 const VALIDATION_SECONDS = 12;
@@ -55,6 +57,7 @@ export function startRuntime({ connections, ...settings }: HandlerSettings): Run
     }),
     clouds: connections,
     cloud: deploymentRoles(config, access),
+    projectClouds: openStackProjects(access, secretReader(config)),
     remoteFiles: {
       fetch: async (url, project) => (await import('./s3.ts')).sourcesOf(environment).fetch(url, project),
     },

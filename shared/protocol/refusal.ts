@@ -11,6 +11,8 @@ export type RefusalKind =
   | 'immutable'
   /** The stack has changed since the plan that was approved. */
   | 'outdated'
+  /** The caller may not do it. */
+  | 'forbidden'
   /** The request itself is wrong. */
   | 'invalid';
 

@@ -89,6 +89,8 @@ export type Operation = Task &
     /** Its first event. */
     readonly started: Moment;
     readonly deadline?: number;
+    /** On a host that acts for its callers: the ID of the rights that it runs with. */
+    readonly delegation?: string;
     /** On an embedded host: what it was set up with, and so what another needs to carry this on. */
     readonly needs?: { readonly plugins: readonly string[]; readonly maxDepth: number };
   };

@@ -40,6 +40,8 @@ export interface TopStack {
   readonly abandoned?: BlobRef;
   /** One for each cloud that it has had resources in. It stays there, whatever the host is set to later. */
   readonly places?: readonly CloudPlace[];
+  /** On a host that acts for its callers: that of the last operation to bring a definition. A refresh has it. */
+  readonly delegation?: string;
   /** Until a definition is next applied in full: those since `settled` that have moved resources. */
   readonly unsettled?: { readonly movedBy: readonly BlobRef[] };
   /** The epoch of its last complete update. */

@@ -6,6 +6,7 @@ import type { UploadRecord } from '../state/upload.ts';
 import { BlobStorage } from './blob-storage.ts';
 import { Blobs, type BlobMemory } from './blobs.ts';
 import { Cipher } from './cipher.ts';
+import { DelegationRecords } from './delegations.ts';
 import { Ids, shardOf } from './ids.ts';
 import { Items, type Edit, type Wiring } from './items.ts';
 import { resourceFromFormat1, stackFromFormat1 } from './migrations.ts';
@@ -36,6 +37,7 @@ export class Store {
   readonly ids: Ids;
   readonly trees: Trees;
   readonly plans: Plans;
+  readonly delegations: DelegationRecords;
   readonly retentionSeconds: number;
   readonly #ports: StorePorts;
   readonly #wiring: Wiring;
@@ -77,6 +79,7 @@ export class Store {
       retentionSeconds: this.retentionSeconds,
     };
     this.plans = new Plans(this.#wiring);
+    this.delegations = new DelegationRecords(this.#wiring);
     this.trees = new Trees(this.#wiring);
     this.#stacks = new Items<StackRecord>(this.#wiring, {
       wrapping: sealingFailures((stack) => this.#cipherOf(stack)),

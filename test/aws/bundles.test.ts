@@ -3,8 +3,9 @@ import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { packedIndex, packedSchema } from '../../shared/builtins/aws/schemas/packed.ts';
+import { fakeCloud } from '../openstack-cloud/fake/index.ts';
 import { codeIn, ColdStarts } from './cold-starts.ts';
-import { startStubAws } from './stub-aws.ts';
+import { OPENSTACK_PROJECT, startStubAws } from './stub-aws.ts';
 import { ROOT, synthesize } from './synthesize.ts';
 
 /** One imports the engine, one SQS's client when it needs it, and one misbehaves. */
@@ -13,6 +14,8 @@ const SETTINGS = { config: { plugins: PLUGINS.map((path) => join(ROOT, path)) } 
 /** The clients that the engine itself works through. */
 const ENGINE = ['DynamoDB', 'EventBridge', 'KMS', 'SFN'];
 const ROUTER = 'There is no such path';
+/** Of undici, and of the sign-in. */
+const TO_OPENSTACK = ['UND_ERR_CONNECT_TIMEOUT', 'x-subject-token'];
 
 let synthesized, asset, aws, starts;
 
@@ -24,10 +27,16 @@ beforeAll(async () => {
 
 afterAll(() => (synthesized?.remove(), aws?.stop()));
 
-const contentsOf = ({ clients, code, data }) => ({ clients, hasRouter: code.includes(ROUTER), data });
+const contentsOf = ({ clients, code, data }) => ({
+  clients,
+  hasRouter: code.includes(ROUTER),
+  toOpenStack: TO_OPENSTACK.filter((text) => code.includes(text)),
+  data,
+});
 const only = (clients: string[], data = {}) => ({
   clients: [...ENGINE, ...clients].sort(),
   hasRouter: false,
+  toOpenStack: [],
   data,
 });
 
@@ -62,6 +71,29 @@ test.each([
     );
   },
 );
+
+test("a step for an OpenStack type adds the way to that cloud, with its project's secret", async () => {
+  const fake = fakeCloud();
+  onTestFinished(await fake.listen());
+  const user = {
+    id: 'u',
+    name: 'u',
+    default_project_id: fake.add('project', { id: OPENSTACK_PROJECT, name: 'web' }).id,
+  };
+  const { id } = fake.add('application_credential', { secret: 's', user });
+  const auth = {
+    auth_url: `${fake.url}/identity`,
+    application_credential_id: id,
+    application_credential_secret: 's',
+  };
+  aws.secrets.set('openstack', JSON.stringify(auth));
+  const { step } = await starts.create({ type: 'OS::Neutron::Net', properties: { name: 'made' } });
+  expect(step.result).toMatchObject({ next: 'done' });
+  expect(fake.all('network', ({ name }) => name === 'made')).toMatchObject([
+    { project_id: OPENSTACK_PROJECT },
+  ]);
+  expect(contentsOf(step)).toEqual({ ...only(['Secrets Manager']), toOpenStack: TO_OPENSTACK });
+});
 
 test("an exception in a plugin's callback fails its resource, and not the function", async () => {
   const { api, step } = await starts.create({ type: 'Test::Stray' });

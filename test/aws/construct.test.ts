@@ -6,6 +6,7 @@ import { Role } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -207,5 +208,49 @@ test('a plugin compiled to CommonJS is bundled, and its names are held against t
   );
   expect(() => construct({ plugins: [plugin] }, new App({ outdir: freshPath() }))).toThrow(
     'The plugins "calor" and "mine" both claim the function "digest"',
+  );
+});
+
+test("only the functions that call plugins may read OpenStack's secret, and use its key only for that", () => {
+  const secretArn = 'arn:aws:secretsmanager:us-east-1:123456789012:secret:web-AbCdEf';
+  const keyArn = 'arn:aws:kms:us-east-1:123456789012:key/own';
+  const place = { projectId: 'abc', region: 'RegionOne' };
+  const app = newApp({ calor: { projects: { web: { openStack: { secretArn, keyArn, ...place } } } } });
+  const stack = calorStack(app, { plugins: [], clouds: { openstack: { cloud: 'laptop' } } });
+  const ofType = resourcesOf(stack);
+  const granted = ofType('IAM::Policy').flatMap((policy) =>
+    grantsOf(policy)
+      .filter(({ action, resource }) => action.startsWith('secretsmanager') || resource === keyArn)
+      .map(({ action, resource }) => `${/^Calor([a-z]+)/.exec(policy.id)[1]} ${action} ${resource}`),
+  );
+  expect(granted.sort((a, b) => a.localeCompare(b))).toEqual(
+    ['api', 'operation', 'step', 'upload'].flatMap((name) => [
+      `${name} kms:Decrypt ${keyArn}`,
+      `${name} secretsmanager:GetSecretValue ${secretArn}`,
+    ]),
+  );
+  const statements = ofType('IAM::Policy').flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
+  expect(statements.find(({ Resource }) => Resource === keyArn).Condition).toEqual({
+    StringEquals: { 'kms:ViaService': 'secretsmanager.us-east-1.amazonaws.com' },
+    StringLike: { 'kms:EncryptionContext:SecretARN': secretArn },
+  });
+  const { CALOR_ACCESS } = ofType('Lambda::Function').find((one) => one.Environment).Environment.Variables;
+  expect(JSON.parse(CALOR_ACCESS).projects).toEqual([
+    { name: 'web', sources: [], openStack: { secret: secretArn, ...place } },
+  ]);
+  expect(new AwsSolutionsChecks().validateScope(stack).violations).toEqual([]);
+});
+
+test('a secret that is known only by name is granted with the suffix that its ARN has', () => {
+  const stack = new Stack(newApp(), 'Test');
+  const openStack = {
+    secret: Secret.fromSecretNameV2(stack, 'Secret', 'web'),
+    projectId: 'abc',
+    region: 'RegionOne',
+  };
+  new Calor(stack, 'Calor', { projects: { web: { openStack } } });
+  const grants = resourcesOf(stack)('IAM::Policy').flatMap(grantsOf);
+  expect(grants.find(({ action }) => action.startsWith('secretsmanager')).resource).toMatch(
+    /:secret:web-\?{6}$/,
   );
 });

@@ -4,6 +4,7 @@ import { startDynalite } from '../support/dynalite.ts';
 import { send, serve, signerOf, type Answer, type Message } from './http.ts';
 
 const ACCOUNT = '123456789012';
+export const OPENSTACK_PROJECT = 'a'.repeat(32);
 const KEY = Buffer.alloc(32).toString('base64');
 
 const CREDENTIALS = `<AssumeRoleResponse><AssumeRoleResult><Credentials>
@@ -17,6 +18,8 @@ export interface StubAws {
   readonly started: object[];
   /** The services that were called, by the names that requests are signed for. */
   readonly called: Set<string>;
+  /** Secrets Manager's, by name. */
+  readonly secrets: Map<string, string>;
   stop(): Promise<void>;
 }
 
@@ -26,6 +29,7 @@ const json = (body: object, status = 200): Answer => ({ status, body: JSON.strin
 export async function startStubAws(): Promise<StubAws> {
   const dynalite = await startDynalite();
   const [started, called, objects] = [[] as object[], new Set<string>(), new Map<string, Buffer>()];
+  const secrets = new Map<string, string>();
 
   function answer(message: Message): Answer | Promise<Answer> {
     const { service = '' } = signerOf(message);
@@ -44,6 +48,10 @@ export async function startStubAws(): Promise<StubAws> {
         return json({ Plaintext: KEY, CiphertextBlob: KEY });
       case 'sts':
         return { body: CREDENTIALS };
+      case 'secretsmanager': {
+        const SecretString = secrets.get((JSON.parse(String(message.body)) as { SecretId: string }).SecretId);
+        return SecretString ? json({ SecretString }) : json({ __type: 'ResourceNotFoundException' }, 400);
+      }
       case 'states':
       case 'events':
         return json({});
@@ -58,7 +66,8 @@ export async function startStubAws(): Promise<StubAws> {
 
   const { endpoint, stop } = await serve(answer);
   const machine = `arn:aws:states:us-east-1:${ACCOUNT}:stateMachine`;
-  const project = { name: 'default', role: `arn:aws:iam::${ACCOUNT}:role/deployer`, sources: [] };
+  const openStack = { secret: 'openstack', projectId: OPENSTACK_PROJECT, region: 'RegionOne' };
+  const project = { name: 'default', role: `arn:aws:iam::${ACCOUNT}:role/deployer`, sources: [], openStack };
   const variables: Variables = {
     CALOR_TABLE: dynalite.tableName,
     CALOR_DATA_BUCKET: 'data',
@@ -82,5 +91,5 @@ export async function startStubAws(): Promise<StubAws> {
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_ENDPOINT_URL: endpoint,
   };
-  return { env, started, called, stop: () => (stop(), dynalite.stop()) };
+  return { env, started, called, secrets, stop: () => (stop(), dynalite.stop()) };
 }

@@ -8,7 +8,15 @@ export const REVEAL = {
 /** Heat's clients cannot ask, and an output is how a template hands a value over. */
 export const REVEAL_OUTPUTS = { reveal: flag('False masks the secrets in outputs.') };
 
-/** For a host that grants this apart. It errs towards yes: a route refuses what is not a flag. */
-export function asksToReveal({ searchParams }: URL): boolean {
-  return searchParams.getAll('reveal').some((value) => value.toLowerCase() !== 'false');
+/** An archive and a snapshot's data hold secrets in clear. In files, which are text, a mask can miss one. */
+const REVEALING = /^\/v1\/[^/]+\/stacks\/[^/]+\/[^/]+\/(?:export|files|snapshots(?:\/[^/]+)?)\/?$/;
+
+/**
+ * For a host that grants this apart. `path` is a route's, or a request's in its plain form. It errs towards yes: a
+ * route refuses what is not a flag.
+ */
+export function asksToReveal(path: string, { searchParams }: URL): boolean {
+  return (
+    REVEALING.test(path) || searchParams.getAll('reveal').some((value) => value.toLowerCase() !== 'false')
+  );
 }

@@ -3,7 +3,7 @@ import type { Engine } from '../../../shared/assembly.ts';
 import type { Project } from '../../../shared/engine/api/project.ts';
 import type { Stack } from '../../../shared/engine/api/stack.ts';
 import { EMPTY_MAP, isMap, type Value, type ValueMap } from '../../../shared/values/values.ts';
-import { badRequest, entityNotFound, ifFound, type ErrorTypes } from '../../http/errors.ts';
+import { ApiError, badRequest, entityNotFound, ifFound, type ErrorTypes } from '../../http/errors.ts';
 import { readFields, type Fields, type Read } from '../../http/fields.ts';
 import { Links } from './links.ts';
 
@@ -12,6 +12,8 @@ export const STACK_PATH = `${PROJECT_PATH}/stacks/{stack_name}/{stack_id}`;
 
 export interface Call {
   readonly engine: Engine;
+  /** On a host that acts for its callers: the one project that this caller has. */
+  readonly own?: Project;
   /** What comes before `/v1` in a link. */
   readonly base: string;
   readonly url: URL;
@@ -94,7 +96,13 @@ function routesUnder<Scope extends Call>(prefix: string, enter: (call: Call) => 
 
 function enterProject(call: Call): ProjectCall {
   const name = call.segment('project');
-  return { ...call, project: call.engine.project(name), links: new Links(call.base, name) };
+  if (call.own && call.own.name !== name)
+    throw new ApiError(
+      403,
+      'Forbidden',
+      `This token is of the project ${call.own.name}, and the path of another.`,
+    );
+  return { ...call, project: call.own ?? call.engine.project(name), links: new Links(call.base, name) };
 }
 
 async function enterStack(call: Call): Promise<StackCall> {

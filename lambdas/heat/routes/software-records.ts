@@ -95,6 +95,7 @@ export class Software {
   /** Of a stack's deployment, only the result can be set. */
   async changeDeployment(id: string, changes: DeploymentChanges): Promise<Deployment> {
     const { owner } = await this.deployment(id);
+    if (owner) await this.#project.checkMaySteer(owner.stackId);
     if (changes.configId ?? changes.inputValues ?? changes.action) refuseOwned('deployment', owner?.stackId);
     const secrecy = changes.configId === undefined ? {} : await this.#secrecyFrom(changes.configId);
     const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));

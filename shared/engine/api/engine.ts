@@ -2,12 +2,14 @@ import type { Setup } from '../../check/submission.ts';
 import type { Sweep } from '../../protocol/views.ts';
 import type { Invocation, NodeRef, OperationRef, Turn, Verdict } from '../../protocol/workflows.ts';
 import type { Value } from '../../values/values.ts';
+import { hostFor, revokeSpent } from '../lifecycle/delegations.ts';
 import { advance } from '../operations/advance.ts';
 import { sweep } from '../operations/sweep.ts';
 import { traced } from '../queries/traces.ts';
 import { serveDocument, type DocumentAddress } from '../requests/resource-urls.ts';
 import { ServerCalls } from '../requests/server-calls.ts';
 import { signalByToken } from '../requests/signals.ts';
+import type { Caller } from '../runtime/callers.ts';
 import { Host } from '../runtime/host.ts';
 import type { CoreOptions } from '../runtime/options.ts';
 import type { BuiltIns } from '../runtime/setup.ts';
@@ -27,37 +29,49 @@ export class Engine {
   }
 
   project(name: string): Project {
-    return new Project(this.#host, name);
+    return new Project(this.#host.inProject(name), name);
+  }
+
+  /** @internal All that is done through it is done with the caller's rights. */
+  projectFor(caller: Caller, name: string): Project {
+    return new Project(this.#host.actingFor({ clouds: caller.clouds, caller }), name);
   }
 
   /** A signal to a resource's own URL, whose token stands in for credentials. */
-  signal(stackId: string, resource: string, token: string, payload: Value): Promise<void> {
-    return signalByToken(this.#host, { stackId, resource, token }, payload);
+  async signal(stackId: string, resource: string, token: string, payload: Value): Promise<void> {
+    return signalByToken(await hostFor(this.#host, stackId, 'signal'), { stackId, resource, token }, payload);
   }
 
   /** @internal What whoever has a stack's URL may ask of it. */
-  serverCalls(stackId: string, token: string): Promise<ServerCalls> {
-    return ServerCalls.open(this.#host, stackId, token);
+  async serverCalls(stackId: string, token: string): Promise<ServerCalls> {
+    return ServerCalls.open(await hostFor(this.#host, stackId, 'signal'), stackId, token);
   }
 
   /** @internal What a resource serves under its own URL. */
-  document(address: DocumentAddress): Promise<string> {
-    return serveDocument(this.#host, address);
+  async document(address: DocumentAddress): Promise<string> {
+    return serveDocument(await hostFor(this.#host, address.stackId, 'signal'), address);
   }
 
   /** The operation machine's handler. */
   async operation(event: Invocation<OperationRef>): Promise<Turn<OperationRef> & Verdict> {
-    return { ref: event.ref, round: event.round + 1, ...(await traced(this.#host, event, advance)) };
+    const host = await hostFor(this.#host, event.ref.stackId, 'operation');
+    return { ref: event.ref, round: event.round + 1, ...(await traced(host, event, advance)) };
   }
 
   /** The resource machine's handler. */
   async step(event: Invocation<NodeRef>): Promise<Turn<NodeRef> & Verdict> {
-    return { ref: event.ref, round: event.round + 1, ...(await traced(this.#host, event, step)) };
+    const host = await hostFor(this.#host, event.ref.stackId, 'operation');
+    return { ref: event.ref, round: event.round + 1, ...(await traced(host, event, step)) };
   }
 
   /** Revives operations whose execution has been lost. A host calls it when it starts, and on a schedule. */
   sweep(): Promise<Sweep> {
     return sweep(this.#host);
+  }
+
+  /** @internal A host that acts for its callers calls it on a schedule. */
+  revokeSpentGrants(): Promise<void> {
+    return revokeSpent(this.#host);
   }
 
   /** Drops some of what has outlived the retention. Gives 0 when nothing was due. A host calls it on a schedule. */

@@ -19,6 +19,7 @@ import type { StackRecord } from '../../state/stack.ts';
 import { marksOf, show } from '../../values/marks.ts';
 import type { Value, ValueMap } from '../../values/values.ts';
 import { archiveStack } from '../archives/write.ts';
+import { checkMaySteer } from '../lifecycle/delegations.ts';
 import { setProtection } from '../lifecycle/protection.ts';
 import { afterRefresh, checkAtRest, checkExists, latestOf } from '../lifecycle/states.ts';
 import { shownEnvironment, shownFiles, shownParameters, templateValue } from '../live/documents.ts';
@@ -204,17 +205,20 @@ export class Stack {
     return visitStack(this.#host, this.view.id, { action: 'CHECK' });
   }
 
-  cancel({ rollback }: { readonly rollback: boolean }): Promise<void> {
+  async cancel({ rollback }: { readonly rollback: boolean }): Promise<void> {
+    if (rollback) await checkMaySteer(this.#host, this.view.id);
     return cancelOperation(this.#host, this.view.id, rollback);
   }
 
   /** `{unset_hook: NAME}` clears a hook; anything else goes to the resource's plugin. */
   async signal(resource: string, payload: Value): Promise<void> {
+    await checkMaySteer(this.#host, this.view.id);
     return signal(await this.#latest(), resource, payload);
   }
 
   /** `resource` is a name or a physical ID. */
   async markUnhealthy(resource: string, unhealthy: boolean, reason?: string): Promise<void> {
+    await checkMaySteer(this.#host, this.view.id);
     checkAtRest(await afterRefresh(this.#host, this.view.rootId));
     return markUnhealthy(await this.#latest(), resource, unhealthy, reason);
   }

@@ -11,6 +11,7 @@ import type { StackRecord, StackSettings } from '../../state/stack.ts';
 import { clipped } from '../../values/text.ts';
 import { startOperation } from '../runtime/executions.ts';
 import type { Host } from '../runtime/host.ts';
+import { delegating, type Delegate } from './delegations.ts';
 import { needsOf } from './needs.ts';
 import { changed } from './transition.ts';
 import { operationEvents } from './stack-events.ts';
@@ -48,7 +49,17 @@ export function lastOperationOf({ operation }: StackRecord): number {
   return operation.follows ?? operation.number;
 }
 
-function withOperation(host: Host, { stack, order, timeoutMinutes }: Draft, attempt: string): StackRecord {
+async function delegationFor({ stack, order }: Draft, delegate: Delegate): Promise<string | undefined> {
+  if (stack.simulated) return undefined;
+  return order.action === 'REFRESH' && !stack.parent ? stack.delegation : delegate(stack);
+}
+
+function withOperation(
+  host: Host,
+  { stack, order, timeoutMinutes }: Draft,
+  attempt: string,
+  delegation: string | undefined,
+): StackRecord {
   const before = 'operation' in stack ? stack : undefined;
   const number = (before?.operation.number ?? 0) + 1;
   const started = host.store.ids.moment();
@@ -64,6 +75,7 @@ function withOperation(host: Host, { stack, order, timeoutMinutes }: Draft, atte
     deadline: minutes && started.at + minutes * 60_000,
     lease: host.lease(),
     needs: needsOf(host),
+    delegation,
     phase: order.action === 'DELETE' || order.clearsUp ? 'cleanup' : 'apply',
   };
   if (operation.action === 'REFRESH') {
@@ -85,7 +97,7 @@ function withOperation(host: Host, { stack, order, timeoutMinutes }: Draft, atte
   } as const;
   return after.parent || !converges(action)
     ? after
-    : { ...after, unsettled: after.unsettled ?? { movedBy: [] } };
+    : { ...after, unsettled: after.unsettled ?? { movedBy: [] }, delegation };
 }
 
 /**
@@ -100,17 +112,19 @@ export async function recordOperation(
   const { store } = host;
   const attempt = store.ids.hex(6);
   let superseded: Operation | undefined;
-  const stack = await store.changeStack(stackId, async (before) => {
-    // A write whose reply was lost comes back as a conflict.
-    const wanted = before?.operation.attempt === attempt ? undefined : draft(before);
-    if (!wanted) return before;
-    const after = withOperation(host, wanted, attempt);
-    superseded = before?.operation;
-    const keepEvents = async () =>
-      before && (await store.dataOf(before)).addEvents(operationEvents(host, before));
-    await Promise.all([keepEvents(), store.mark(after)]);
-    return after;
-  });
+  const stack = await delegating(host, (delegate) =>
+    store.changeStack(stackId, async (before) => {
+      // A write whose reply was lost comes back as a conflict.
+      const wanted = before?.operation.attempt === attempt ? undefined : draft(before);
+      if (!wanted) return before;
+      const after = withOperation(host, wanted, attempt, await delegationFor(wanted, delegate));
+      superseded = before?.operation;
+      const keepEvents = async () =>
+        before && (await store.dataOf(before)).addEvents(operationEvents(host, before));
+      await Promise.all([keepEvents(), store.mark(after)]);
+      return after;
+    }),
+  );
   return { stack, isMine: stack?.operation.attempt === attempt, superseded };
 }
 

@@ -19,15 +19,17 @@ export async function lackFor(
   const own = needsOf(host);
   if (!own) return undefined;
   const top = (stack.parent && (await host.store.stack(stack.rootId))) || stack;
-  const { needs, stop, rollsBack, retain } = (top.operation.ended ? stack : top).operation;
+  const { needs, stop, rollsBack, retain, delegation } = (top.operation.ended ? stack : top).operation;
   // These call for nothing new, and are the way out when a plugin is gone for good.
   if (retain || (stop && !isResourceFailure(stop) && !rollsBack)) return undefined;
   const missing = needs
     ? needs.plugins.filter((name) => !own.plugins.includes(name)).map((name) => `the plugin "${name}"`)
     : (await missingTypes(host, stack)).map((type) => `a plugin for ${type}`);
   if (needs && needs.maxDepth > own.maxDepth) missing.push(`a maxStackDepth of ${needs.maxDepth}`);
-  for (const place of top.places ?? [])
-    if (host.clouds.barrierTo(place))
+  if (delegation !== undefined && !host.options.delegations)
+    missing.push('the rights that its caller delegated');
+  for (const place of delegation === undefined ? (top.places ?? []) : [])
+    if (host.inProject(top.project).clouds.barrierTo(place))
       missing.push(`--cloud ${place.cloud} with credentials of the account ${place.account}`);
   return missing.length > 0 ? { top, lacks: missing.join(' and ') } : undefined;
 }

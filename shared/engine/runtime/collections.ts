@@ -9,7 +9,7 @@ import type { Host } from './host.ts';
 type ProjectKey = Pick<StackPlace, 'rootId' | 'wrappedKey'>;
 
 /** A project's key never changes once it is stored. */
-const knownKeys = new WeakMap<Host, Map<string, ProjectKey>>();
+const knownKeys = new WeakMap<Host['store'], Map<string, ProjectKey>>();
 
 /** Keys come from users, so they may be long or secret. */
 function digest(text: string): string {
@@ -22,7 +22,7 @@ async function keyOf(
   project: string,
   makes: boolean,
 ): Promise<ProjectKey | undefined> {
-  const known = knownKeys.get(host) ?? new Map<string, ProjectKey>();
+  const known = knownKeys.get(host.store) ?? new Map<string, ProjectKey>();
   const [keys, place] = [new Items<ProjectKey>(wiring), { pk: `collections#${project}`, sk: 'key' }];
   let key = known.get(project) ?? (await keys.get(place));
   if (!key && makes) {
@@ -30,7 +30,7 @@ async function keyOf(
     const made = { rootId, wrappedKey: await host.store.newKey(rootId) };
     key = (await keys.change(place, (first) => first ?? made)).record;
   }
-  if (key) knownKeys.set(host, known.set(project, key));
+  if (key) knownKeys.set(host.store, known.set(project, key));
   return key;
 }
 

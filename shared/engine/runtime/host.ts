@@ -9,9 +9,10 @@ import type { Instance } from '../../state/resource.ts';
 import type { Clock, RandomBytes } from '../../store/ports.ts';
 import { Store } from '../../store/store.ts';
 import { guardPort } from '../../store/unavailable.ts';
+import type { Principal } from './callers.ts';
 import { HostClouds } from './clouds.ts';
 import type { CoreOptions } from './options.ts';
-import { setupWith, type BuiltIns } from './setup.ts';
+import { setupOf, setupWith, type BuiltIns } from './setup.ts';
 
 const DEFAULT_LEASE_SECONDS = 120;
 const COMPILED_TEMPLATES = 500;
@@ -24,21 +25,41 @@ export class Host {
   readonly random: RandomBytes;
   readonly setup: Setup;
   readonly leaseSeconds: number;
-  readonly compiled: CompileCache = new LRUCache<string, Compiled>({ max: COMPILED_TEMPLATES });
+  readonly compiled: CompileCache;
   readonly clouds: HostClouds;
-  readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #queues: Map<string, Promise<unknown>>;
 
+  /** One that is made from another differs from it only in its clouds. */
   constructor(
     readonly options: CoreOptions,
-    builtIns: BuiltIns,
+    from: BuiltIns | Host,
+    readonly principal?: Principal,
   ) {
+    const base = from instanceof Host ? from : undefined;
     this.workflows = guardPort(options.workflows);
     this.clock = options.clock;
     this.random = options.random;
-    this.setup = setupWith(builtIns, options.settings, options.clouds);
-    this.store = new Store(options, this.setup.plugins.defaultCloud.name);
+    this.setup =
+      from instanceof Host
+        ? setupOf(from.setup.plugins, options.settings, options.clouds)
+        : setupWith(from, options.settings, options.clouds);
+    this.compiled = base?.compiled ?? new LRUCache<string, Compiled>({ max: COMPILED_TEMPLATES });
+    this.#queues = base ? base.#queues : new Map<string, Promise<unknown>>();
+    this.store = base?.store ?? new Store(options, this.setup.plugins.defaultCloud.name);
     this.clouds = new HostClouds(this.setup, options.clouds ?? new Map());
     this.leaseSeconds = options.leaseSeconds ?? DEFAULT_LEASE_SECONDS;
+  }
+
+  /** With nothing of the host's own to lend: no cloud, and no way to fetch a file. */
+  actingFor(principal: Principal): Host {
+    return new Host({ ...this.options, clouds: principal.clouds, remoteFiles: undefined }, this, principal);
+  }
+
+  /** With the project's own clouds too. */
+  inProject(project: string): Host {
+    const { projectClouds, clouds = [] } = this.options;
+    const own = projectClouds?.(project);
+    return own ? new Host({ ...this.options, clouds: new Map([...clouds, ...own]) }, this) : this;
   }
 
   /** A lease for one who will sleep for `seconds`, and then work. */

@@ -1,6 +1,7 @@
 import type { RemoteFiles } from '../../protocol/requests.ts';
 import type { Workflows } from '../../protocol/workflows.ts';
 import type { StorePorts } from '../../store/store-ports.ts';
+import type { Delegations } from './callers.ts';
 import type { Connections, Settings } from './setup.ts';
 
 export interface CoreOptions extends StorePorts {
@@ -16,6 +17,10 @@ export interface CoreOptions extends StorePorts {
   readonly validationSeconds?: number;
   /** By name. A type that needs any other cloud is refused, unless the stack is simulated. */
   readonly clouds?: Connections;
+  /** @internal A project's own, besides `clouds`. It is asked often. */
+  readonly projectClouds?: (project: string) => Connections | undefined;
+  /** @internal For a host that acts for its callers. */
+  readonly delegations?: Delegations;
   /** Without it, every file must be sent with the request. */
   readonly remoteFiles?: RemoteFiles;
 }

@@ -50,7 +50,14 @@ export function setupWith(
   connections: Connections = new Map(),
 ): Setup {
   const own = settings.plugins?.map((plugin) => guarded(plugin, settings.runPlugin)) ?? [];
-  const plugins = new Plugins([builtIns.plugin, ...own], builtIns.naming);
+  return setupOf(new Plugins([builtIns.plugin, ...own], builtIns.naming), settings, connections);
+}
+
+export function setupOf(
+  plugins: Plugins,
+  settings: Settings = {},
+  connections: Connections = new Map(),
+): Setup {
   const { defaultCloud } = plugins;
   const connection = connections.get(defaultCloud.name);
   const locate = (region: string): CloudLocation => {

@@ -1,8 +1,40 @@
-// Tokens and the catalog. The users demo and other each have a project of their own name, and the password "secret".
+// Tokens, trusts and the catalog. The users demo and other each have a project of their own name, and the password "secret".
+// A user has its `roles`, by default a member's, in its default project alone.
 import { randomUUID } from 'node:crypto';
 import { refuseIf, reply } from './cloud.ts';
 
 export const hexId = () => randomUUID().replaceAll('-', '');
+
+const UNKNOWN = 'The request you have made requires authentication.';
+const rolesOf = (user) => user?.roles ?? ['member', 'reader'];
+
+function trusts(fake) {
+  const path = '/identity/v3/OS-TRUST/trusts';
+  fake.on('POST', path, ({ caller, body: { trust } }) => {
+    refuseIf(
+      caller.isRestricted,
+      403,
+      "Using method 'application_credential' is not allowed for managing trusts.",
+    );
+    refuseIf(caller.trust || trust.trustor_user_id !== caller.user.id, 403, 'You are not authorized.');
+    refuseIf(
+      trust.roles.some(({ id }) => !rolesOf(caller.user).includes(id)),
+      404,
+      'Could not find role.',
+    );
+    return reply(201, { trust: fake.add('trust', { ...trust, id: hexId() }) });
+  });
+  fake.on('GET', path, ({ caller, query }) => {
+    refuseIf(query.get('trustee_user_id') !== caller.user.id, 403, 'You are not authorized.');
+    return { trusts: fake.all('trust', (trust) => trust.trustee_user_id === caller.user.id) };
+  });
+  fake.on('GET', `${path}/:id`, ({ params }) => ({ trust: fake.need('trust', params.id) }));
+  fake.on('DELETE', `${path}/:id`, ({ caller, params: { id } }) => {
+    refuseIf(fake.need('trust', id).trustor_user_id !== caller.user.id, 403, 'You are not authorized.');
+    fake.table('trust').delete(id);
+    for (const [token, { trust }] of fake.tokens) if (trust === id) fake.tokens.delete(token);
+  });
+}
 
 export function keystone(fake) {
   fake.tokenSeconds = 3600;
@@ -46,23 +78,44 @@ export function keystone(fake) {
     return fake.all('user', (one) => (id ? one.id === id : one.name === name) && one.password === given)[0];
   }
 
+  function trusted(trustee, id) {
+    const trust = fake.table('trust').get(id);
+    refuseIf(!trustee || trust?.trustee_user_id !== trustee.id, 401, UNKNOWN);
+    const [trustor, roles] = [
+      fake.table('user').get(trust.trustor_user_id),
+      trust.roles.map((role) => role.id),
+    ];
+    refuseIf(
+      !trustor || roles.some((role) => !rolesOf(trustor).includes(role)),
+      403,
+      'Trustee has no delegated roles.',
+    );
+    const project = fake.table('project').get(trust.project_id);
+    return { user: trust.impersonation ? trustor : trustee, project, roles, trust: id };
+  }
+
+  function scoped(user, { scope, identity }) {
+    const project = fake.table('project').get(user?.default_project_id);
+    const asked = scope?.project ?? project;
+    refuseIf(!project || (asked.id ? asked.id !== project.id : asked.name !== project.name), 401, UNKNOWN);
+    const credential = fake.table('application_credential').get(identity.application_credential?.id);
+    return {
+      user,
+      project,
+      roles: credential?.roles ?? rolesOf(user),
+      isRestricted: credential && !credential.unrestricted,
+    };
+  }
+
+  trusts(fake);
   const isOpen = true;
   fake.on(
     'POST',
     '/identity/v3/auth/tokens',
     ({ body: { auth } }) => {
-      const user = userOf(auth.identity);
-      const project = fake.table('project').get(user?.default_project_id);
-      const asked = auth.scope?.project ?? project;
-      refuseIf(
-        !project || (asked.id ? asked.id !== project.id : asked.name !== project.name),
-        401,
-        'The request you have made requires authentication.',
-      );
-      const [id, caller] = [
-        hexId(),
-        { user, project, roles: ['member', 'reader'], expiresAt: fake.now() + fake.tokenSeconds * 1000 },
-      ];
+      const [user, trust] = [userOf(auth.identity), auth.scope?.['OS-TRUST:trust']];
+      const rights = trust ? trusted(user, trust.id) : scoped(user, auth);
+      const [id, caller] = [hexId(), { ...rights, expiresAt: fake.now() + fake.tokenSeconds * 1000 }];
       fake.tokens.set(id, caller);
       return reply(201, described(caller), { 'x-subject-token': id });
     },
