@@ -1,7 +1,8 @@
 // Rules that hold for resources of any type, such as a template format's creation and update policies.
-import { Diagnostics } from '../values/diagnostics.ts';
+import { Diagnostics, type Diagnostic } from '../values/diagnostics.ts';
 import type { Spelled } from '../values/spelling.ts';
 import type { Json, PartialMap, PartialValue, Value, ValueMap } from '../values/values.ts';
+import type { Clouds } from './cloud.ts';
 import type { EvaluatedResource, Inputs, Subject } from './inputs.ts';
 import type {
   ActionContext,
@@ -73,6 +74,8 @@ export interface Extension {
   validate?(resource: EvaluatedResource, diagnostics: Diagnostics, source: string): void;
   /** When a stack is deployed from a host whose signal URLs, which start with `base`, the cloud cannot reach. */
   validateReach?(resources: readonly CheckedResource[], diagnostics: Diagnostics, base: string): void;
+  /** Whether a warning refuses a real deployment, where that depends on what only a cloud can say. */
+  refuses?(warning: Diagnostic, clouds: Clouds): boolean | Promise<boolean>;
   /** May make a change into a greater one, or refuse it. */
   decide?(resource: EvaluatedResource, change: Change): Change;
   /** For a create, or for an update to `wanted`. */

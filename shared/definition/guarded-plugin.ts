@@ -94,6 +94,7 @@ const EXTENSION: Methods = {
   asWritten: asked(READERS.anything),
   validate: asked(READERS.nothing),
   validateReach: asked(READERS.nothing),
+  refuses: awaited(READERS.truth),
   decide: asked(READERS.object),
   stabilization: asked(READERS.anything),
   drift: asked(READERS.anything),

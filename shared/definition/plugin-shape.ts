@@ -41,7 +41,7 @@ const SHAPES: Readonly<Record<Exclude<keyof Plugin, 'name'>, Shape>> = {
     connect: 'a function',
     ...optional('zones offline review classify changesLookups makeUp'),
   },
-  extensions: optional('asWritten validate validateReach decide stabilization drift'),
+  extensions: optional('asWritten validate validateReach refuses decide stabilization drift'),
   files: { name: 'text', text: 'text', ...optional('validate replaces') },
   catalogs: { keys: 'a function', get: 'a function' },
   formats: {

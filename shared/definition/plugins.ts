@@ -45,7 +45,7 @@ export interface Naming {
 }
 
 const CONTEXT_MEMBERS =
-  'name stack properties marks metadata physicalId state now signalUrl owner random sibling collection token progress isRepeat startedAt snapshot replacedStates previous child reveal'.split(
+  'name stack properties marks metadata physicalId state now signalUrl isHostReachable owner random sibling collection token progress isRepeat startedAt snapshot replacedStates previous child reveal'.split(
     ' ',
   );
 

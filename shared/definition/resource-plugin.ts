@@ -85,6 +85,8 @@ export interface ResourceContext extends Collections, Clouds {
   readonly now: number;
   /** For a type with `signal` or `serve`: its URL, which needs no credentials. It dies with the resource. */
   readonly signalUrl: string | undefined;
+  /** False if the servers of a cloud cannot call this host's URLs, since it listens only on loopback. */
+  readonly isHostReachable?: boolean;
   /** The top stack's ID. It stays the same when the resource is moved, so it is what to tag a resource with. */
   readonly owner: string;
   /** Unpredictable bytes. */

@@ -86,6 +86,7 @@ export function resourceContext(
     state: fromText(instance.state),
     now: host.clock.now(),
     signalUrl: signalToken && `${host.options.signalBase()}/v1/signal/${signalPath}`,
+    isHostReachable: host.clouds.canReach(host.options.signalBase(), definition.identifier.project),
     random: host.random,
     ...collectionsOf(host, definition.identifier.project, definition.location.simulated),
     async sibling(id, { watch = false } = {}) {

@@ -8,7 +8,8 @@ import type { CloudPlace } from '../../state/common.ts';
 import type { StackRecord } from '../../state/stack.ts';
 import { isUrl } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
-import { TemplateError } from '../../values/diagnostics.ts';
+import { TemplateError, type Diagnostic } from '../../values/diagnostics.ts';
+import { messageOf } from '../../values/thrown.ts';
 import { identical } from '../../values/values.ts';
 import { admit } from '../exports/links.ts';
 import type { StoredStack } from '../live/live-stack.ts';
@@ -158,6 +159,24 @@ export interface Accepted {
   readonly places: readonly CloudPlace[];
 }
 
+async function refusedByClouds(
+  host: Host,
+  { project }: StackIdentifier,
+  { location }: StackSpec,
+  diagnostics: readonly Diagnostic[],
+): Promise<Diagnostic[]> {
+  const clouds = host.clouds.forResource(project, location, {});
+  const errors: Diagnostic[] = [];
+  try {
+    for (const warning of diagnostics.filter(({ severity }) => severity === 'warning'))
+      for (const extension of host.setup.plugins.extensions)
+        if (await extension.refuses?.(warning, clouds)) errors.push({ ...warning, severity: 'error' });
+  } catch (error) {
+    throw new Refusal('invalid', `A cloud could not check the request: ${messageOf(error)}`);
+  }
+  return errors;
+}
+
 /** Throws every mistake at once. */
 export async function accept(
   host: Host,
@@ -182,6 +201,8 @@ export async function accept(
   const errors = checked.diagnostics.filter(({ severity }) => severity === 'error');
   const warnings = simulated ? [] : refusing(host.setup.plugins, checked.diagnostics);
   if (warnings.length > 0) errors.push(...onNewLines(warnings, submission, await given.running()));
+  if (checked.spec && !simulated)
+    errors.push(...(await refusedByClouds(host, identifier, checked.spec, checked.diagnostics)));
   if (errors.length > 0 || !checked.spec) throw new TemplateError(errors);
   const spec = await admit(host, checked.spec, identifier);
   const { places: known = [] } = placement;
