@@ -1,6 +1,6 @@
 import { toJs } from 'calor-engine';
 import { expect, test } from 'vitest';
-import { head, page, pathOf, send } from '../../shared/builtins/openstack/swift/store.ts';
+import { head, page, pathOf, send } from '../../shared/builtins/openstack/objects/store.ts';
 import { attr, cloudWorld, os, ref } from './cloud-world.ts';
 import { LAB } from './lab.ts';
 

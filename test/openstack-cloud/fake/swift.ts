@@ -1,4 +1,4 @@
-// Swift with temporary URLs and nothing else in its pipeline. Headers hold bytes, as they do on the wire.
+// Swift with temporary URLs. It keeps versions if `fake.swift.hasVersions`. Headers hold bytes, as they do on the wire.
 import { createHash, createHmac } from 'node:crypto';
 import { refuseIf, reply } from './cloud.ts';
 
@@ -20,6 +20,8 @@ function listing(items, query) {
 
 export function swift(fake) {
   fake.catalog.set('object-store', (project) => `/object-store/v1/AUTH_${project}`);
+  fake.swift = { hasVersions: false, tempurl: { allowed_digests: ['sha1', 'sha256'] } };
+  fake.on('GET', '/object-store/info', () => ({ swift: {}, tempurl: fake.swift.tempurl }));
   const accounts = fake.table('swift');
   const accountOf = ({ params: { account } }) => {
     if (!accounts.has(account)) accounts.set(account, { headers: {}, containers: new Map() });
@@ -57,7 +59,15 @@ export function swift(fake) {
     describe(request);
     return reply(isNew ? 201 : 202);
   });
-  fake.on('POST', CONTAINER, describe);
+  fake.on('POST', CONTAINER, (request) => {
+    refuseIf(
+      request.headers['x-versions-location'] && !fake.swift.hasVersions,
+      412,
+      'Versioned Writes is disabled',
+    );
+    assign(containerOf(request).headers, request.headers, /^x-versions-location$/);
+    describe(request);
+  });
   fake.on('HEAD', CONTAINER, (request) => {
     const { headers, objects } = containerOf(request);
     return reply(204, null, {
@@ -68,7 +78,7 @@ export function swift(fake) {
   });
   fake.on('GET', CONTAINER, (request) =>
     listing(
-      [...containerOf(request).objects.values()].map(({ body: _body, ...listed }) => listed),
+      [...containerOf(request).objects.values()].map(({ body: _body, stamp: _stamp, ...listed }) => listed),
       request.query,
     ),
   );
@@ -78,15 +88,18 @@ export function swift(fake) {
   });
 
   function isSigned(request) {
-    const { method, path, query, params } = request;
+    const { method, query, params } = request;
     const { headers, containers } = accountOf(request);
     const all = Object.entries({ ...headers, ...containers.get(params.container)?.headers });
     const expires = query.get('temp_url_expires');
-    const signed = `${method}\n${expires}\n${decodeURIComponent(path.replace('/object-store', ''))}`;
+    const prefix = query.get('temp_url_prefix');
+    const covered = `/v1/${params.account}/${params.container}/${prefix ?? params.object}`;
+    const signed = `${method}\n${expires}\n${prefix === null ? '' : 'prefix:'}${covered}`;
+    const digest = fake.swift.tempurl?.allowed_digests ? 'sha256' : 'sha1';
     const fits = ([name, key]) =>
       /-meta-temp-url-key(?:-2)?$/.test(name) &&
-      createHmac('sha256', key).update(signed).digest('hex') === query.get('temp_url_sig');
-    return Number(expires) * 1000 > fake.now() && all.some(fits);
+      createHmac(digest, key).update(signed).digest('hex') === query.get('temp_url_sig');
+    return Number(expires) * 1000 > fake.now() && params.object.startsWith(prefix ?? '') && all.some(fits);
   }
 
   const onObject = (method, handle) =>
@@ -99,21 +112,31 @@ export function swift(fake) {
       },
       { isOpen: true },
     );
-  let writes = 0;
+  /** Swift's times have five decimals. */
+  let tick = 0;
   onObject('PUT', (request) => {
     const { body: given = '', params } = request;
     const body = typeof given === 'string' ? given : JSON.stringify(given);
-    containerOf(request).objects.set(params.object, {
+    const { headers, objects } = containerOf(request);
+    tick = Math.max(tick + 1, fake.now() * 100);
+    const stamp = String(tick).replace(/\d{5}$/, '.$&');
+    const last_modified = `${new Date(Math.floor(tick / 100)).toISOString().slice(0, 19)}${stamp.slice(-6)}0`;
+    const old = headers['x-versions-location'] && objects.get(params.object);
+    if (old) {
+      const name = `${old.name.length.toString(16).padStart(3, '0')}${old.name}/${old.stamp}`;
+      objects.set(name, { ...old, name, last_modified });
+    }
+    objects.set(params.object, {
       name: params.object,
       body,
+      stamp,
       bytes: Buffer.byteLength(body),
       hash: createHash('md5').update(body).digest('hex'),
-      last_modified: new Date(fake.now())
-        .toISOString()
-        .replace('Z', String(writes++ % 1000).padStart(3, '0')),
+      last_modified,
     });
     return reply(201);
   });
-  onObject('GET', (request) => reply(200, objectOf(request).body));
+  onObject('GET', (request) => reply(200, objectOf(request).body, { etag: objectOf(request).hash }));
+  onObject('HEAD', (request) => reply(200, null, { 'content-length': String(objectOf(request).bytes) }));
   onObject('DELETE', (request) => void containerOf(request).objects.delete(objectOf(request).name));
 }

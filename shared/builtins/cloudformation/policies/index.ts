@@ -3,7 +3,7 @@ import { warnOfBootScripts } from '../format/boot-scripts.ts';
 import { CFN } from '../format/names.ts';
 import { CREATION_POLICY, underUpdatePolicy } from './policies.ts';
 import { checkCreationPolicy, checkUpdatePolicy } from './policy-checks.ts';
-import { checkReach } from './reach.ts';
+import { checkReach, lacksSwift } from './reach.ts';
 import { groupDrift, stabilization } from './stabilization.ts';
 
 /** CreationPolicy and UpdatePolicy, and the helper scripts that they wait for. */
@@ -18,6 +18,7 @@ export const policies: Extension = {
       for (const expression of expressionsOf(resource)) warnOfBootScripts(expression, source, found);
   },
   validateReach: checkReach,
+  refuses: lacksSwift,
   decide: underUpdatePolicy,
   stabilization,
   drift: groupDrift,

@@ -7,11 +7,15 @@ import {
   type ResourcePlugin,
   type Sibling,
 } from '../../../plugin.ts';
-import { waitUntil } from '../types/actions.ts';
+import { relayIn } from '../../openstack/objects/relay.ts';
+import { stored, waitUntil } from '../types/actions.ts';
 import { atLeast, between } from '../types/schemas.ts';
-import { HANDLES, reasonOf, signalsIn, type Signal } from './signals.ts';
+import { fetchArrivals, signalsWith, type Arrival } from './inbox.ts';
+import { HANDLES, reasonOf, signalsIn, SWIFT_HANDLE, type Signal } from './signals.ts';
 
 const REASONS_SHOWN = 5;
+/** Nothing wakes a resource when an object comes to Swift. */
+const POLL_SECONDS = 3;
 
 /** What one dialect calls the type, its properties and its attribute. */
 interface Dialect {
@@ -20,6 +24,7 @@ interface Dialect {
   readonly timeout: string;
   readonly timeoutType: 'number' | 'integer';
   readonly count: string;
+  readonly mostSignals?: bigint;
   readonly data: string;
 }
 
@@ -29,11 +34,15 @@ function reasonsOf(signals: readonly Signal[]): string {
 }
 
 /** Goes by when signals arrived, so that the verdict is the same however late it is asked for. */
-function judge(handle: Sibling, count: number, seconds: number, { startedAt, now }: ActionContext): Outcome {
+function judge(
+  handle: string,
+  signals: readonly Signal[],
+  count: number,
+  seconds: number,
+  { startedAt, now }: ActionContext,
+): Outcome {
   const deadline = startedAt + seconds * 1000;
-  const inTime = signalsIn(handle.state)
-    .filter(({ at }) => at <= deadline)
-    .sort((a, b) => a.at - b.at);
+  const inTime = signals.filter(({ at }) => at <= deadline).sort((a, b) => a.at - b.at);
   const successes = inTime.filter(({ status }) => status === 'SUCCESS');
   const enoughAt = Math.max(startedAt, successes[count - 1]?.at ?? Infinity);
   const failures = inTime.filter(({ status, at }) => status === 'FAILURE' && at <= enoughAt);
@@ -41,7 +50,11 @@ function judge(handle: Sibling, count: number, seconds: number, { startedAt, now
   if (successes.length >= count) return { done: true };
   const soFar = `${successes.length} of ${count} received${successes.length > 0 ? ` - ${reasonsOf(successes)}` : ''}`;
   if (now >= deadline) throw new Error(`WaitConditionTimeout: ${soFar}`);
-  return { ...waitUntil(deadline, now), reason: `Waiting for signals to "${handle.name}": ${soFar}` };
+  return { ...waitUntil(deadline, now), reason: `Waiting for signals to "${handle}": ${soFar}` };
+}
+
+function arrivalsIn({ state }: ResourceContext): readonly Arrival[] {
+  return stored<{ arrivals: Arrival[] }>(state).arrivals ?? [];
 }
 
 export function waitConditionType(dialect: Dialect): ResourcePlugin {
@@ -51,17 +64,23 @@ export function waitConditionType(dialect: Dialect): ResourcePlugin {
   async function wait(context: ActionContext): Promise<Outcome> {
     const handle = await handleOf(context, true);
     if (!handle) throw new Error(`Its ${dialect.handle} is not a wait condition handle in this stack`);
-    if (!HANDLES.includes(handle.type)) throw new Error(`"${handle.name}" is not a wait condition handle`);
+    if (![...HANDLES, SWIFT_HANDLE].includes(handle.type))
+      throw new Error(`"${handle.name}" is not a wait condition handle`);
     // In a rehearsal there is no server to send the signals.
     if (handle.properties.string('signal_transport') === 'NO_SIGNAL' || context.stack.location.simulated)
       return { done: true };
     const { properties } = context;
-    return judge(
-      handle,
-      properties.number(dialect.count) ?? 1,
-      properties.number(dialect.timeout) ?? 0,
-      context,
-    );
+    const [count, seconds] = [properties.number(dialect.count) ?? 1, properties.number(dialect.timeout) ?? 0];
+    const relay = relayIn(handle.state);
+    if (!relay) return judge(handle.name, signalsIn(handle.state), count, seconds, context);
+    const known = arrivalsIn(context);
+    const { arrivals, hasMore } = await fetchArrivals(context, relay, known);
+    if (hasMore) return { done: false, progress: null, seconds: 0, state: { arrivals } };
+    const outcome = judge(handle.name, signalsWith(handle.state, arrivals), count, seconds, context);
+    const state = arrivals.length > known.length ? { arrivals } : undefined;
+    return outcome.done
+      ? { ...outcome, state }
+      : { ...outcome, state, seconds: Math.min(outcome.seconds, POLL_SECONDS) };
   }
 
   return {
@@ -83,7 +102,7 @@ export function waitConditionType(dialect: Dialect): ResourcePlugin {
         type: 'integer',
         description: 'How many SUCCESS signals to wait for.',
         default: 1n,
-        constraints: atLeast(1n),
+        constraints: dialect.mostSignals ? between(1n, dialect.mostSignals) : atLeast(1n),
         update: 'in-place',
       },
     },
@@ -101,7 +120,7 @@ export function waitConditionType(dialect: Dialect): ResourcePlugin {
     onlyWaits: true,
     referenceId: ({ name }) => name,
     async attribute(context) {
-      const signals = signalsIn((await handleOf(context, false))?.state);
+      const signals = signalsWith((await handleOf(context, false))?.state, arrivalsIn(context));
       return pythonJson(new Map(signals.map(({ id, data }) => [id, parseJson(data)])), false);
     },
   };

@@ -21,10 +21,12 @@ import { stored } from '../types/actions.ts';
 export const NATIVE_HANDLE = 'OS::Heat::WaitConditionHandle';
 export const UPDATE_HANDLE = 'OS::Heat::UpdateWaitConditionHandle';
 export const CFN_HANDLE = 'AWS::CloudFormation::WaitConditionHandle';
+export const SWIFT_HANDLE = 'OS::Heat::SwiftSignalHandle';
+/** Those that have a URL on this host. */
 export const HANDLES: readonly string[] = [NATIVE_HANDLE, UPDATE_HANDLE, CFN_HANDLE];
 
 /** Characters in all of one handle's signals. Whoever has its URL can send them, so they need a bound. */
-const SIGNALS_SIZE = 1024 * 1024;
+export const SIGNALS_SIZE = 1024 * 1024;
 const SHOWN_REASON = 255;
 
 export type Signal = {
@@ -65,7 +67,10 @@ function nextNumber(signals: readonly Signal[]): string {
 }
 
 /** Adds a signal, or overwrites the one with its ID. Either dialect's spelling is understood. */
-export function recordSignal({ state, now }: ResourceContext, body: ValueMap): SignalOutcome {
+export function recordSignal(
+  { state, now }: Pick<ResourceContext, 'state' | 'now'>,
+  body: ValueMap,
+): SignalOutcome {
   const part = (name: keyof Spelling, fallback: Value): Value => {
     const key = [NATIVE[name], CFN[name]].find((candidate) => body.has(candidate));
     return key === undefined ? fallback : (body.get(key) ?? null);
@@ -94,7 +99,10 @@ export function recordSignal({ state, now }: ResourceContext, body: ValueMap): S
   if (JSON.stringify(signals).length > SIGNALS_SIZE) {
     throw new Error(`This handle's signals would be past the limit of ${SIGNALS_SIZE} characters`);
   }
-  return { reason: `Signal: status:${status} reason:${reasonOf(signal)}`, state: { signals } };
+  return {
+    reason: `Signal: status:${status} reason:${reasonOf(signal)}`,
+    state: { ...stored<object>(state), signals },
+  };
 }
 
 /** The template's metadata, and then each signal under its ID. Data is how a server hands back a password. */

@@ -35,7 +35,8 @@ export const SOFTWARE_PROPERTIES: PropertySchemas = {
   },
   signal_transport: {
     type: 'string',
-    description: 'With NO_SIGNAL nothing is awaited. Every other transport is an HTTP POST to one URL.',
+    description:
+      'With NO_SIGNAL nothing is awaited. On OpenStack, TEMP_URL_SIGNAL is a PUT to Swift. Every other transport is an HTTP POST to one URL.',
     default: 'CFN_SIGNAL',
     constraints: oneOf('CFN_SIGNAL', 'TEMP_URL_SIGNAL', 'HEAT_SIGNAL', 'NO_SIGNAL', 'ZAQAR_SIGNAL'),
   },

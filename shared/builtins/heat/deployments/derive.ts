@@ -18,6 +18,12 @@ import { UNGROUPED } from './stored-config.ts';
 /** Whoever has this URL can answer for the server. */
 const SIGNAL_ID = 'deploy_signal_id';
 
+/** Where a server sends its reply: to this host, or as an object to Swift. */
+export interface ReplyTo {
+  readonly url: string;
+  readonly isSwift: boolean;
+}
+
 function input(name: string, value: Value, description?: string): ValueMap {
   return fromJs({ name, type: 'String', value: new Exact(value), description }) as ValueMap;
 }
@@ -26,12 +32,14 @@ function input(name: string, value: Value, description?: string): ValueMap {
 function standardInputs(
   { properties, stack, name }: ActionContext,
   action: string,
-  url?: string,
+  replyTo?: ReplyTo,
 ): ValueMap[] {
   const { identifier } = stack;
+  const { url, isSwift } = replyTo ?? {};
+  const transport = isSwift ? 'TEMP_URL_SIGNAL' : 'CFN_SIGNAL';
   const signalling = [
     input(SIGNAL_ID, url ?? null, 'The URL that takes the outputs.'),
-    input('deploy_signal_verb', 'POST', 'The HTTP method for that URL.'),
+    input('deploy_signal_verb', isSwift ? 'PUT' : 'POST', 'The HTTP method for that URL.'),
   ];
   return [
     input('deploy_server_id', properties.get('server') ?? null, "The server's ID."),
@@ -42,7 +50,7 @@ function standardInputs(
       "The stack's name and ID.",
     ),
     input('deploy_resource_name', name, "The deployment's name in its stack."),
-    input('deploy_signal_transport', url ? 'CFN_SIGNAL' : 'NO_SIGNAL', 'How the outputs are sent back.'),
+    input('deploy_signal_transport', url ? transport : 'NO_SIGNAL', 'How the outputs are sent back.'),
     ...(url ? signalling : []),
   ];
 }
@@ -127,12 +135,12 @@ export function derivedConfig(
   context: ActionContext,
   source: Config | undefined,
   action: string,
-  url?: string,
+  replyTo?: ReplyTo,
 ): Config {
   const { properties, token, stack, startedAt } = context;
   const inputs = [
     ...ownInputs(source?.inputs ?? [], properties.map('input_values') ?? EMPTY_MAP),
-    ...standardInputs(context, action, url),
+    ...standardInputs(context, action, replyTo),
   ];
   const values = new Map(inputs.map((entry) => [nameOf(entry), entry.get('value') ?? null]));
   const lookUp = (name: string): Value => {

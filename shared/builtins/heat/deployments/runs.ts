@@ -11,7 +11,10 @@ import {
   type Value,
 } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
+import { unlessMissing } from '../../openstack/client/errors.ts';
+import { deleteRelay, relayIn, type Relay } from '../../openstack/objects/relay.ts';
 import { derivedConfig } from './derive.ts';
+import { publish } from './feeds.ts';
 import {
   configMarks,
   configsOf,
@@ -23,16 +26,19 @@ import {
   type Config,
   type Deployment,
 } from './records.ts';
+import { checkDeliverable, fetchReply, relayFor, replyUrl } from './relayed.ts';
 import { STANDARD_OUTPUTS, STATUS_CODE } from './replies.ts';
 
 export const COMPONENT_GROUP = 'component';
 
 /** A reply wakes the resource, so this only covers a wake-up that was lost. */
 const POLL_SECONDS = 60;
+/** Nothing wakes it when the reply comes to Swift. */
+const SWIFT_POLL_SECONDS = 3;
 const TOKEN_BYTES = 24;
 
 /** The derived configs that may exist. Each is noted here before it is stored, so that none is left behind. */
-type State = { readonly configs: readonly string[] };
+type State = { readonly configs: readonly string[]; readonly relay?: Relay };
 
 function configsIn({ state }: ActionContext): readonly string[] {
   return stored<State>(state).configs ?? [];
@@ -71,7 +77,9 @@ async function begin(
   const token = Buffer.from(context.random(TOKEN_BYTES)).toString('hex');
   const base = signalUrl.slice(0, signalUrl.lastIndexOf('/v1/signal/'));
   const url = `${base}/v1/signal/deployments/${stack.identifier.project}/${id}/${token}`;
-  const config = derivedConfig(context, source, action, signals ? url : undefined);
+  const relay = relayIn(context.state);
+  const replyTo = { url: relay ? await replyUrl(context, relay) : url, isSwift: relay !== undefined };
+  const config = derivedConfig(context, source, action, signals ? replyTo : undefined);
   const madeUp = [
     ...STANDARD_OUTPUTS,
     ...config.outputs.filter((one) => !one.get('error_output')).map(nameOf),
@@ -115,25 +123,25 @@ export async function run(context: ActionContext, action: string): Promise<Outco
   const hasBegun = before?.configId === token;
   if (!hasBegun && !actsIn(action, context.properties, source))
     return { done: true, physicalId, secret: before ? undefined : false };
-  if (!configsIn(context).includes(token))
-    return {
-      done: false,
-      physicalId,
-      progress: null,
-      seconds: 0,
-      state: { configs: [...configsIn(context), token] },
-    };
-  const deployment = hasBegun ? before : await begin(context, action, source, before);
+  if (!configsIn(context).includes(token)) {
+    if (action !== 'DELETE') await checkDeliverable(context);
+    const state: State = { configs: [...configsIn(context), token], relay: await relayFor(context, !before) };
+    return { done: false, physicalId, progress: null, seconds: 0, state };
+  }
+  const relay = relayIn(context.state);
+  const begun = hasBegun ? before : await begin(context, action, source, before);
+  if (progress !== 'begun') await publish(context, begun.serverId);
+  const deployment = relay && hasBegun ? await fetchReply(context, relay, begun) : begun;
   const { status, reason, serverId } = deployment;
   await removeConfigs(context, token);
   if (status === 'FAILED') throw new Error(reason);
-  const state = { configs: [token] };
+  const state: State = { configs: [token], relay };
   const secret = marksAt(deploymentMarks(deployment), 'outputValues') !== undefined;
   if (status === 'COMPLETE') return { done: true, state, secret };
   return {
     done: false,
     progress: 'begun',
-    seconds: POLL_SECONDS,
+    seconds: relay ? SWIFT_POLL_SECONDS : POLL_SECONDS,
     secret,
     state,
     reason: `Waiting for a signal from ${serverId}`,
@@ -146,10 +154,12 @@ export async function remove(context: ActionContext): Promise<Outcome> {
   const last = await deploymentsOf(context).get(id);
   const isUnanswered =
     last?.action === 'CREATE' && last.status === 'IN_PROGRESS' && last.updatedAt === undefined;
-  const isOver = !last && context.progress === 'begun';
+  const isOver = !last && (context.progress ?? null) !== null;
   const outcome = last?.isServerGone || isUnanswered || isOver ? undefined : await run(context, 'DELETE');
   if (outcome?.done === false) return outcome;
-  await removeDeployment(context, id, properties.string('server') ?? '');
+  const serverId = properties.string('server') ?? '';
+  await removeDeployment(context, id, serverId);
   await removeConfigs(context);
-  return { done: true };
+  await publish(context, serverId).catch(unlessMissing);
+  return deleteRelay(context);
 }

@@ -1,5 +1,6 @@
 import { fromJs, pythonJson, type AttributeSchema, type ResourcePlugin } from '../../../plugin.ts';
 import { oneOf } from '../../common/types/schemas.ts';
+import { closeInbox, inboxCommand, inboxUrl, openInbox, singleQuoted } from '../../common/waiting/inbox.ts';
 import {
   NATIVE,
   NATIVE_HANDLE,
@@ -7,15 +8,13 @@ import {
   signalBody,
   signalMetadata,
 } from '../../common/waiting/signals.ts';
+import { relayIn, takesSwift } from '../../openstack/objects/relay.ts';
 
 const TOKEN_SIGNAL = 'TOKEN_SIGNAL';
+const TEMP_URL_SIGNAL = 'TEMP_URL_SIGNAL';
 
 /** The URL is the credential. Scripts still put `token` in a header, so it must not be empty. */
 const TOKEN = 'unused';
-
-function singleQuoted(text: string): string {
-  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}
 
 /** A URL of ordinary characters is left bare, since scripts also run the command from a variable. */
 function curlCommand(url: string): string {
@@ -38,11 +37,11 @@ export const waitConditionHandle: ResourcePlugin = {
     signal_transport: {
       type: 'string',
       description:
-        'With NO_SIGNAL nothing is awaited. Every other transport is an HTTP POST or PUT to one URL.',
+        'With NO_SIGNAL nothing is awaited. On OpenStack, TEMP_URL_SIGNAL is a PUT to Swift. Every other transport is an HTTP POST or PUT to one URL.',
       default: TOKEN_SIGNAL,
       constraints: oneOf(
         'CFN_SIGNAL',
-        'TEMP_URL_SIGNAL',
+        TEMP_URL_SIGNAL,
         'HEAT_SIGNAL',
         'NO_SIGNAL',
         'ZAQAR_SIGNAL',
@@ -65,16 +64,24 @@ export const waitConditionHandle: ResourcePlugin = {
       context.warn('no-effect', message, 'signal_transport');
     }
   },
-  create: () => ({ done: true }),
-  attribute({ properties, signalUrl }, name) {
+  async create(context) {
+    const transport = context.properties.string('signal_transport');
+    // Of the other transports, only `curl_cli` leaves the method to Calor, and Swift takes no POST.
+    const mayUseSwift = transport === TEMP_URL_SIGNAL || transport === TOKEN_SIGNAL;
+    const usesSwift =
+      relayIn(context.state) ?? (mayUseSwift && (await takesSwift(context, transport === TEMP_URL_SIGNAL)));
+    return usesSwift ? openInbox(context) : { done: true };
+  },
+  delete: closeInbox,
+  attribute({ properties, signalUrl, state }, name) {
     if (signalUrl === undefined) return null;
     const transport = properties.string('signal_transport');
     if (transport !== TOKEN_SIGNAL) {
-      const details = transport === 'NO_SIGNAL' ? {} : { alarm_url: signalUrl };
+      const details = transport === 'NO_SIGNAL' ? {} : { alarm_url: inboxUrl(state) ?? signalUrl };
       return name === 'signal' ? pythonJson(fromJs(details)) : null;
     }
     if (name === 'signal') return pythonJson(fromJs({ endpoint: signalUrl, token: TOKEN }));
-    if (name === 'curl_cli') return curlCommand(signalUrl);
+    if (name === 'curl_cli') return inboxCommand(state) ?? curlCommand(signalUrl);
     return name === 'token' ? TOKEN : signalUrl;
   },
   metadata: (context) => signalMetadata(context, NATIVE),

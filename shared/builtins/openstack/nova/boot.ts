@@ -7,6 +7,7 @@ import { generatedName, makeMarked, markText } from '../rest/marks.ts';
 import { requestedDisks } from './disks.ts';
 import { groupIds, requestedNetworks, takeOver } from './interfaces.ts';
 import { nicsOf } from './nics.ts';
+import { contextOf, preparePolling } from './polling.ts';
 import type { ServerJob } from './servers.ts';
 import { bootText } from './user-data.ts';
 
@@ -26,8 +27,8 @@ export function metadataOf(properties: Properties): Record<string, string> {
 }
 
 /** As base64. cloud-init unpacks what is compressed. */
-export async function userDataOf({ context }: ServerJob): Promise<string | undefined> {
-  const bytes = Buffer.from(await bootText(context, { partName: 'cloud-config' }));
+export async function userDataOf(job: ServerJob): Promise<string | undefined> {
+  const bytes = Buffer.from(await bootText(contextOf(job), { partName: 'cloud-config' }));
   const plain = bytes.toString('base64');
   if (plain.length <= LONGEST_USER_DATA) return plain || undefined;
   const packed = Buffer.from(gzipSync(bytes, { level: 9, mtime: 0 })).toString('base64');
@@ -56,6 +57,7 @@ export async function boot(job: ServerJob): Promise<Item> {
     idOf(cloud, FLAVOR, wanted.flavor ?? ''),
     groupIds(job),
   ]);
+  await preparePolling(job);
   const mark = wanted.name
     ? { field: 'description', value: markText(job), name }
     : { field: 'name', value: name, name };

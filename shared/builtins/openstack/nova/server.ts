@@ -17,13 +17,14 @@ import { boot, LONGEST_NAME, metadataOf } from './boot.ts';
 import { CHANGES } from './changes.ts';
 import { leadFloatingIps, releaseInterfaces } from './interfaces.ts';
 import { matched, nicsOf, portsOf, writtenNics } from './nics.ts';
+import { adoptPolling, endPolling, namedObject, recordPolling, updatePolling } from './polling.ts';
 import { CHECKS, PROPERTIES, type Nic, type ServerProperties } from './schema.ts';
 import { act, idleServer, imageOf, LIFECYCLE, type Server, type ServerJob } from './servers.ts';
 import { restore, snapshot } from './snapshots.ts';
 import { hasFlavor, putTags, update } from './update.ts';
 import { collectorSettings, resourceMetadata, servedMetadata } from './user-data.ts';
 
-/** The ID of a server that Nova has yet to accept, and that has ports to delete or give back all the same. */
+/** The ID of a server that Nova has yet to accept, and that has ports or a container to delete all the same. */
 const UNMADE = 'unmade-';
 
 interface Found {
@@ -54,10 +55,11 @@ async function create(job: ServerJob): Promise<void> {
     try {
       job.id = state['server'] = (await boot(job)).id;
     } finally {
-      if (state['ports'] ?? state['taken']) job.id ||= UNMADE + job.context.token;
+      if (state['ports'] ?? state['taken'] ?? state['relay']) job.id ||= UNMADE + job.context.token;
     }
     throw new Wait('The server is in the status BUILD', 2);
   }
+  await once(job, 'recorded', () => recordPolling(job));
   await removeTwins(job, SERVER);
   const found = await lookAt(job);
   if (wanted.tags && !(await cloud.supports('compute', '2.52'))) await putTags(job);
@@ -67,6 +69,7 @@ async function create(job: ServerJob): Promise<void> {
 
 async function change(job: ServerJob): Promise<void> {
   await update(job);
+  await once(job, 'published', () => updatePolling(job));
   const names = Object.keys(PROPERTIES).filter((name) => changed(job, name as keyof ServerProperties));
   if (affected(PROPERTIES, ATTRIBUTES, names).length > 0) await report(job, await lookAt(job), names);
 }
@@ -83,6 +86,7 @@ async function destroy(job: ServerJob): Promise<void> {
   });
   await releaseInterfaces(job);
   await removeTwins(job, PORT);
+  await endPolling(job);
 }
 
 async function adopt(job: ServerJob): Promise<Found> {
@@ -141,12 +145,16 @@ export const server: OpenStackType = {
       ...routerLinks(subject),
     ],
     ...CHANGES,
+    // A running server cannot be told to poll another object.
+    replaces: (change) =>
+      !!CHANGES.replaces?.(change) || namedObject(change.properties) !== namedObject(change.previous),
+    fixedName: (properties) => namedObject(properties) ?? CHANGES.fixedName?.(properties),
   }),
   create: run(create),
   update: run(change, true),
   delete: run(destroy),
   read: run(read),
-  adopt: run(adopt),
+  adopt: run((job) => adopt(job).then(() => adoptPolling(job))),
   suspend: run(switchTo('suspend')),
   resume: run(switchTo('resume')),
   snapshot: run(snapshot),

@@ -8,6 +8,7 @@ import {
   type Value,
   type ValueMap,
 } from '../../../plugin.ts';
+import { stored } from '../../common/types/actions.ts';
 import { multipart, splitMultipart, textPart } from '../../heat/config/mime.ts';
 import { yamlText } from '../../heat/config/yaml-text.ts';
 import { deployedConfigs } from '../../heat/deployments/records.ts';
@@ -25,15 +26,24 @@ export interface Extras {
 
 const TOOLS_FOLDER = '/var/lib/heat-cfntools';
 
-export function collectorSettings({ signalUrl }: ResourceContext): Value {
-  return fromJs({ collectors: ['request'], request: { metadata_url: `${signalUrl}/${METADATA}` } });
+/** In Swift, if the server was made to poll there. */
+function metadataUrl({ state, signalUrl }: ResourceContext): string {
+  return stored<{ pollUrl: string }>(state).pollUrl ?? `${signalUrl}/${METADATA}`;
 }
 
-function takesDeployments({ properties }: ResourceContext): boolean {
+export function collectorSettings(context: ResourceContext): Value {
+  return fromJs({ collectors: ['request'], request: { metadata_url: metadataUrl(context) } });
+}
+
+export function takesDeployments({ properties }: Pick<ResourceContext, 'properties'>): boolean {
   return properties.string('user_data_format') === 'SOFTWARE_CONFIG';
 }
 
-function withCollector(context: ResourceContext, deployments: readonly Value[], reveal: boolean): ValueMap {
+export function withCollector(
+  context: ResourceContext,
+  deployments: readonly Value[],
+  reveal: boolean,
+): ValueMap {
   if (!takesDeployments(context)) return context.metadata;
   return new Map([
     ...context.metadata,
@@ -52,7 +62,7 @@ export async function resourceMetadata(context: ResourceContext, reveal = false)
 
 function agentFiles(context: ResourceContext): [path: string, content: string][] {
   const metadata = withCollector(context, [], true);
-  const settings = `[DEFAULT]\ncommand = os-refresh-config\ncollectors = request\n\n[request]\nmetadata_url = ${context.signalUrl}/${METADATA}\n`;
+  const settings = `[DEFAULT]\ncommand = os-refresh-config\ncollectors = request\n\n[request]\nmetadata_url = ${metadataUrl(context)}\n`;
   const files: [string, string][] =
     metadata.size > 0 ? [[`${TOOLS_FOLDER}/cfn-init-data`, jsonText(metadata)]] : [];
   return takesDeployments(context) ? [...files, ['/etc/os-collect-config.conf', settings]] : files;

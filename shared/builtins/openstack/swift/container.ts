@@ -8,7 +8,7 @@ import { action, noted, type Job } from '../rest/job.ts';
 import { generatedName } from '../rest/marks.ts';
 import { flag, IN_PLACE, mapOf, text, type Fields } from '../rest/schema.ts';
 import { hold, isLeftToAnother } from './holders.ts';
-import { head, page, pathOf, purge, send, SWIFT, type Headers } from './store.ts';
+import { head, page, pathOf, purge, send, SWIFT, type Headers } from '../objects/store.ts';
 
 interface Wanted extends Data {
   readonly name?: string;

@@ -2,7 +2,7 @@
 import type { Collection } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import type { Job } from '../rest/job.ts';
-import { pathOf, SWIFT } from './store.ts';
+import { pathOf, SWIFT } from '../objects/store.ts';
 
 interface Holder {
   readonly token: string;

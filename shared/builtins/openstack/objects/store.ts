@@ -21,6 +21,8 @@ const BATCH = 100;
 const SETTLING_SECONDS = 120;
 
 export function pathOf(container: string, object?: string): string {
+  // Even escaped, it would make the rest the name of an object.
+  if (container.includes('/')) throw new Error('The name of a container cannot have a slash');
   const own = `/${segment(container)}`;
   if (object === undefined) return own;
   // A URL would take such a name as a step. Swift reads an escaped slash as a slash.
@@ -40,8 +42,8 @@ export function send(
 }
 
 /** Of the account, with an empty path. */
-export async function head(cloud: OpenStack, path: string): Promise<Headers | undefined> {
-  const reply = await send(cloud, 'HEAD', path).catch(unlessMissing);
+export async function head(cloud: OpenStack, path: string, headers?: Headers): Promise<Headers | undefined> {
+  const reply = await send(cloud, 'HEAD', path, headers).catch(unlessMissing);
   const texts = Object.entries(reply?.headers ?? {}).map(([name, bytes = '']) => [
     name,
     Buffer.from(bytes, 'latin1').toString(),
@@ -55,6 +57,17 @@ export async function page(cloud: OpenStack, container: string, query: Query = {
   return (
     (await cloud.call<Listed[] | null>(SWIFT, 'GET', pathOf(container), call).catch(unlessMissing)) ?? []
   );
+}
+
+/** A cloud may give shorter pages than are asked for, so only an empty one is the last. */
+export async function listing(cloud: OpenStack, container: string): Promise<Listed[]> {
+  const objects: Listed[] = [];
+  for (;;) {
+    const marker = objects.at(-1)?.name;
+    const next = await page(cloud, container, { marker });
+    if (next.length === 0 || next.at(-1)?.name === marker) return objects;
+    objects.push(...next);
+  }
 }
 
 /** Deletes the objects, over as many calls as it takes, and then the container. */
