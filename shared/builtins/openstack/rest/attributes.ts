@@ -50,7 +50,8 @@ export function attributeSchemas(fields: Fields, attributes: Attributes): Record
       mirrors: sourceOf(fields, name, one),
     },
   ]);
-  return { ...Object.fromEntries(own), show: { type: 'map', description: 'All that the cloud says of it.' } };
+  const show = { type: 'map', description: 'All that the cloud says of it.' } as const;
+  return attributes['show'] ? Object.fromEntries(own) : { ...Object.fromEntries(own), show };
 }
 
 export function valueOf(name: string, attribute: Attribute, item: Item, cloud?: OpenStack): unknown {

@@ -144,3 +144,12 @@ export function holds(real: Json | undefined, wanted: Json | undefined): boolean
     typeof data === 'object' && data !== null ? JSON.stringify(data) : canonical(String(data ?? ''));
   return asText(real) === asText(wanted);
 }
+
+/** For a service that takes only text as the values of a map. */
+export function asTexts(data: Data = {}): Record<string, string> {
+  const entries = Object.entries(data).map(([key, one]) => [
+    key,
+    typeof one === 'string' ? one : JSON.stringify(one),
+  ]);
+  return Object.fromEntries(entries) as Record<string, string>;
+}

@@ -7,10 +7,18 @@ import { baseType, type OpenStackType, type TypeFacts } from './base-type.ts';
 import { compare } from './drift.ts';
 import { cleared, encode, encodeWith, isArray, isObject, plain } from './fields.ts';
 import { existing, forget, post, put, remove, type Data, type Item } from './items.ts';
-import { action, changed, once, Wait, type Action, type Job } from './job.ts';
+import { action, changed, noted, once, Wait, type Action, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
 import { removeAndWait, settled, type Lifecycle } from './lifecycle.ts';
-import { generatedName, makeMarked, makeUnmarked, MARK_KEY, markText, removeTwins } from './marks.ts';
+import {
+  generatedName,
+  makeMarked,
+  makeOnce,
+  makeUnmarked,
+  MARK_KEY,
+  markText,
+  removeTwins,
+} from './marks.ts';
 import { madeUpId } from './same-names.ts';
 
 export interface ItemType<P = Data> extends TypeFacts {
@@ -19,9 +27,10 @@ export interface ItemType<P = Data> extends TypeFacts {
   readonly under?: { readonly property: string; readonly path: (id: string) => string };
   /**
    * The member that takes the mark of an item with a name of the user's: text, `tags` or `metadata`. If it is a
-   * property too, the mark is erased once the ID is stored. For an item with none, the members that tell it apart.
+   * property too, the mark is erased once the ID is stored. For an item with none, the members that tell it apart,
+   * or a way to list the items that are just like it.
    */
-  readonly mark: string | readonly string[];
+  readonly mark: string | readonly string[] | ((members: Data, job: Job<P>) => Promise<Item[]>);
   /** For an item with no mark: whether it is the one asked for, where those members do not settle that. */
   isTheSame?(members: Data, item: Item): boolean;
   /** Of a name that is made for it. */
@@ -37,6 +46,10 @@ export interface ItemType<P = Data> extends TypeFacts {
   finish?(job: Job<P>, item: Item): Promise<void>;
   /** Comes before the delete, and may be repeated. It may give that request's options. */
   beforeDelete?(job: Job<P>): Promise<Call | void>;
+  /** Takes over what `finish` would have made. */
+  adopted?(job: Job<P>): Promise<void>;
+  /** The members that a check compares with the properties, if the item has them in another form. */
+  compared?(item: Item): Item;
   /** Adds to `job.drift` what a comparison of the members cannot show. */
   inspect?(job: Job<P>, item: Item): Promise<void> | void;
   /** Sees what an action throws, and may throw something that says more. */
@@ -100,15 +113,20 @@ class ItemActions<P> {
     forget(job.cloud, kind);
   }
 
-  async adopt(job: Job<P>): Promise<Item> {
+  async adopt(job: Job<P>): Promise<void> {
+    await this.#look(job);
+    await this.facts.adopted?.(job);
+  }
+
+  async #look(job: Job<P>): Promise<Item> {
     const item = await this.#settled(job, await this.#kindFor(job));
     await this.#report(job, item);
     return item;
   }
 
   async read(job: Job<P>): Promise<void> {
-    const item = await this.adopt(job);
-    await compare(job, this.facts.properties, item);
+    const item = await this.#look(job);
+    await compare(job, this.facts.properties, this.facts.compared?.(item) ?? item);
     await this.facts.inspect?.(job, item);
   }
 
@@ -147,6 +165,11 @@ class ItemActions<P> {
     const members = await this.#body(job, await encode(job.cloud, properties, this.#named(job)));
     const send = (body: Data) => (): Promise<Item> =>
       this.facts.post?.(body, job) ?? post(job.cloud, kind, body);
+    if (typeof field === 'function') {
+      const before = await noted(job, 'before', async () => (await field(members, job)).map(({ id }) => id));
+      const look = async () => (await field(members, job)).find(({ id }) => !before.includes(id));
+      return makeOnce(job, look, send(members));
+    }
     const name = typeof members['name'] === 'string' ? members['name'] : undefined;
     if (name === generatedName(job, this.facts.longestName))
       return makeMarked(job, kind, { field: 'name', value: name, name }, send(members));

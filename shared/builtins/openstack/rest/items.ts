@@ -1,8 +1,8 @@
 // Reads and writes the items of a collection, and finds one by its name.
 import { isUuid, type Json } from '../../../plugin.ts';
 import { segment, type Call, type OpenStack, type Query } from '../client/client.ts';
-import { BadName, gone, unlessMissing } from '../client/errors.ts';
-import { IMAGE, KEY_PAIR, SERVER, type Kind } from './kinds.ts';
+import { BadName, gone, hasStatus, unlessMissing } from '../client/errors.ts';
+import { DOMAIN, IMAGE, KEY_PAIR, PROJECT, USER, type Kind } from './kinds.ts';
 
 /** A JSON object whose members are left out where they are `undefined`. */
 export type Data = { readonly [name: string]: Json | undefined };
@@ -11,8 +11,8 @@ export type Item = Data & { readonly id: string };
 /** Long enough for the members of a group to share one reading. */
 const CATALOGUE_SECONDS = 20;
 
-export function pathOf({ path }: Kind, id: string): string {
-  return `${path}/${segment(id)}`;
+export function pathOf({ path, hasUrlIds }: Kind, id: string): string {
+  return `${path}/${segment(hasUrlIds ? id.slice(id.lastIndexOf('/') + 1) : id)}`;
 }
 
 function identified<T>({ idField = 'id' }: Kind, item: Data): T {
@@ -67,13 +67,40 @@ export async function list<T = Item>(cloud: OpenStack, kind: Kind, query?: Query
 }
 
 /** Not every service applies the filter, or applies it exactly, so the names are compared here too. */
-export async function called(cloud: OpenStack, kind: Kind, name: string): Promise<Item[]> {
-  // Nova takes a pattern.
-  const filter = kind === SERVER ? `^${name.replace(/[^\w-]/gu, '.+')}$` : name;
-  return (await list(cloud, kind, { name: filter })).filter((item) => item['name'] === name);
+export async function called(cloud: OpenStack, kind: Kind, name: string, more?: Query): Promise<Item[]> {
+  const all = await list(cloud, kind, { ...(kind.byName?.(name) ?? { name }), ...more });
+  const ignoresCase = kind.service === 'identity' || kind.service === 'dns';
+  const folded = (text: Json | undefined) =>
+    ignoresCase && typeof text === 'string' ? text.toLowerCase() : text;
+  return all.filter((item) => folded(item['name']) === folded(name));
+}
+
+/** In Keystone a name is unique only within a domain, which `name{domain}` gives. */
+async function identities(cloud: OpenStack, kind: Kind, text: string): Promise<Item[]> {
+  const [, name, domain] = /^(.+)\{([^{}]+)\}$/.exec(text) ?? [];
+  try {
+    if (name !== undefined && domain !== undefined) {
+      const domains = await identities(cloud, DOMAIN, domain);
+      return domains[0] ? await called(cloud, kind, name, { domain_id: domains[0].id }) : [];
+    }
+    const byId = await show(cloud, kind, text);
+    return byId ? [byId] : await called(cloud, kind, text);
+  } catch (error) {
+    // Only an administrator can look up names, but everyone knows their own.
+    const { user, project } = await cloud.identity();
+    const own = kind === USER ? user : kind === PROJECT ? project : undefined;
+    if (hasStatus(error, 403) && own?.name === text) return [{ id: own.id, name: own.name }];
+    throw error;
+  }
+}
+
+function looksLikeId(kind: Kind, name: string): boolean {
+  if (kind.hasUrlIds) return /^https?:\/\/.*[^/.]$/.test(name);
+  return kind.service === 'identity' ? /^[\da-f]{32}$/.test(name) : isUuid(name);
 }
 
 async function candidates(cloud: OpenStack, kind: Kind, name: string): Promise<Item[]> {
+  if (kind.service === 'identity') return identities(cloud, kind, name);
   if (kind.isCatalogue) {
     const all = await cloud.remember(`all of ${kind.path}`, CATALOGUE_SECONDS, () => list(cloud, kind));
     const found = [all.filter(({ id }) => id === name), all.filter((item) => item['name'] === name)].find(
@@ -81,8 +108,8 @@ async function candidates(cloud: OpenStack, kind: Kind, name: string): Promise<I
     );
     if (found) return found;
   }
-  // Only Keystone, flavors and key pairs have IDs that are not UUIDs.
-  const mayBeId = isUuid(name) || kind.service === 'identity' || kind.isCatalogue || kind === KEY_PAIR;
+  // A flavor's or a key pair's ID can be any text.
+  const mayBeId = isUuid(name) || looksLikeId(kind, name) || kind.isCatalogue || kind === KEY_PAIR;
   const byId = mayBeId ? await show(cloud, kind, name) : undefined;
   if (byId || kind === KEY_PAIR) return byId ? [byId] : [];
   const all = await called(cloud, kind, name);
@@ -111,9 +138,9 @@ export function find(cloud: OpenStack, kind: Kind, name: string): Promise<Item> 
   );
 }
 
-/** A UUID is taken on trust: the service that is given it will say if it is wrong. */
+/** An ID is taken on trust: the service that is given it will say if it is wrong. */
 export async function idOf(cloud: OpenStack, kind: Kind, name: string): Promise<string> {
-  if (kind === KEY_PAIR || (isUuid(name) && !kind.isCatalogue)) return name;
+  if (kind === KEY_PAIR || (looksLikeId(kind, name) && !kind.isCatalogue)) return name;
   return (await find(cloud, kind, name)).id;
 }
 

@@ -1,4 +1,5 @@
 // The collections of the services' APIs that a template can name an item of.
+import type { Query } from '../client/client.ts';
 import type { Service } from '../client/services.ts';
 
 export interface Kind {
@@ -15,6 +16,10 @@ export interface Kind {
   readonly listPath?: string;
   /** The member that has an item's ID, if not `id`. */
   readonly idField?: string;
+  /** An item's ID is its URL. Only the end of that is used, so no request goes where a template says. */
+  readonly hasUrlIds?: boolean;
+  /** The query that lists those with a name, if that is not `name`. */
+  readonly byName?: (name: string) => Query;
   /** The custom constraints that ask for one. */
   readonly constraints?: readonly string[];
   /** The types that make one with a `name`. */
@@ -73,6 +78,8 @@ export const FLOATING_IP = kind('network', 'floatingip', '/floatingips', { noun:
 export const SERVER = kind('compute', 'server', '/servers', {
   ...named('nova.server', 'Nova::Server'),
   listPath: '/servers/detail',
+  // Nova takes a pattern.
+  byName: (name) => ({ name: `^${name.replace(/[^\w-]/gu, '.+')}$` }),
 });
 export const FLAVOR = kind('compute', 'flavor', '/flavors', {
   ...named('nova.flavor', 'Nova::Flavor'),
@@ -137,6 +144,33 @@ export const PROJECT = kind(
   named('keystone.project', 'Keystone::Project'),
 );
 export const USER = kind('identity', 'user', '/users', named('keystone.user', 'Keystone::User'));
+export const GROUP = kind('identity', 'group', '/groups', named('keystone.group', 'Keystone::Group'));
+export const ROLE = kind('identity', 'role', '/roles', named('keystone.role', 'Keystone::Role'));
+export const DOMAIN = kind('identity', 'domain', '/domains', named('keystone.domain'));
+const REGION = kind('identity', 'region', '/regions', named('keystone.region'));
+const CATALOG_SERVICE = kind('identity', 'service', '/services', named('keystone.service'));
+
+export const ZONE = kind('dns', 'zone', '/zones', {
+  ...named('designate.zone', 'Designate::Zone'),
+  one: undefined,
+});
+
+function keyManaged(one: string, ...types: string[]): Kind {
+  return kind('key-manager', one, `/${one}s`, {
+    ...named(`barbican.${one}`, ...types.map((type) => `Barbican::${type}`)),
+    one: undefined,
+    idField: `${one}_ref`,
+    hasUrlIds: true,
+  });
+}
+
+export const SECRET = keyManaged('secret', 'Secret');
+export const SECRET_CONTAINER = keyManaged(
+  'container',
+  'GenericContainer',
+  'CertificateContainer',
+  'RSAContainer',
+);
 
 /** Those that custom constraints name. */
 const CONSTRAINED: readonly Kind[] = [
@@ -166,6 +200,14 @@ const CONSTRAINED: readonly Kind[] = [
   BALANCER_PROVIDER,
   PROJECT,
   USER,
+  GROUP,
+  ROLE,
+  DOMAIN,
+  REGION,
+  CATALOG_SERVICE,
+  ZONE,
+  SECRET,
+  SECRET_CONTAINER,
 ];
 
 export function kindAskedBy(constraint: string): Kind | undefined {

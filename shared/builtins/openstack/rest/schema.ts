@@ -29,6 +29,7 @@ export type Fields = Readonly<Record<string, Field>>;
 type More = Partial<Field>;
 
 export const IN_PLACE = { update: 'in-place' } as const;
+export const HIDDEN = { secret: true } as const;
 export const REQUIRED = { required: true } as const;
 
 function field(first: Field, more: readonly More[]): Field {
@@ -68,6 +69,10 @@ export function among(...values: Value[]): More {
 
 export function within(min: number, max?: number): More {
   return { constraints: [{ kind: 'range', min: BigInt(min), max: max === undefined ? max : BigInt(max) }] };
+}
+
+export function upTo(characters: number): More {
+  return { constraints: [{ kind: 'length', max: BigInt(characters) }] };
 }
 
 /** A custom constraint that needs no cloud. Blank text counts as not set, so it is let through. */

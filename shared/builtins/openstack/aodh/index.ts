@@ -1,0 +1,1 @@
+export { alarms as aodhTypes } from './rules.ts';
