@@ -31,6 +31,15 @@ export interface Tls {
 /** Under the time that the engine gives one call of an action. */
 const TIMEOUT_MS = 40_000;
 
+/** An object in Swift may say that it is JSON and not be. */
+function parsed(text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return null;
+  }
+}
+
 export async function httpSender(tls: Tls = {}): Promise<Send> {
   const { EnvHttpProxyAgent, request } = (await import('undici')).default;
   const dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls });
@@ -42,8 +51,8 @@ export async function httpSender(tls: Tls = {}): Promise<Send> {
       const headers = Object.fromEntries(
         Object.entries(reply.headers).map(([name, one]) => [name, String(one)]),
       );
-      const isJson = text !== '' && /json/.test(headers['content-type'] ?? '');
-      return { status: reply.statusCode, headers, text, body: isJson ? (JSON.parse(text) as Json) : null };
+      const isJson = /json/.test(headers['content-type'] ?? '');
+      return { status: reply.statusCode, headers, text, body: isJson ? parsed(text) : null };
     } catch (cause) {
       const isLasting = /CERT|SIGNATURE|TLS|SSL|INVALID_ARG/.test(String(flagOf(cause, 'code')));
       const error = new Error(`${new URL(url).origin} gave no answer: ${messageOf(cause)}`);
