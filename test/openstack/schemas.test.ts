@@ -9,7 +9,7 @@ import { hot, ON_AWS } from './templates.ts';
 
 const MAPPED = [...PLUGINS, ...TEMPLATES]
   .flatMap((one) => ('types' in one ? one.types : typesOf(one)).map((type) => ({ ...one, type })))
-  .filter(({ type }) => TYPES.has(type));
+  .filter(({ type }) => type.startsWith('OS::'));
 
 /** Each native property at any depth and in every spelling, with what the mapping has for it. */
 function answers(fields: Fields = {}, mapped?, path: string[] = []) {

@@ -9,9 +9,10 @@ import {
   whereClause,
 } from '../common/alarm-settings.ts';
 import { checkOneOf, notSecret } from '../common/checks.ts';
+import { applied, type Differences } from '../common/native.ts';
 import { noEffect, refused } from '../common/schema.ts';
 import { setting } from '../common/table.ts';
-import type { BuiltInTemplate } from './built-in.ts';
+import { builtIn, type BuiltInTemplate } from './built-in.ts';
 
 const CPUS = 'aws_cpus_per_server';
 const NO_QUEUES = refused('there are no Zaqar queues');
@@ -20,7 +21,11 @@ const STATISTIC = refused(
   ...Object.keys(STATISTICS),
 );
 
-const COMMON = {
+const PERIOD = { implied: 300n };
+
+const COMMON: Differences = {
+  ...applied('threshold', 'description', 'enabled', 'repeat_actions', ...ACTION_LISTS.map(([list]) => list)),
+  evaluation_periods: { implied: 1n },
   comparison_operator: refused('CloudWatch compares by gt, ge, lt or le', ...Object.keys(OPERATORS)),
   alarm_queues: NO_QUEUES,
   ok_queues: NO_QUEUES,
@@ -38,37 +43,23 @@ const COMMON_CHECKS: readonly ((context: ValidationContext) => void)[] = [
   }),
 ];
 
-const COMMON_PARAMETERS = `  threshold: {type: number}
-  comparison_operator: {type: string, default: ''}
-  evaluation_periods: {type: number, default: 1}
-  description: {type: string, default: ''}
-  enabled: {type: boolean, default: true}
-  alarm_actions: {type: json, default: []}
-  ok_actions: {type: json, default: []}
-  insufficient_data_actions: {type: json, default: []}
-  repeat_actions: {type: boolean, default: true}
-  # Accepted, and not applied
-  severity: {type: string, default: low}
-  time_constraints: {type: json, default: []}
-  alarm_queues: {type: json, default: []}
-  ok_queues: {type: json, default: []}
-  insufficient_data_queues: {type: json, default: []}`;
-
 const PASSED_ON = ['threshold', 'comparison_operator', ...ACTION_LISTS.map(([list]) => list)]
   .map((name) => `      ${name}: {get_param: ${name}}`)
   .join('\n');
 
-export const alarm: BuiltInTemplate = {
+export const alarm = builtIn({
   name: 'alarm.yaml',
   types: [
     'OS::Aodh::GnocchiAggregationByResourcesAlarm',
     'OS::Ceilometer::GnocchiAggregationByResourcesAlarm',
   ],
-  properties: {
+  differences: {
     ...COMMON,
+    ...applied('query'),
+    granularity: PERIOD,
     metric: refused('only cpu_util and cpu are measured', 'cpu_util', 'cpu'),
     resource_type: refused('only instances are measured', 'instance'),
-    aggregation_method: STATISTIC,
+    aggregation_method: { ...STATISTIC, implied: 'mean' },
   },
   checks: [
     notSecret('description'),
@@ -97,17 +88,12 @@ export const alarm: BuiltInTemplate = {
         );
     },
   ],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: An Aodh alarm on the CPU use of a set of servers, as a CloudWatch alarm.
 
 parameters:
-  metric: {type: string}
-  query: {type: string}
-  resource_type: {type: string}
-  aggregation_method: {type: string, default: mean}
-  granularity: {type: number, default: 300}
+${parameters}
   ${CPUS}: {type: number, default: 1, constraints: [range: {min: 1}]}
-${COMMON_PARAMETERS}
 
 conditions:
   is_enabled: {get_param: enabled}
@@ -179,7 +165,7 @@ outputs:
     value:
       name: {get_resource: alarm}
 `,
-};
+});
 
 export const alarmAction: BuiltInTemplate = {
   name: 'alarm-action.yaml',
@@ -234,26 +220,23 @@ resources:
 `,
 };
 
-export const thresholdAlarm: BuiltInTemplate = {
+export const thresholdAlarm = builtIn({
   name: 'threshold-alarm.yaml',
   types: ['OS::Aodh::Alarm', 'OS::Ceilometer::Alarm'],
-  properties: {
+  differences: {
     ...COMMON,
+    ...applied('matching_metadata'),
+    period: PERIOD,
     meter_name: refused('only cpu_util is measured', 'cpu_util'),
-    statistic: STATISTIC,
+    statistic: { ...STATISTIC, implied: 'avg' },
     query: refused('servers are chosen by matching_metadata'),
   },
   checks: [notSecret('description'), (context) => checkOneOf(context, 'matching_metadata')],
-  text: `heat_template_version: 2021-04-16
+  text: (parameters) => `heat_template_version: 2021-04-16
 description: Ceilometer's older alarm, as an alarm on the servers whose metadata matches.
 
 parameters:
-  meter_name: {type: string}
-  statistic: {type: string, default: avg}
-  period: {type: number, default: 300}
-  matching_metadata: {type: json, default: {}}
-${COMMON_PARAMETERS}
-  query: {type: json, default: []}
+${parameters}
 
 resources:
   alarm:
@@ -274,4 +257,4 @@ outputs:
   OS::stack_id: {value: {get_resource: alarm}}
   show: {value: {get_attr: [alarm, show]}}
 `,
-};
+});
