@@ -315,6 +315,42 @@ describe.skipIf(LAB)('on the fake', () => {
     expect(counts(w.fake)).toEqual(empty);
   });
 
+  test('what another stack has can be read through external_id, and is left alone', async () => {
+    const w = await cloudWorld();
+    expect(await w.create(everything())).toBe('CREATE_COMPLETE');
+    const full = counts(w.fake);
+    const parents = { member: { pool: 'web' }, records: { zone: 'example.org.' } };
+    const names = [
+      'balancer',
+      'member',
+      'image',
+      'flavor',
+      'project',
+      'user',
+      'zone',
+      'records',
+      'alarm',
+      'secret',
+      'box',
+    ];
+    const external = async (name) => [
+      name,
+      { type: everything()[name].type, properties: parents[name], external_id: await w.id(name) },
+    ];
+    const resources = Object.fromEntries(await Promise.all(names.map(external)));
+    const shows = {
+      address: attr('member', 'show', 'address'),
+      payload: attr('secret', 'decrypted_payload'),
+    };
+    expect(await w.create(resources, { shows }, 'reader')).toBe('CREATE_COMPLETE');
+    expect((await (await w.stack('reader')).outputs()).map(({ value }) => value)).toEqual([
+      '10.7.0.9',
+      PAYLOAD,
+    ]);
+    expect(await w.act('delete', 'reader')).toBe('DELETE_COMPLETE');
+    expect(counts(w.fake)).toEqual(full);
+  });
+
   test.each([
     ['octavia.loadbalancer', 'front'],
     ['neutron.lbaas.pool', 'web'],
