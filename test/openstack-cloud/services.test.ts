@@ -347,6 +347,9 @@ describe.skipIf(LAB)('on the fake', () => {
       '10.7.0.9',
       PAYLOAD,
     ]);
+    expect(await w.create({ member: { ...resources.member, properties: {} } }, {}, 'lost')).toMatch(
+      /It needs pool/,
+    );
     expect(await w.act('delete', 'reader')).toBe('DELETE_COMPLETE');
     expect(counts(w.fake)).toEqual(full);
   });

@@ -144,6 +144,9 @@ class ItemActions<P> {
       const { property } = under;
       const field = { ...properties[property], type: 'string', field: 'parent' } as const;
       const { parent } = await encode(job.cloud, { [property]: field }, job.wanted as Data);
+      // With external_id, a template need not give any property.
+      if (parent === undefined)
+        throw new Error(`It needs ${property}, which the ${this.facts.kind.noun} is looked for in`);
       job.state['parent'] = parent;
     }
     return this.kindAt(job.state as Json);
