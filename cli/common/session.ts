@@ -1,12 +1,13 @@
 // One run of the command: its global options, and its way to the API.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findConfig } from '../../infra/config/config.ts';
-import { usesAws, type CloudList } from '../../infra/local/clouds.ts';
+import { includesClouds, usesAws, type CloudList } from '../../infra/local/clouds.ts';
 import { Api, type StackApi } from './api.ts';
 import { shellWord } from './format.ts';
 import { exchangeFor } from './gateway.ts';
 import { HomeConnection } from './home-connection.ts';
 import { endpointTransport, projectUrl } from './http.ts';
+import { withKeystone } from './keystone-exchange.ts';
 import { note, print, printJson, type Line } from './terminal.ts';
 
 export const DEFAULT_HOME = '.calor';
@@ -40,14 +41,16 @@ export class Session {
     /** Aborted by Ctrl-C. */
     readonly signal: AbortSignal,
   ) {
-    const { endpoint, project, cloud } = options;
-    const transport = endpoint
-      ? endpointTransport(
-          projectUrl(endpoint, project),
-          exchangeFor(endpoint, { isAws: usesAws(cloud) }),
-          signal,
-        )
-      : new HomeConnection(options, signal);
+    const { endpoint, project, cloud, osCloud } = options;
+    const send = endpoint && exchangeFor(endpoint, { isAws: usesAws(cloud) });
+    const transport =
+      endpoint && send
+        ? endpointTransport(
+            projectUrl(endpoint, project),
+            includesClouds(cloud, 'openstack') ? withKeystone(send, osCloud) : send,
+            signal,
+          )
+        : new HomeConnection(options, signal);
     this.home = transport instanceof HomeConnection ? transport : undefined;
     this.api = new Api(transport, ({ simulated, stack_name }) => simulated && this.markSimulated(stack_name));
   }

@@ -4,9 +4,7 @@ import { signInService } from '../../lambdas/keystone/service-user.ts';
 import { keystoneAuthentication } from '../../lambdas/keystone/tokens.ts';
 import { Trusts } from '../../lambdas/keystone/trusts.ts';
 import type { Engine } from '../../shared/assembly.ts';
-import { httpSender } from '../../shared/builtins/openstack/client/http.ts';
-import { thisMachine, tlsFrom } from '../../shared/builtins/openstack/sign-in/connect.ts';
-import { findSettings } from '../../shared/builtins/openstack/sign-in/settings.ts';
+import { signIn } from '../../shared/builtins/openstack/sign-in/connect.ts';
 import type { Delegations } from '../../shared/engine/runtime/callers.ts';
 import { messageOf } from '../../shared/values/thrown.ts';
 
@@ -21,9 +19,8 @@ export async function joinKeystone(
   warn: (message: string) => void,
 ): Promise<Keystone> {
   try {
-    const machine = thisMachine();
-    const settings = await findSettings(machine, cloud);
-    const service = await signInService(settings, await httpSender(await tlsFrom(settings, machine)));
+    const { session, settings } = await signIn(cloud);
+    const service = await signInService(settings, session.send);
     const trusts = new Trusts(service, warn);
     return {
       delegations: trusts,

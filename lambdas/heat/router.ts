@@ -26,6 +26,11 @@ const TEXT_HEADERS = {
   'Cache-Control': 'no-store',
 };
 
+const REFUSAL_HEADERS = new Map<number, Record<string, string>>([
+  [401, { 'WWW-Authenticate': 'Keystone' }],
+  [503, { 'Retry-After': '1' }],
+]);
+
 function respond(status: number, body: unknown, headers: Record<string, string> = {}): Response {
   if (status === 204) return new Response(null, { status, headers });
   return new Response(jsonText(fromJs(body), { portable: true }), {
@@ -35,7 +40,7 @@ function respond(status: number, body: unknown, headers: Record<string, string> 
 }
 
 function refuse(error: ApiError, headers: Record<string, string> = {}): Response {
-  return respond(error.status, errorBody(error), error.status === 503 ? { 'Retry-After': '1' } : headers);
+  return respond(error.status, errorBody(error), REFUSAL_HEADERS.get(error.status) ?? headers);
 }
 
 /** Exact repeats count once: Heat's client adds its query again when it follows a redirect. */

@@ -59,7 +59,10 @@ export function keystoneAuthentication(
 
   return async ({ headers, method }) => {
     const id = headers.get('x-auth-token') ?? '';
-    if (!TOKEN.test(id)) throw unauthorized("Send a token of this cloud's Keystone as X-Auth-Token.");
+    if (!TOKEN.test(id))
+      throw unauthorized(
+        "Send a token of this cloud's Keystone as X-Auth-Token, or pass --cloud openstack to calor.",
+      );
     const key = createHash('sha256').update(id).digest('base64');
     const remembered = known.get(key);
     // A token that has been revoked changes nothing, however lately it was good.

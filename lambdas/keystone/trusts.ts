@@ -25,7 +25,7 @@ const MOST_SESSIONS = 1000;
 
 const NO_TRUST =
   'Calor needs a trust to carry on after your request, and Keystone will not make one with this token. ' +
-  'Sign in as yourself, or with an application credential that was made with --unrestricted';
+  'Sign in as yourself, not with an application credential or a trust';
 
 export class Trusts implements Delegations {
   readonly #clouds = new LRUCache<Grant, Connections>({ max: MOST_SESSIONS });

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { withKeystone } from '../../cli/common/keystone-exchange.ts';
 import { checkExposure } from '../../infra/local/public-server.ts';
 import { HOT, workspaces } from '../cli/calor.ts';
 import { fakeCloud } from './fake/index.ts';
@@ -31,6 +32,16 @@ test('tokens never cross the network in clear unless the operator says so', () =
   expect(check('192.0.2.1', { tls })).not.toThrow();
   expect(check('192.0.2.1', { allowsHttp: true })).not.toThrow();
   expect(check('0.0.0.0', { publicUrl: 'https://calor.example' })).not.toThrow();
+});
+
+test("calor sends its user's token only over TLS or loopback", async () => {
+  const send = withKeystone(
+    async () => ({ status: 401, headers: { 'www-authenticate': 'Keystone' }, text: '' }),
+    undefined,
+  );
+  await expect(send(new URL('http://calor.example/v1/a/stacks'), { method: 'GET' }, {})).rejects.toThrow(
+    'in clear',
+  );
 });
 
 test("with no Keystone, the public address takes signals and nothing else, not even with the owner's token", async () => {
@@ -85,8 +96,10 @@ test('with Keystone, an operation outlives its token and the process, and its tr
   const fake = fakeCloud();
   addUsers(fake);
   onTestFinished(await fake.listen());
-  const auth = `{auth_url: "${fake.url}/identity", username: calor, password: secret, project_name: calor}`;
-  const folder = workspace({ 'clouds.yaml': `clouds:\n  service: {auth: ${auth}}\n` });
+  const auth = (name) => `{auth: {auth_url: "${fake.url}/identity", username: ${name}, password: secret}}`;
+  const folder = workspace({
+    'clouds.yaml': `clouds:\n  service: ${auth('calor')}\n  viewer: ${auth('viewer')}\n`,
+  });
   const env = Object.fromEntries(
     Object.keys(process.env).flatMap((name) => (name.startsWith('OS_') ? [[name, undefined]] : [])),
   );
@@ -122,6 +135,9 @@ test('with Keystone, an operation outlives its token and the process, and its tr
   expect(fake.all('network', ({ name }) => name === 'late')).toMatchObject([
     { project_id: fake.all('project')[0].id },
   ]);
+  const endpoint = `${outside}/v1/${fake.all('project')[0].id}`;
+  const listed = await folder.start(`list --endpoint ${endpoint} --os-cloud viewer`, '.', { env }).ended;
+  expect(listed.stdout).toMatch(/web +CREATE_COMPLETE/);
   await call('DELETE', stack);
   await reaches('DELETE_COMPLETE');
   await restart();

@@ -185,12 +185,16 @@ describe('a caller', () => {
       w.signIn('boss', { application_credential_id: credential.id, application_credential_secret: 's' });
     const limited = await signIn();
     const refused = await limited.call('POST', '/stacks', { stack_name: 'web', ...limited.bodyOf(NETWORK) });
-    expect(refused).toMatchObject({ status: 403, text: expect.stringContaining('--unrestricted') });
+    expect(refused).toMatchObject({
+      status: 403,
+      text: expect.stringContaining('not with an application credential'),
+    });
     expect((await limited.call('GET', '/stacks')).body.stacks).toEqual([]);
     expect(await w.settle(await limited.create(NETWORK, { simulate: true }, 'trial'))).toBe(
       'CREATE_COMPLETE',
     );
 
+    // Releases from before the rule against it.
     credential.unrestricted = true;
     expect(await w.settle(await (await signIn()).create(NETWORK))).toBe('CREATE_COMPLETE');
     expect(w.fake.all('trust')).toMatchObject([{ roles: [{ id: 'member' }] }]);

@@ -78,11 +78,20 @@ export async function connectionOf(
   };
 }
 
+/** `cloud` is a name in clouds.yaml. */
+export async function signIn(
+  cloud: string | undefined,
+  machine: Machine = thisMachine(),
+): Promise<{ session: Session; settings: Settings }> {
+  const settings = await findSettings(machine, cloud);
+  const send = await httpSender(await tlsFrom(settings, machine));
+  return { session: new Session(credentialsFrom(settings), send), settings };
+}
+
 export async function connectToOpenStack(
   { cloud }: JsonObject,
   machine: Machine = thisMachine(),
 ): Promise<CloudConnection<OpenStack>> {
-  const settings = await findSettings(machine, typeof cloud === 'string' ? cloud : undefined);
-  const session = new Session(credentialsFrom(settings), await httpSender(await tlsFrom(settings, machine)));
+  const { session, settings } = await signIn(typeof cloud === 'string' ? cloud : undefined, machine);
   return connectionOf(session, settings);
 }
