@@ -1,14 +1,11 @@
 // Each project's way to OpenStack. Nothing is read or loaded until one of its stacks calls the cloud.
-import { OpenStack } from '../../shared/builtins/openstack/client/client.ts';
+import { OpenStack, type Signing } from '../../shared/builtins/openstack/client/client.ts';
 import type { Session } from '../../shared/builtins/openstack/client/session.ts';
 import type { CloudConnection } from '../../shared/definition/cloud.ts';
 import type { Connections } from '../../shared/engine/runtime/setup.ts';
 import type { Access, OpenStackAccess } from './environment.ts';
 import type { SecretSession, Surroundings } from './secret-session.ts';
 import type { ReadSecret } from './secrets.ts';
-
-/** All that a client asks of a session. */
-type Signing = Pick<Session, 'token' | 'endpoint' | 'authorized' | 'now'>;
 
 function connectionTo(access: OpenStackAccess, surroundings: Surroundings): CloudConnection<OpenStack> {
   let loaded: Promise<SecretSession> | undefined;
@@ -29,7 +26,7 @@ function connectionTo(access: OpenStackAccess, surroundings: Surroundings): Clou
     account: access.projectId,
     region: access.region,
     access(_project, region) {
-      const client = clients.get(region) ?? new OpenStack(signing as Session, region);
+      const client = clients.get(region) ?? new OpenStack(signing, region);
       clients.set(region, client);
       return client;
     },

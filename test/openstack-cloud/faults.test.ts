@@ -140,6 +140,14 @@ describe.skipIf(LAB)('on the fake', () => {
     expect(w.fake.calls.filter((call) => call === 'POST /identity/v3/auth/tokens').length).toBeGreaterThan(2);
   });
 
+  test('a 404 from Keystone does not pass for the resource being gone', async () => {
+    const w = await cloudWorld();
+    expect(await w.create(NETWORK)).toBe('CREATE_COMPLETE');
+    w.fake.tokens.clear();
+    w.fake.interceptors.push((call) => call.includes('/auth/') && reply(404, 'No such project'));
+    expect(await w.act('delete')).toMatch(/^DELETE_FAILED.*Keystone .* answered 404/);
+  });
+
   test('a refusal that will not pass fails at once, in the words of the service', async () => {
     const w = await cloudWorld();
     const body = {

@@ -38,12 +38,16 @@ async function faultOf(
   const makers = review.resources.filter(
     ({ type, change }) => change !== 'none' && kind.madeBy?.includes(type),
   );
-  const nameOf = ({ properties }: ReviewedResource) => ifKnown(() => properties.string('name') ?? '');
+  // Keystone's `name{domain}` may be about to be made too.
+  const domain = kind.service === 'identity' ? (/\{.*\}$/.exec(name)?.[0] ?? '') : '';
+  const nameOf = ({ properties }: ReviewedResource) =>
+    ifKnown(() => (properties.string('name') ?? '') + domain);
   if (!(await cloud.has(kind.service)))
     return `cannot be found: the cloud has no ${SERVICES[kind.service].title}`;
   try {
     const found = await find(cloud, kind, name);
-    const twin = found.id !== name && makers.some((one) => one.change === 'create' && nameOf(one) === name);
+    const twin =
+      !domain && found.id !== name && makers.some((one) => one.change === 'create' && nameOf(one) === name);
     const isHidden = kind.prefersOwn && found['project_id'] !== (await cloud.identity()).project.id;
     return twin && !isHidden
       ? `is the name of the ${kind.noun} ${found.id}, and of one that this stack makes. Use get_resource, or the ID`

@@ -32,6 +32,8 @@ export function segment(text: string): string {
   return encodeURIComponent(text);
 }
 
+export type Signing = Pick<Session, 'token' | 'endpoint' | 'authorized' | 'now'>;
+
 /** What a resource's context has as `openstack`. */
 export class OpenStack {
   readonly #throttles = new Map<Service, Throttle>();
@@ -40,7 +42,7 @@ export class OpenStack {
   });
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Signing,
     readonly region: string,
   ) {}
 

@@ -25,7 +25,7 @@ export class ApiError extends Error {
   readonly retryable: boolean;
 
   constructor(service: string, { status, headers, body, text }: Reply, now: number) {
-    const words = memberOf(body, MESSAGE_KEYS) ?? text.replace(/<[^>]*>/g, ' ');
+    const words = memberOf(body, MESSAGE_KEYS)?.replace(/<br ?\/?>/g, ' ') ?? text.replace(/<[^>]*>/g, ' ');
     super(`${service} answered ${status}: ${words.replace(/\s+/g, ' ').trim().slice(0, LONGEST_MESSAGE)}`);
     this.status = status;
     this.kind = memberOf(body, ['type']) ?? '';

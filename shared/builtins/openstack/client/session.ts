@@ -118,7 +118,11 @@ export class Session {
         new Error(`Keystone at ${this.authUrl} does not accept these credentials, or they have expired`),
         { isUnauthorized: true },
       );
-    if (reply.status >= 300) throw new ApiError(`Keystone at ${this.authUrl}`, reply, this.now());
+    if (reply.status >= 300) {
+      const error = new ApiError(`Keystone at ${this.authUrl}`, reply, this.now());
+      // Its status is not that of the request that needed the token, where a 404 would mean that an item is gone.
+      throw error.retryable ? error : Object.assign(new Error(error.message), { status: reply.status });
+    }
     const read = v.safeParse(tokenReply, reply.body);
     const id = isToken ? auth : reply.headers['x-subject-token'];
     if (!read.success || !id)

@@ -94,7 +94,7 @@ async function identities(cloud: OpenStack, kind: Kind, text: string): Promise<I
   }
 }
 
-function looksLikeId(kind: Kind, name: string): boolean {
+export function looksLikeId(kind: Kind, name: string): boolean {
   if (kind.hasUrlIds) return /^https?:\/\/.*[^/.]$/.test(name);
   return kind.service === 'identity' ? /^[\da-f]{32}$/.test(name) : isUuid(name);
 }

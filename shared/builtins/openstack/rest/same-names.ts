@@ -4,7 +4,7 @@ import { declared, isUuid, type CloudLookup, type Json, type StackDefinition } f
 import type { OpenStack } from '../client/client.ts';
 import { BadName } from '../client/errors.ts';
 import { isArray, isObject, plainValue } from './fields.ts';
-import { find } from './items.ts';
+import { find, looksLikeId } from './items.ts';
 import { kindAskedBy, type Kind } from './kinds.ts';
 import type { Field, Fields } from './schema.ts';
 
@@ -34,11 +34,17 @@ export function madeUpId(name: string): string {
 
 function isOneItem(stack: StackDefinition, kind: Kind, names: readonly [string, string]): boolean {
   const [type] = kind.constraints ?? [];
-  if (type === undefined || (!kind.isCatalogue && isUuid(names[0]) === isUuid(names[1]))) return false;
+  if (
+    type === undefined ||
+    (!kind.isCatalogue && looksLikeId(kind, names[0]) === looksLikeId(kind, names[1]))
+  )
+    return false;
   const region = stack.location.clouds?.get('openstack')?.region ?? '';
   const at = { file: stack.template.file, line: 1, column: 1 };
   const [before, after] = names.map((name) => {
-    const answer = isUuid(name) ? { value: name } : stack.lookUp({ kind: ID_LOOKUP, type, name, region }, at);
+    const answer = looksLikeId(kind, name)
+      ? { value: name }
+      : stack.lookUp({ kind: ID_LOOKUP, type, name, region }, at);
     // To guess that it is another would replace the resource.
     if (answer && 'cause' in answer) throw new Error(`The ${kind.noun} cannot be looked up: ${answer.cause}`);
     return answer && 'value' in answer ? answer.value : undefined;
