@@ -1,87 +1,40 @@
-// `import`: takes over the resources of a CloudFormation stack. It only reads from CloudFormation.
-import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
+// Taking over a stack from Heat or CloudFormation.
 import type { Command } from 'commander';
-import { readConfig } from '../../infra/config/config.ts';
-import { usesAws } from '../../infra/local/clouds.ts';
-import { connectToAws } from '../../shared/builtins/aws/cloud.ts';
-import type { Setup } from '../../shared/check/submission.ts';
-import { scalarText } from '../../shared/values/text.ts';
-import { outputValues } from '../common/format.ts';
-import { assignment } from '../common/options.ts';
+import { cloudNames } from '../../infra/local/clouds.ts';
+import { assignment, withYes } from '../common/options.ts';
 import type { Session, WithSession } from '../common/session.ts';
-import { note } from '../common/terminal.ts';
-import { EventFeed } from '../progress/feed.ts';
-import { followToEnd } from '../progress/follow.ts';
-import { reportWithOutputs } from '../progress/operation.ts';
-
-interface ImportOptions {
-  readonly parameter?: ReadonlyMap<string, string>;
-  readonly out?: string;
-  readonly takeFrom?: readonly string[];
-}
-
-async function connect(session: Session): Promise<{ setup: Setup; client: CloudFormationClient }> {
-  const sdk = await import('@aws-sdk/client-cloudformation');
-  const { setupFrom } = await import('../../shared/assembly.ts');
-  if (!usesAws(session.options.cloud))
-    throw new Error('An import reads CloudFormation with your own credentials. Pass --cloud aws');
-  const { region, account, clientConfig } = await connectToAws(readConfig(await session.configFile()));
-  return {
-    setup: setupFrom({ region, account }),
-    client: new sdk.CloudFormationClient(clientConfig(session.options.project, region)),
-  };
-}
+import type { ReleaseOptions } from '../import/heat/release.ts';
+import type { ImportOptions } from '../import/options.ts';
 
 async function importStack(session: Session, name: string, options: ImportOptions): Promise<void> {
-  const { client, setup } = await connect(session);
-  const { readSource, stacksIn } = await import('./import-source.ts');
-  const { adoptData } = await import('./import-data.ts');
-  const { writeRelease } = await import('./import-release.ts');
-  const source = await readSource(client, setup, name);
-  const data = adoptData(source, options.parameter ?? new Map(), options.takeFrom);
-  const release = await writeRelease(
-    source,
-    options.out ?? `${source.file.split('.')[0]}-import`,
-    setup.location.region,
-  );
-  // The rollback of an adopt lets go of what it has taken, so that deleting the failed stack deletes nothing.
-  const stack = await session.api.create(source.name, {
-    adopt_stack_data: data,
-    disable_rollback: false,
-    termination_protection: source.isProtected,
-  });
-  await followToEnd(session, new EventFeed(stack), { wanted: /^ADOPT_COMPLETE$/ });
-  const state = await stack.show();
-  const outputs = outputValues((await stack.show({ secretOutputs: true })).outputs);
-  const different = [...source.outputs].filter(
-    ([key, value]) => scalarText(outputs.get(key) ?? null) !== value,
-  );
-  const warnings = [
-    ...stacksIn(source).flatMap((one) => one.warnings),
-    ...different.map(([key]) => `The output ${key} has another value than in CloudFormation`),
-  ];
-  reportWithOutputs(session, state);
-  note([
-    ...warnings.map((warning) => `warning: ${warning}`),
-    '',
-    `To compare the resources with the template: ${session.suggest('check', stack.name)}`,
-    ...(source.isProtected
-      ? [
-          `It keeps its termination protection. To lift that: ${session.suggest('protect', stack.name, '--off')}`,
-        ]
-      : []),
-    `To undo the import, and keep the resources: ${session.suggest('abandon', stack.name)}`,
-    '',
-    ...release,
-  ]);
+  const [cloud, other] = cloudNames(session.options.cloud).filter((one) => /^(?:aws|openstack)$/.test(one));
+  if (cloud === undefined || other !== undefined)
+    throw new Error(
+      'An import reads with your own credentials. Pass --cloud aws for CloudFormation, or --cloud openstack for Heat',
+    );
+  const source =
+    cloud === 'aws'
+      ? await import('../import/cloudformation/import.ts')
+      : await import('../import/heat/import.ts');
+  await source.importStack(session, name, options);
+}
+
+async function release(session: Session, name: string, options: ReleaseOptions): Promise<void> {
+  if (!cloudNames(session.options.cloud).includes('openstack'))
+    throw new Error('A release works in Heat, with your own credentials. Pass --cloud openstack');
+  await (await import('../import/heat/release.ts')).release(session, name, options);
 }
 
 export function addImport(program: Command, withSession: WithSession): void {
   program
     .command('import <stack>')
-    .description("take over a CloudFormation stack's resources, without making them again")
-    .option('-P, --parameter <key=value>', "a NoEcho parameter's value (repeatable)", assignment)
+    .description("take over a Heat or CloudFormation stack's resources, without making them again")
+    .option('-P, --parameter <key=value>', "a hidden parameter's value (repeatable)", assignment)
     .option('--out <folder>', 'where to write its templates (default: STACK-import)')
     .option('--take-from <stack-id...>', 'take resources that still have the tags of these former stacks')
     .action(withSession(importStack));
+  withYes(program.command('release <stack>'))
+    .description('delete an imported stack in Heat, and keep its resources')
+    .option('--force', 'even if Heat has resources that Calor lacks')
+    .action(withSession(release));
 }

@@ -292,7 +292,7 @@ export interface ChildContext {
   readonly earlier?: readonly string[];
   /** A signal asked for this, and nobody has seen a plan. Members whose definitions stay the same are not touched. */
   readonly isSignal?: boolean;
-  /** `members` are as a snapshot saved them, and may name what is gone. None can wait for a later batch. */
+  /** `members` are as a snapshot or an archive has them, and may name what is gone. None can wait for a later batch. */
   readonly isRestore?: boolean;
   readonly now: number;
   random(length: number): Uint8Array;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { retainingAll } from '../../cli/commands/import-release.ts';
-import { adoptData } from '../../cli/commands/import-data.ts';
-import type { SourceStack } from '../../cli/commands/import-source.ts';
+import { retainingAll } from '../../cli/import/cloudformation/release.ts';
+import { adoptData } from '../../cli/import/cloudformation/data.ts';
+import type { SourceStack } from '../../cli/import/cloudformation/source.ts';
 
 test.each([
   [

@@ -115,7 +115,7 @@ export async function nextStage(
       members,
       spares,
       earlier,
-      isRestore: seed !== undefined && operation.action === 'RESTORE',
+      isRestore: seed !== undefined && (operation.action === 'RESTORE' || operation.action === 'ADOPT'),
       isSignal,
       now: host.clock.now(),
       random: host.random,

@@ -38,11 +38,11 @@ const SCHEMA = DUMP_SCHEMA.withTags(
   numberTag('float', 'number', yamlFloat),
 );
 
-/** YAML with sorted keys that a YAML 1.1 reader, such as cloud-init's, reads back as `value`. */
-export function yamlText(value: Value): string {
+/** YAML, by default with sorted keys, that a YAML 1.1 reader, such as cloud-init's, reads back as `value`. */
+export function yamlText(value: Value, { sortKeys = true } = {}): string {
   return dump(value, {
     schema: SCHEMA,
-    sortKeys: compareText,
+    sortKeys: sortKeys && compareText,
     noRefs: true,
     seqNoIndent: true,
     lineWidth: -1,

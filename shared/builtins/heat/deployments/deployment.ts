@@ -11,6 +11,7 @@ import {
 import { referredResource, writtenProperty } from '../../common/types/definitions.ts';
 import { oneOf } from '../../common/types/schemas.ts';
 import { signalBody } from '../../common/waiting/signals.ts';
+import { adopt } from './adopt.ts';
 import { configsOf, deploymentsOf, nameOf } from './records.ts';
 import { recordReply, STANDARD_OUTPUTS } from './replies.ts';
 import { remove, run, runsOnDelete } from './runs.ts';
@@ -111,11 +112,7 @@ function deploymentType(type: string, description: string, properties: PropertyS
     delete: remove,
     suspend: (context) => run(context, 'SUSPEND'),
     resume: (context) => run(context, 'RESUME'),
-    async adopt(context) {
-      const owner = { stackId: String(context.stack.identifier.id), resource: context.name };
-      await deploymentsOf(context).change(context.physicalId ?? '', (found) => found && { ...found, owner });
-      return { done: true };
-    },
+    adopt,
     cancel: () => {},
     // Only the first reply to a run counts, so doing this twice is harmless.
     async signal(context, payload) {

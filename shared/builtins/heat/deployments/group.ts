@@ -46,7 +46,8 @@ function groupType(type: string, memberType: string, properties: PropertySchemas
       const { purpose, updatePolicy } = context;
       const members = wantedMembers(memberType, context);
       const policyName = purpose === 'create' ? 'batch_create' : 'rolling_update';
-      if (purpose === 'validate' || !updatePolicy.has(policyName)) return { template: { members } };
+      if (purpose === 'validate' || context.isRestore || !updatePolicy.has(policyName))
+        return { template: { members } };
       const policy = updatePolicy.section(policyName);
       const existing = new Map(context.members.map((member) => [member.name, member]));
       const outdated = [...members].filter(([name, wanted]) => {

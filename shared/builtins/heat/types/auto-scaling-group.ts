@@ -50,7 +50,10 @@ function stateFor({
 }: ChildContext): Partial<ScalingState> & { size: number } {
   const { left: _left, ...before } = stored<ScalingState>(state);
   const desired = properties.number('desired_capacity') ?? null;
-  const wanted = desired !== null && desired !== before.desired ? desired : (before.size ?? members.length);
+  // An imported group has a size, and no record of what was desired.
+  const isImported = before.size !== undefined && before.desired === undefined;
+  const wanted =
+    desired !== null && desired !== before.desired && !isImported ? desired : (before.size ?? members.length);
   const size = withinLimits(properties, wanted);
   return { ...before, desired, size, ...(size !== (before.size ?? 0) && { scaledAt: now }) };
 }

@@ -30,10 +30,13 @@ function removedBefore(state: Json | undefined): readonly string[] {
 }
 
 /** The names that the group may not use. An entry that matches no member counts only on create. */
-function removedNames({ purpose, properties, state, progress, members }: ChildContext): readonly string[] {
+function removedNames(context: ChildContext): readonly string[] {
+  const { purpose, properties, state, progress, members, isRestore } = context;
   const before = removedBefore(state);
   // The first batch has deleted the members that references would be matched with.
   if (progress !== undefined) return before;
+  // An archive has the outcome of the policies, whose references may be to members long gone.
+  if (isRestore && purpose === 'create' && state !== undefined) return before;
   const names = new Map<string, string>();
   for (const { name, referenceId } of members)
     if (typeof referenceId === 'string') names.set(referenceId, name);

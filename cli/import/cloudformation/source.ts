@@ -6,15 +6,14 @@ import {
   type CloudFormationClient,
   type Stack,
 } from '@aws-sdk/client-cloudformation';
-import { StackDefinition } from '../../shared/definition/stack-definition.ts';
-import { EMPTY_ENVIRONMENT } from '../../shared/environment/environment.ts';
-import { filesInMemory, type Setup } from '../../shared/check/submission.ts';
-import { specOf, compile } from '../../shared/check/tree.ts';
-import { CFN_HANDLE } from '../../shared/builtins/common/waiting/signals.ts';
-import { Diagnostics } from '../../shared/values/diagnostics.ts';
-import { entriesOf, expressionsOf } from '../../shared/template/template.ts';
-import { isMap, UNKNOWN } from '../../shared/values/values.ts';
-import { checkProtectionsSurvive } from './import-protections.ts';
+import type { StackDefinition } from '../../../shared/definition/stack-definition.ts';
+import type { Setup } from '../../../shared/check/submission.ts';
+import { CFN_HANDLE } from '../../../shared/builtins/common/waiting/signals.ts';
+import { Diagnostics } from '../../../shared/values/diagnostics.ts';
+import { entriesOf, expressionsOf } from '../../../shared/template/template.ts';
+import { isMap } from '../../../shared/values/values.ts';
+import { definitionOf } from '../definition.ts';
+import { checkProtectionsSurvive } from './protections.ts';
 
 const NESTED = 'AWS::CloudFormation::Stack';
 const CUSTOM = /^Custom::|^AWS::CloudFormation::CustomResource$/;
@@ -42,11 +41,6 @@ export interface SourceStack {
   readonly warnings: readonly string[];
 }
 
-/** Parents come before their nested stacks. */
-export function stacksIn(stack: SourceStack): SourceStack[] {
-  return [stack, ...[...stack.nested.values()].flatMap(stacksIn)];
-}
-
 async function describe(client: CloudFormationClient, StackName: string): Promise<Stack> {
   const [stack] = (await client.send(new DescribeStacksCommand({ StackName }))).Stacks ?? [];
   if (!stack) throw new Error(`CloudFormation has no stack ${StackName}`);
@@ -67,34 +61,6 @@ async function physicalIdsOf(client: CloudFormationClient, StackName: string): P
 }
 
 type Facts = Pick<SourceStack, 'name' | 'arn' | 'file' | 'template' | 'parameters' | 'physicalIds'>;
-
-/** The stack as CloudFormation evaluated it, as far as that can be told. */
-function definitionOf({ plugins, location }: Setup, facts: Facts): StackDefinition {
-  const { name, file, template: text, physicalIds } = facts;
-  const compiled = compile(plugins, { file, text });
-  const parameters = new Map([...facts.parameters].map(([key, value]) => [key, { value }]));
-  const environment = { ...EMPTY_ENVIRONMENT, parameters };
-  const diagnostics = new Diagnostics();
-  const spec = specOf(
-    plugins,
-    compiled,
-    { source: text, environment, location },
-    { diagnostics, needsValues: false },
-  );
-  diagnostics.throwIfErrors();
-  const identifier = { project: '', name, id: UNKNOWN } as const;
-  const definition = new StackDefinition({
-    ...spec,
-    identifier,
-    plugins,
-    files: filesInMemory(new Map(), false),
-  });
-  for (const [resource, value] of physicalIds) {
-    const data = { name: resource, referenceId: { value }, attributeNames: [], attributes: new Map() };
-    definition.setResourceData({ ...data, action: 'ADOPT', status: 'COMPLETE' });
-  }
-  return definition;
-}
 
 /** CloudFormation does not tell what a provider answered, and a null in its place could do harm later. */
 function checkCustomAttributes(definition: StackDefinition, { name, physicalIds }: Facts): void {
@@ -139,7 +105,10 @@ async function readStack(client: CloudFormationClient, setup: Setup, stack: Stac
   const file = `${name.replace(/[^\w-]/g, '_')}.${template.trimStart().startsWith('{') ? 'json' : 'yaml'}`;
   const parameters = new Map(given.filter(([, value]) => !HIDDEN.test(value)));
   const facts = { name, arn, file, template, parameters, physicalIds };
-  const definition = definitionOf(setup, facts);
+  const diagnostics = new Diagnostics();
+  const known = { name, source: { file, text: template }, parameters, references: physicalIds };
+  const definition = definitionOf(setup, known, diagnostics);
+  diagnostics.throwIfErrors();
   checkCustomAttributes(definition, facts);
   await checkProtectionsSurvive(client, stack);
   const nested = new Map<string, SourceStack & { url: string }>();

@@ -1,6 +1,8 @@
 // Turns a stack that was read from CloudFormation into what an adopt takes.
-import { importState } from '../../shared/builtins/aws/common/importing.ts';
-import { stacksIn, type SourceStack } from './import-source.ts';
+import { importState } from '../../../shared/builtins/aws/common/importing.ts';
+import { checkHidden } from '../options.ts';
+import { stacksIn } from '../tree.ts';
+import type { SourceStack } from './source.ts';
 
 function resourcesOf({ physicalIds, nested, claimable }: SourceStack, takeFrom: readonly string[]): object {
   const entry = (name: string, id: string): object => {
@@ -18,14 +20,7 @@ export function adoptData(
   hidden: ReadonlyMap<string, string>,
   takeFrom: readonly string[] = [],
 ): object {
-  const missing = top.hidden.filter((name) => !hidden.has(name));
-  if (missing.length > 0)
-    throw new Error(
-      `CloudFormation hides some parameters. Pass the values that it has: ${missing.map((name) => `-P ${name}=...`).join(' ')}`,
-    );
-  const stray = [...hidden.keys()].find((name) => !top.hidden.includes(name));
-  if (stray !== undefined)
-    throw new Error(`${stray} is not a hidden parameter of ${top.name}, and an import changes nothing`);
+  checkHidden('CloudFormation', top, hidden);
   const files = new Map<string, string>();
   for (const { url, template } of stacksIn(top).flatMap(({ nested }) => [...nested.values()])) {
     if ((files.get(url) ?? template) !== template)

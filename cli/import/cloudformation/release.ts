@@ -1,11 +1,12 @@
 // How to have CloudFormation let go of the resources without deleting them.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Diagnostics, isTemplateError, type Position } from '../../shared/values/diagnostics.ts';
-import { normalizeText, readDocument } from '../../shared/syntax/document.ts';
-import { nodeValue, type SyntaxNode } from '../../shared/syntax/syntax.ts';
-import { shellWord } from '../common/format.ts';
-import { stacksIn, type SourceStack } from './import-source.ts';
+import { Diagnostics, isTemplateError, type Position } from '../../../shared/values/diagnostics.ts';
+import { normalizeText, readDocument } from '../../../shared/syntax/document.ts';
+import { nodeValue, type SyntaxNode } from '../../../shared/syntax/syntax.ts';
+import { shellWord } from '../../common/format.ts';
+import { stacksIn } from '../tree.ts';
+import type { SourceStack } from './source.ts';
 
 const POLICY = 'DeletionPolicy';
 const CAPABILITIES = ['CAPABILITY_NAMED_IAM', 'CAPABILITY_AUTO_EXPAND'];
