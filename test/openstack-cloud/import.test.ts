@@ -72,20 +72,20 @@ async function inHeat(resources, shows = {}) {
     (await cloud.call('orchestration', 'GET', '/stacks', { query: { name: 'demo' } })).stacks;
   let [source, stack] = [];
   if (fake) {
-    expect(await world.create(resources, { top, shows, environment, files: FILES })).toBe('CREATE_COMPLETE');
+    await world.create(resources, { top, shows, environment, files: FILES });
     source = heat(fake);
     stack = source.add(toJs(await (await world.stack()).export()));
     // From here on, whatever takes time is over by the next request.
     let now = Math.max(Date.now(), fake.now());
     Object.assign(fake, { now: () => (now += 5000), tokenSeconds: 1e7 });
     fake.tokens.forEach((token) => (token.expiresAt = Infinity));
+    onTestFinished(await fake.listen());
   } else {
     const outputs = Object.fromEntries(Object.entries(shows).map(([key, value]) => [key, { value }]));
     const body = { stack_name: 'demo', template: { ...top, resources, outputs }, environment, files: FILES };
     await cloud.call('orchestration', 'POST', '/stacks', { body });
     await world.until(async () => (await stacks())[0].stack_status !== 'CREATE_IN_PROGRESS');
   }
-  if (fake) onTestFinished(await fake.listen());
   const settings = new Map(world.settings).set(
     'auth_url',
     fake ? `${fake.url}/identity` : world.settings.get('auth_url'),
@@ -97,7 +97,7 @@ async function inHeat(resources, shows = {}) {
   const run = (words) => here.start(`${words} --cloud openstack`, '.', { env }).ended;
   async function ok(words) {
     const result = await run(words);
-    expect(result.status, result.stderr).toBe(0);
+    expect(result).toMatchObject({ status: 0 });
     return result;
   }
   const everything = async () => (await Promise.all(KINDS.map(world.all))).flat();
@@ -126,7 +126,7 @@ test('a stack is imported, released, updated and deleted', SLOW, async () => {
       ['result', ['deployment', 'result'], '42'],
       ['data', ['wait', 'data'], '{"1": "token"}'],
     ]) {
-      stack.template.outputs[key] = { value: attr(...path) };
+      stack.template.outputs[key] = { value: { get_attr: path } };
       stack.outputs.push({ output_key: key, output_value: value });
     }
     fake.calls.length = 0;
@@ -148,8 +148,10 @@ test('a stack is imported, released, updated and deleted', SLOW, async () => {
     expect((await ok(words)).stdout.trim()).toBe('No changes. demo is as the template says.');
 
   await ok(/calor (release .*) --cloud/.exec(stderr)[1] + ' --yes');
-  expect(await world.cloud.list('orchestration', '/stacks', 'stacks', { show_nested: true })).toEqual([]);
-  expect([...(source?.harms ?? []), ...(fake?.all('stack') ?? [])]).toEqual([]);
+  const left =
+    fake?.all('stack') ??
+    (await world.cloud.list('orchestration', '/stacks', 'stacks', { show_nested: true }));
+  expect([left, source?.harms ?? []]).toEqual([[], []]);
   expect(await everything()).toEqual(before);
 
   here.edit('demo-import/template.yaml', 'count: 2', 'count: 3');

@@ -9,7 +9,7 @@ import {
 import type { ImportedDeployment } from '../../../shared/builtins/heat/deployments/adopt.ts';
 import { segment } from '../../../shared/builtins/openstack/client/client.ts';
 import { parseJson } from '../../../shared/syntax/json.ts';
-import { jsonText, pythonText } from '../../../shared/values/text.ts';
+import { jsonText, pythonText, scalarText } from '../../../shared/values/text.ts';
 import { isList, MASK, type Value } from '../../../shared/values/values.ts';
 import { member } from '../../common/replies.ts';
 import type { Heat } from './client.ts';
@@ -43,7 +43,8 @@ async function secret(subject: Subject, name: string): Promise<string> {
 
 async function keyPair(subject: Subject): Promise<object | undefined> {
   const property = (name: string) => subject.propertyOf(subject.resource.name, name);
-  const isSaved = /^true$/i.test(String(property('save_private_key'))) && !property('public_key');
+  const isSaved =
+    /^true$/i.test(scalarText(property('save_private_key') ?? null) ?? '') && !property('public_key');
   const key = isSaved ? await secret(subject, 'private_key') : await attribute(subject, 'private_key');
   return key ? { private_key: key } : undefined;
 }

@@ -12,19 +12,7 @@ export function heat(fake) {
   const stackOf = ({ params }) => fake.need('stack', params.id);
   const resourceOf = (request) =>
     stackOf(request).resources.find((one) => one.resource_name === request.params.resource);
-  const shown = ({
-    id,
-    stack_name,
-    stack_status,
-    stack_status_reason,
-    updated_time,
-    parent,
-    parameters,
-    outputs,
-  }) => ({
-    ...{ id, stack_name, stack_status, stack_status_reason, updated_time, parent, parameters, outputs },
-    tags: ['old'],
-  });
+  const shown = ({ template: _template, resources: _resources, ...stack }) => ({ ...stack, tags: ['old'] });
   const childOf = (resource) => fake.table('stack').get(resource.physical_resource_id);
 
   function resourceFrom(stack, name, { type, resource_id: id, resource_data: data, ...rest }) {
@@ -54,8 +42,16 @@ export function heat(fake) {
       ]),
     );
     const stack = fake.add('stack', {
-      ...{ id, stack_name: name, stack_status: 'CREATE_COMPLETE', updated_time: null, parameters, files },
-      ...{ template, original: template, environment: { ...environment, parameters }, ...more },
+      id,
+      stack_name: name,
+      stack_status: 'CREATE_COMPLETE',
+      updated_time: null,
+      parameters,
+      files,
+      template,
+      original: template,
+      environment: { ...environment, parameters },
+      ...more,
     });
     stack.resources = Object.entries(resources).map(([key, one]) => resourceFrom(stack, key, one));
     return stack;
