@@ -35,6 +35,11 @@ interface Reading {
   readonly session: Session;
 }
 
+/** Keystone answers 404 for an application credential that has been deleted. */
+function isTurnedDown(error: unknown): boolean {
+  return flagOf(error, 'isUnauthorized') === true || flagOf(error, 'status') === 404;
+}
+
 export class SecretSession {
   #reading: Promise<Reading> | undefined;
   #readAt = 0;
@@ -51,7 +56,7 @@ export class SecretSession {
     try {
       return await work(await this.#checked(reading));
     } catch (error) {
-      if (!flagOf(error, 'isUnauthorized')) throw error;
+      if (!isTurnedDown(error)) throw error;
       this.#forget(reading);
       const next = this.#current();
       if ((await next).text === (await reading).text) throw error;

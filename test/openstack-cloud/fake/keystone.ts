@@ -69,6 +69,11 @@ export function keystone(fake) {
 
   function userOf({ password, application_credential: credential, token }) {
     if (token) return [fake.tokens.get(token.id)].find((one) => one?.expiresAt > fake.now())?.user;
+    refuseIf(
+      credential?.id && !fake.table('application_credential').has(credential.id),
+      404,
+      'Could not find Application Credential.',
+    );
     if (credential)
       return fake.all(
         'application_credential',
