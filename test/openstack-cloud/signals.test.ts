@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { httpSender } from '../../shared/builtins/openstack/client/http.ts';
 import { head, page, pathOf, send } from '../../shared/builtins/openstack/objects/store.ts';
 import { attr, cloudWorld, NETWORK, os, ref, server } from './cloud-world.ts';
+import { reply } from './fake/cloud.ts';
 import { LAB } from './lab.ts';
 
 const handle = (signal_transport?) => os('Heat::WaitConditionHandle', { signal_transport });
@@ -54,12 +55,16 @@ async function guestWorld({ isLaptop = true } = {}) {
     containers,
     pollUrl,
     polled,
-    /** Has a shell expand the command, and makes the request that curl would. */
-    async notify(command, body) {
+    /** Has a shell expand the command, and makes the request that curl 7 would, given `body` as more data. */
+    async notify(command, body?) {
       const script = `curl() { printf '%s\\n' "$@"; }; ${command}`;
-      const [, , method, url] = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).split('\n');
+      const words = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).trim().split('\n');
+      const [method, url] = [words[2], words.at(-1)];
+      const own = words.filter((_word, index) => words[index - 1] === '--data-binary');
+      const data = body === undefined ? own : [...own, body && JSON.stringify(body)];
+      expect(data, 'with no data curl sends no length, which Swift refuses').not.toEqual([]);
       rmSync(/\/signal(\/[^?]+)/.exec(url)[1]);
-      expect((await call(method, url, body)).status).toBe(201);
+      expect((await call(method, url, data.join('&'))).status).toBe(201);
     },
     /** Waits for this many runs of the action, and answers each. */
     async apply(url, action, body, count = 1) {
@@ -83,7 +88,7 @@ test('every signal to a SwiftSignalHandle counts, and its URL is secret', async 
   await w.begin(swiftPair({ count: 4 }), { shows: { url: ref('handle') } });
   await w.made('handle');
   const command = await w.read('handle', 'curl_cli');
-  for (const body of ['', '', { id: 'a', data: 'old' }, { id: 'a', data: 'new' }])
+  for (const body of [undefined, '', { id: 'a', data: 'old' }, { id: 'a', data: 'new' }])
     await w.notify(command, body);
   await w.call('PUT', await w.read('handle', 'endpoint'), { id: 'b', data: [1] });
   expect(await w.settle()).toBe('CREATE_COMPLETE');
@@ -142,6 +147,18 @@ test.each(['x-account-meta-temp-url-key', 'x-account-meta-temp-url-key-2'])(
     await w.finish();
   },
 );
+
+test("a key that is set after Calor's own leaves its URLs working", async () => {
+  const w = await guestWorld();
+  const keyed = os(
+    'Swift::Container',
+    { 'X-Account-Meta': { 'Temp-URL-Key': 'mine' } },
+    { depends_on: 'handle' },
+  );
+  expect(await w.create({ handle: os('Heat::SwiftSignalHandle'), keyed })).toBe('CREATE_COMPLETE');
+  expect((await w.call('PUT', await w.read('handle', 'endpoint'), '')).status).toBe(201);
+  await w.finish();
+});
 
 test('an unchanged template with curl_cli works from a laptop, and calor signal still counts', async () => {
   const w = await guestWorld();
@@ -242,6 +259,25 @@ test('a host that can be reached is polled and signalled directly', async () => 
   expect(await w.containers()).toEqual([]);
   await w.finish();
 });
+
+test.skipIf(LAB).each([503, 498])(
+  'signals outlast a Swift that answers %i for a long while',
+  async (status) => {
+    const w = await guestWorld();
+    await w.begin({ ...NETWORK, ...swiftPair({ timeout: 3000 }), config, box: polling(), run: deployment() });
+    await w.apply(await w.pollUrl(), 'CREATE', { result: 'kept' });
+    await w.call('PUT', await w.read('handle', 'endpoint'), { data: 'kept' });
+    w.fake.interceptors.push((call) =>
+      call.includes('object-store') ? reply(status, 'Not now') : undefined,
+    );
+    await w.pass(600);
+    for (const name of ['wait', 'run'])
+      expect((await (await w.stack()).resource(name)).reason).toContain(`Swift answered ${status}`);
+    w.fake.interceptors.pop();
+    expect(await w.settle()).toBe('CREATE_COMPLETE');
+    expect([await w.read('wait', 'data'), await w.read('run', 'result')]).toEqual(['{"1": "kept"}', 'kept']);
+  },
+);
 
 test.skipIf(LAB)('lost replies and a failed create leave no container', async () => {
   const w = await guestWorld();

@@ -7,7 +7,7 @@ import {
   type ResourcePlugin,
   type Sibling,
 } from '../../../plugin.ts';
-import { relayIn } from '../../openstack/objects/relay.ts';
+import { pauseFor, relayIn } from '../../openstack/objects/relay.ts';
 import { stored, waitUntil } from '../types/actions.ts';
 import { atLeast, between } from '../types/schemas.ts';
 import { fetchArrivals, signalsWith, type Arrival } from './inbox.ts';
@@ -74,7 +74,13 @@ export function waitConditionType(dialect: Dialect): ResourcePlugin {
     const relay = relayIn(handle.state);
     if (!relay) return judge(handle.name, signalsIn(handle.state), count, seconds, context);
     const known = arrivalsIn(context);
-    const { arrivals, hasMore } = await fetchArrivals(context, relay, known);
+    const deadline = context.startedAt + seconds * 1000;
+    const fetched = await fetchArrivals(context, relay, known).catch((error: unknown) => {
+      if (context.now >= deadline) throw error;
+      return pauseFor(error);
+    });
+    if ('reason' in fetched) return { ...waitUntil(deadline, context.now), ...fetched };
+    const { arrivals, hasMore } = fetched;
     if (hasMore) return { done: false, progress: null, seconds: 0, state: { arrivals } };
     const outcome = judge(handle.name, signalsWith(handle.state, arrivals), count, seconds, context);
     const state = arrivals.length > known.length ? { arrivals } : undefined;

@@ -58,7 +58,8 @@ export function inboxCommand(state: Json | undefined): string | undefined {
   const word = anyName
     ? singleQuoted(anyName).replace('?', () => `'$(mktemp)'?`)
     : endpoint && singleQuoted(endpoint);
-  return word && `curl -i -X PUT ${word}`;
+  // With no data at all curl sends no length, and Swift answers 411.
+  return word && `curl -i -X PUT --data-binary '' ${word}`;
 }
 
 /** In microseconds. */
@@ -116,7 +117,8 @@ export function signalsWith(handle: Json | undefined, arrivals: readonly Arrival
   let state = handle;
   for (const { at: now, text } of arrivals) {
     try {
-      state = recordSignal({ state, now }, bodyOf(text)).state;
+      // Some releases of curl put this between the command's own empty data and the script's.
+      state = recordSignal({ state, now }, bodyOf(text.replace(/^&/, ''))).state;
     } catch (error) {
       const failure = new Map(Object.entries({ status: 'FAILURE', reason: messageOf(error) }));
       state = recordSignal({ state, now }, failure).state;

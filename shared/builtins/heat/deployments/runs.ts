@@ -12,7 +12,7 @@ import {
 } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import { unlessMissing } from '../../openstack/client/errors.ts';
-import { deleteRelay, relayIn, type Relay } from '../../openstack/objects/relay.ts';
+import { deleteRelay, pauseFor, relayIn, type Relay } from '../../openstack/objects/relay.ts';
 import { derivedConfig } from './derive.ts';
 import { publish } from './feeds.ts';
 import {
@@ -131,7 +131,8 @@ export async function run(context: ActionContext, action: string): Promise<Outco
   const relay = relayIn(context.state);
   const begun = hasBegun ? before : await begin(context, action, source, before);
   if (progress !== 'begun') await publish(context, begun.serverId);
-  const deployment = relay && hasBegun ? await fetchReply(context, relay, begun) : begun;
+  const deployment = relay && hasBegun ? await fetchReply(context, relay, begun).catch(pauseFor) : begun;
+  if ('seconds' in deployment) return { done: false, progress: 'begun', ...deployment };
   const { status, reason, serverId } = deployment;
   await removeConfigs(context, token);
   if (status === 'FAILED') throw new Error(reason);

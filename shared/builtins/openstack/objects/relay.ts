@@ -1,8 +1,15 @@
 // A container through which a server and Calor talk when neither can call the other.
-import type { ActionContext, Outcome, ResourceContext, StackDefinition } from '../../../plugin.ts';
+import {
+  flagOf,
+  messageOf,
+  type ActionContext,
+  type Outcome,
+  type ResourceContext,
+  type StackDefinition,
+} from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import type { OpenStack } from '../client/client.ts';
-import { hasStatus, unlessMissing } from '../client/errors.ts';
+import { ApiError, hasStatus, unlessMissing } from '../client/errors.ts';
 import { action, once, type Job } from '../rest/job.ts';
 import { pathOf, purge, send } from './store.ts';
 import { hasTempUrls } from './temp-urls.ts';
@@ -13,6 +20,7 @@ export type Relay = { readonly container: string; readonly project: string; read
 /** The parameter default that the AWS mapping's environment sets. */
 const MAPPED = 'openstack_on_aws';
 const VERSIONS = 'x-versions-location';
+const OUTAGE_POLL_SECONDS = 10;
 
 export function isOnOpenStack({ location, environment }: StackDefinition): boolean {
   return (
@@ -45,6 +53,13 @@ export async function cloudOf({ openstack }: ResourceContext, relay: Relay): Pro
       `Its container is in the project ${relay.project} in ${relay.region}, and these credentials are of ${project.id} in ${openstack.region}`,
     );
   return openstack;
+}
+
+/** A signal keeps in Swift, so an outage or a limit on the rate only prolongs the wait for it. Throws anything else. */
+export function pauseFor(error: unknown): { seconds: number; reason: string } {
+  if (flagOf(error, 'retryable') !== true && !hasStatus(error, 498)) throw error;
+  const asked = error instanceof ApiError ? error.retryAfter : undefined;
+  return { seconds: asked || OUTAGE_POLL_SECONDS, reason: `Trying again: ${messageOf(error)}` };
 }
 
 /** With `keepsVersions`, an object that is overwritten stays under another name, if the cloud allows that. */

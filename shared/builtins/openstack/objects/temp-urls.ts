@@ -6,6 +6,8 @@ import { ApiError, hasStatus } from '../client/errors.ts';
 import { head, pathOf, send, SWIFT } from './store.ts';
 
 const KEY = 'x-account-meta-temp-url-key';
+/** Other tools and templates set the first, which would end the URLs that a key there had signed. */
+const SECOND_KEY = `${KEY}-2`;
 const KEY_BYTES = 32;
 /** A URL ends with its container, and a server may poll for years. This is the last second that every cloud takes. */
 const EXPIRES = 2 ** 31 - 1;
@@ -52,7 +54,7 @@ export async function hasTempUrls(cloud: OpenStack): Promise<boolean> {
 
 async function presentKey(cloud: OpenStack): Promise<string | undefined> {
   const headers = await head(cloud, '', { 'x-newest': 'true' });
-  return headers?.[KEY] || headers?.[`${KEY}-2`] || undefined;
+  return headers?.[KEY] || headers?.[SECOND_KEY] || undefined;
 }
 
 /** The account's, since Ceph has none for a container. One is set only if there is none. */
@@ -68,7 +70,7 @@ async function keyOf(context: ResourceContext): Promise<string> {
   const own = Buffer.from(context.random(KEY_BYTES)).toString('hex');
   const agreed = (await proposals.change(account, (first) => first ?? own)) ?? own;
   const late = await presentKey(cloud);
-  if (!late) await send(cloud, 'POST', '', { [KEY]: agreed });
+  if (!late) await send(cloud, 'POST', '', { [SECOND_KEY]: agreed });
   await proposals.change(account, (one) => (one === agreed ? undefined : one));
   return late ?? agreed;
 }
