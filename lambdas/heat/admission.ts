@@ -26,7 +26,8 @@ export async function admit(
   request: Request,
   rawQuery: ValueMap,
 ): Promise<Pick<Call, 'own' | 'rawQuery'>> {
-  if (!authenticate || isSignalPath(route.path)) return { rawQuery };
+  // The list of versions is open, as Heat's is: it is what a load balancer asks for.
+  if (!authenticate || route.path === '/' || isSignalPath(route.path)) return { rawQuery };
   const { project: own, isReader } = await authenticate(request);
   if (!isReader) return { own, rawQuery };
   if (route.method !== 'GET') throw new ApiError(403, 'Forbidden', 'A reader may only read.');

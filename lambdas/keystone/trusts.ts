@@ -27,6 +27,9 @@ const NO_TRUST =
   'Calor needs a trust to carry on after your request, and Keystone will not make one with this token. ' +
   'Sign in as yourself, not with an application credential or a trust';
 
+const NO_SERVICE_USER =
+  "Keystone no longer accepts Calor's own user. Its operator must mend that user's password, and restart it";
+
 export class Trusts implements Delegations {
   readonly #clouds = new LRUCache<Grant, Connections>({ max: MOST_SESSIONS });
 
@@ -110,6 +113,10 @@ export class Trusts implements Delegations {
     const explaining: Send = async (exchange) => {
       const reply = await send(exchange);
       if (exchange.url !== signInUrl || ![401, 403, 404].includes(reply.status)) return reply;
+      // Keystone says the same of the user's password as of the trust, so ask it without the trust.
+      const body = JSON.stringify({ auth: { identity } });
+      if (reply.status === 401 && (await send({ ...exchange, body })).status === 401)
+        throw Object.assign(new Error(NO_SERVICE_USER), { retryable: true });
       throw new Error(
         `Keystone no longer lets Calor act for ${user}. Any member of the project can update or delete the stack`,
       );

@@ -81,7 +81,7 @@ test("with no Keystone, the public address takes signals and nothing else, not e
     '/console/',
   ];
   expect(await Promise.all(paths.map((path) => asStranger('GET', outside + path)))).toEqual([
-    403, 403, 403, 403, 403, 404,
+    300, 403, 403, 403, 403, 404,
   ]);
   expect(await asStranger('POST', `${url}0`, '{}')).toBe(404);
   expect(await asStranger('POST', url, '{"status": "SUCCESS"}')).toBe(200);

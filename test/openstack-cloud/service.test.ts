@@ -1,6 +1,9 @@
 // Calor in Heat's place, behind Keystone.
 import { describe, expect, test } from 'vitest';
 import { signInService } from '../../lambdas/keystone/service-user.ts';
+import { Session } from '../../shared/builtins/openstack/client/session.ts';
+import { connectionOf } from '../../shared/builtins/openstack/sign-in/connect.ts';
+import { credentialsFrom } from '../../shared/builtins/openstack/sign-in/credentials.ts';
 import { hot, thing } from '../engine/world.ts';
 import { attr, fakeSettings, NETWORK, os, ref, server } from './cloud-world.ts';
 import { reply } from './fake/cloud.ts';
@@ -28,7 +31,7 @@ async function routesOf(w, token, values) {
   const { paths } = (await w.send(token, 'GET', '/openapi.json')).body;
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods)
-      .filter((method) => method !== 'parameters' && !path.startsWith('/v1/signal/'))
+      .filter((method) => method !== 'parameters' && path !== '/' && !path.startsWith('/v1/signal/'))
       .map((method) => [
         method.toUpperCase(),
         path.replace(/\{(\w+)\}/g, (_all, name) => values[name] ?? 'x'),
@@ -130,6 +133,7 @@ describe('a caller', () => {
     for (const [method, path] of await routesOf(w, demo.token, { project: demo.project }))
       for (const token of [undefined, 'made-up'])
         expect([method, path, (await w.send(token, method, path)).status]).toEqual([method, path, 401]);
+    expect((await w.send(undefined, 'GET', '/')).status).toBe(300);
 
     w.fake.tokens.delete(demo.token);
     expect((await demo.call('GET', '/stacks')).status).toBe(200);
@@ -306,6 +310,34 @@ describe('later work', () => {
     await mate.call('PATCH', stack, {});
     expect([await w.settle(stack), await w.trustors()]).toEqual(['UPDATE_COMPLETE', ['mate']]);
     expect(await scale()).toEqual([["mate's trust"], 3]);
+  });
+
+  test('is never done with the credentials of a host that holds the home without Keystone', async () => {
+    const w = await serviceWorld();
+    const demo = await w.signIn('demo');
+    const stack = await demo.create(SCALING, WITH_URL);
+    await w.settle(stack);
+    const url = await outputOf(demo, stack, 'url');
+    const settings = fakeSettings(w.fake, 'demo');
+    const own = await connectionOf(new Session(credentialsFrom(settings), w.fake.send, w.fake.now), settings);
+    await w.restart({ delegations: undefined, clouds: new Map([['openstack', own]]) });
+    w.actors();
+    await w.send(undefined, 'POST', url);
+    await w.settle(stack);
+    expect([w.actors(), networks(w).length]).toEqual([[], 1]);
+  });
+
+  test("waits for the operator when the service's own password has changed", async () => {
+    const w = await serviceWorld();
+    const demo = await w.signIn('demo');
+    userNamed(w, 'calor').password = 'another';
+    const failing = await demo.create(NETWORK, {}, 'first');
+    expect(await w.settle(failing)).toMatch(/no longer accepts Calor's own user/);
+    const waiting = await demo.create(NETWORK);
+    await w.pass(60);
+    userNamed(w, 'calor').password = 'secret';
+    await w.restart();
+    expect(await w.settle(waiting)).toBe('CREATE_COMPLETE');
   });
 
   test('that has more roles than the caller is not theirs to steer', async () => {
