@@ -89,6 +89,34 @@ test('objects that were there before are neither purged nor opened up', async ()
   expect(await w.objects('theirs')).toEqual(['one']);
 });
 
+test("a second stack that names a container never purges the first one's objects", async () => {
+  const w = await swiftWorld();
+  const resources = { a: box({ name: 'shared', PurgeOnDelete: true }) };
+  await w.create(resources, {}, 'first');
+  await w.create(resources);
+  await w.put('shared', 'one');
+  for (let tries = 0; tries < 2; tries++) expect(await w.act('delete')).toMatch(/had it first/);
+  expect(await w.act('delete', 'first')).toBe('DELETE_COMPLETE');
+  expect(await w.objects('shared')).toEqual(['one']);
+  await w.finish();
+  expect(await w.names()).toEqual([]);
+});
+
+test('a stack that has let a container go does not keep it from being purged', async () => {
+  const w = await swiftWorld();
+  const kept = { name: 'kept', PurgeOnDelete: true };
+  await w.create({ a: box(kept, { deletion_policy: 'Retain' }) }, {}, 'first');
+  await w.act('delete', 'first');
+  await w.cloud.delete('object-store', '/kept');
+  await w.create({ a: box(kept) }, {}, 'second');
+  await w.put('kept', 'one');
+  const adopt = await (await w.stack('second')).abandon();
+  await w.settle('second');
+  expect(await w.create({ a: box(kept) }, { adopt })).toBe('ADOPT_COMPLETE');
+  await w.finish();
+  expect(await w.names()).toEqual([]);
+});
+
 test("an account's key is not overwritten", async () => {
   const w = await swiftWorld();
   await send(w.cloud, 'POST', '', { 'x-account-meta-temp-url-key': 'first' });

@@ -7,7 +7,7 @@ import type { Data } from '../rest/items.ts';
 import { action, noted, type Job } from '../rest/job.ts';
 import { generatedName } from '../rest/marks.ts';
 import { flag, IN_PLACE, mapOf, text, type Fields } from '../rest/schema.ts';
-import { hold, isLeftToAnother } from './holders.ts';
+import { forgetHolders, hold, isLeftToAnother, otherStack } from './holders.ts';
 import { head, page, pathOf, purge, send, SWIFT, type Headers } from '../objects/store.ts';
 
 interface Wanted extends Data {
@@ -115,8 +115,8 @@ async function create(job: Job<Wanted>): Promise<void> {
   const name = wanted.name ?? generatedName(job);
   const isForeign = !!wanted.name && (await noted(job, 'isForeign', () => hasForeignObjects(job, name)));
   await setAccountMetadata(job);
-  await send(cloud, 'PUT', pathOf(name), headersOf(context.properties, OWN));
-  await hold(job, name);
+  const { status } = await send(cloud, 'PUT', pathOf(name), headersOf(context.properties, OWN));
+  await hold(job, name, status === 201);
   job.id = name;
   if (!isForeign) state['owned'] = name;
   Object.assign(job.attributes, addressesOf(await cloud.endpoint(SWIFT), name));
@@ -139,17 +139,25 @@ async function update(job: Job<Wanted>): Promise<void> {
   });
 }
 
+/** Why its objects must not be deleted with it, if so. */
+async function whyNotPurged(job: Job<Wanted>): Promise<string | undefined> {
+  if (!job.state['owned']) return 'it had some before this resource took it over, so it is never purged';
+  if (!job.wanted.PurgeOnDelete) return 'PurgeOnDelete is not set';
+  const other = await otherStack(job);
+  return other && `the stack ${other} had it first, so it is not purged`;
+}
+
 async function remove(job: Job<Wanted>): Promise<void> {
-  const { cloud, id, wanted, state } = job;
+  const { cloud, id } = job;
   if (await isLeftToAnother(job)) return;
-  if (wanted.PurgeOnDelete && state['owned']) return purge(job, id);
-  await cloud.delete(SWIFT, pathOf(id)).catch((error: unknown) => {
-    if (!hasStatus(error, 409)) throw error;
-    const why = state['owned']
-      ? 'PurgeOnDelete is not set'
-      : 'it had some before this resource took it over, so it is never purged';
-    throw new Error(`The container "${id}" has objects, and ${why}. Empty it, or retain it`);
-  });
+  const why = await whyNotPurged(job);
+  if (why)
+    await cloud.delete(SWIFT, pathOf(id)).catch((error: unknown) => {
+      if (!hasStatus(error, 409)) throw error;
+      throw new Error(`The container "${id}" has objects, and ${why}. Empty it, or retain it`);
+    });
+  else await purge(job, id);
+  await forgetHolders(job);
 }
 
 async function read(job: Job<Wanted>): Promise<void> {

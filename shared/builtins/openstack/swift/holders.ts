@@ -19,12 +19,14 @@ async function keyOf({ cloud }: Job<unknown>, container: string): Promise<string
   return (await cloud.endpoint(SWIFT)) + pathOf(container);
 }
 
-export async function hold(job: Job<unknown>, container: string): Promise<void> {
+/** No other stack holds a container that `isNew`. An adopt takes the place of the holder in its archive. */
+export async function hold(job: Job<unknown>, container: string, isNew = false): Promise<void> {
   const { token, stack, name, replacedStates = [] } = job.context;
   const own = { token, stack: String(stack.identifier.id), resource: name };
   const replaced = replacedStates.map((state) => stored<{ holder: string }>(state).holder);
   const isPast = (one: Holder): boolean =>
-    one.stack === own.stack && one.resource === name && !replaced.includes(one.token);
+    !replaced.includes(one.token) &&
+    (one.token === job.state['holder'] || (one.stack === own.stack ? one.resource === name : isNew));
   await holdersOf(job).change(await keyOf(job, container), (all = []) => [
     ...all.filter((one) => !isPast(one)),
     own,
@@ -43,8 +45,19 @@ export async function isLeftToAnother(job: Job<unknown>): Promise<boolean> {
         (index > all.findIndex(isOwn) ||
           (one.stack === String(stack.identifier.id) && stack.hasResource(one.resource))),
     );
-  const left = await holdersOf(job).change(await keyOf(job, job.id), (all = []) =>
-    isNeededBy(all) ? all.filter((one) => !isOwn(one)) : undefined,
+  const left = await holdersOf(job).change(await keyOf(job, job.id), (all) =>
+    all && isNeededBy(all) ? all.filter((one) => !isOwn(one)) : all,
   );
-  return left !== undefined;
+  return left !== undefined && !left.some(isOwn);
+}
+
+/** The ID of another stack that has it, or has retained it. */
+export async function otherStack(job: Job<unknown>): Promise<string | undefined> {
+  const all = await holdersOf(job).get(await keyOf(job, job.id));
+  return all?.find(({ stack }) => stack !== String(job.context.stack.identifier.id))?.stack;
+}
+
+/** Once the container is gone. */
+export async function forgetHolders(job: Job<unknown>): Promise<void> {
+  await holdersOf(job).change(await keyOf(job, job.id), () => undefined);
 }
