@@ -312,7 +312,7 @@ describe('later work', () => {
     expect(await scale()).toEqual([["mate's trust"], 3]);
   });
 
-  test('is never done with the credentials of a host that holds the home without Keystone', async () => {
+  test('waits out a host without Keystone, and is never done with its credentials', async () => {
     const w = await serviceWorld();
     const demo = await w.signIn('demo');
     const stack = await demo.create(SCALING, WITH_URL);
@@ -323,8 +323,11 @@ describe('later work', () => {
     await w.restart({ delegations: undefined, clouds: new Map([['openstack', own]]) });
     w.actors();
     await w.send(undefined, 'POST', url);
-    await w.settle(stack);
+    await w.pass(600);
     expect([w.actors(), networks(w).length]).toEqual([[], 1]);
+    await w.restart();
+    await w.settle(stack);
+    expect([w.actors(WRITES), networks(w).length]).toEqual([["demo's trust"], 2]);
   });
 
   test("waits for the operator when the service's own password has changed", async () => {

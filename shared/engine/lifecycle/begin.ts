@@ -136,7 +136,8 @@ export async function beginOperation(
 ): Promise<StackRecord | undefined> {
   const { stack, isMine, superseded } = await recordOperation(host, stackId, draft);
   if (!stack || !isMine) return stack;
-  await startOperation(host, stack);
+  // What a signal sets off must not run with the host's own rights. The sweep of a host that has the grant starts it.
+  if (stack.operation.delegation === undefined || host.options.delegations) await startOperation(host, stack);
   if (superseded?.token) await host.workflows.wake(superseded.token);
   return stack;
 }

@@ -60,16 +60,13 @@ async function topOf({ store }: Host, stack: StackRecord): Promise<StackRecord |
 
 /** The host for work that has no caller: a stack's operation, or what comes to one of its URLs. */
 export async function hostFor(host: Host, stackId: string, work: 'operation' | 'signal'): Promise<Host> {
-  const { delegations, projectClouds, process } = host.options;
-  // A home that has acted for callers may next be held by a command that has credentials of its own.
-  const stack =
-    (delegations ?? projectClouds ?? process) && isUuid(stackId) && (await host.store.stack(stackId));
+  const { delegations, projectClouds } = host.options;
+  const stack = (delegations ?? projectClouds) && isUuid(stackId) && (await host.store.stack(stackId));
   if (!stack) return host;
   const { delegation } = (work === 'operation' ? stack.operation : await topOf(host, stack)) ?? {};
-  if (delegation === undefined) return host.inProject(stack.project);
+  if (!delegations || delegation === undefined) return host.inProject(stack.project);
   const grant = await grantOf(host, stack.rootId, delegation);
-  const clouds = grant === undefined ? undefined : delegations?.connect(grant);
-  return host.actingFor({ clouds: clouds ?? new Map(), delegation });
+  return host.actingFor({ clouds: grant === undefined ? new Map() : delegations.connect(grant), delegation });
 }
 
 /** For a request that begins no operation, but has an effect on work that is done with another's rights. */
