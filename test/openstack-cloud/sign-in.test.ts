@@ -50,6 +50,8 @@ test('a password may be in secure.yaml or OS_PASSWORD, is taken as written, and 
   expect(await accountOf(secure('0123'))).toBe(projectOf('demo'));
   expect(await accountOf(files, { OS_PASSWORD: '0123' })).toBe(projectOf('demo'));
   await expect(connect(files)).rejects.toThrow('its password is missing');
+  const foreign = { OS_AUTH_URL: 'http://127.0.0.1:1/v3', OS_PASSWORD: '0123' };
+  await expect(connect(files, foreign, { cloud: 'demo' })).rejects.toThrow('its password is missing');
   await expect(connect(secure('wrong'))).rejects.toThrow('does not accept these credentials');
   for (const password of ['*hunter2', '!hunter2', '@hunter2', '"hunter2', '{hunter2', 'a: hunter2']) {
     const { message } = await connect(secure(password)).catch((error) => error);

@@ -67,6 +67,9 @@ export function newPort(fake, given) {
     port_security_enabled: isFiltered,
   };
   const made = { ...port, security_groups: isFiltered ? usual.map(({ id }) => id) : [], ...given };
+  made.mac_address = made.mac_address.toLowerCase();
+  const isTwin = (one) => one.network_id === made.network_id && one.mac_address === made.mac_address;
+  refuseIf(given.mac_address && fake.all('port').some(isTwin), 409, 'The mac address is in use.');
   return { ...made, fixed_ips: fixedIps(fake, made, given.fixed_ips) };
 }
 
@@ -140,7 +143,7 @@ function routers(fake) {
 }
 
 function floatingIps(fake) {
-  const lead = ({ port_id: id }) => {
+  const lead = ({ port_id: id }, own?) => {
     if (!id) return id === null ? { fixed_ip_address: null } : {};
     const port = fake.need('port', id);
     const links = fake.all(
@@ -154,6 +157,12 @@ function floatingIps(fake) {
       'External network is not reachable from subnet',
       'ExternalGatewayForFloatingIPNotFound',
     );
+    refuseIf(
+      fake.all('floatingip').some((one) => one !== own && one.port_id === id),
+      409,
+      'That fixed IP already has a floating IP on the external network.',
+      'FloatingIPPortAlreadyAssociated',
+    );
     return { fixed_ip_address: port.fixed_ips[0].ip_address };
   };
   fake.collection(`${V}/floatingips`, 'floatingip', {
@@ -163,7 +172,7 @@ function floatingIps(fake) {
       floating_ip_address: `198.18.0.${fake.all('floatingip').length + 10}`,
       ...lead(given),
     }),
-    update: (_address, given) => lead(given),
+    update: (address, given) => lead(given, address),
   });
 }
 

@@ -1,11 +1,13 @@
 import { fromJs, pythonJson, pythonText, type Json } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
+import { BadName } from '../client/errors.ts';
 import { attribute, LIVE, STATUS, type Attribute } from '../rest/attributes.ts';
 import { atMostOne, isSet, type OpenStackType } from '../rest/base-type.ts';
 import { itemType } from '../rest/item-type.ts';
-import { existing, find, idOf, pathOf, put, type Data, type Item } from '../rest/items.ts';
+import { existing, find, pathOf, put, type Data, type Item } from '../rest/items.ts';
 import { action, changed, once, Wait, type Job } from '../rest/job.ts';
 import { IMAGE, VOLUME, VOLUME_BACKUP, VOLUME_SNAPSHOT, VOLUME_TYPE } from '../rest/kinds.ts';
+import { idFor } from '../rest/known-ids.ts';
 import {
   DESCRIPTION,
   flag,
@@ -18,6 +20,7 @@ import {
   within,
   type Fields,
 } from '../rest/schema.ts';
+import { forgetKeys, noteKeys, reportLeftKeys } from '../rest/unfinished.ts';
 import { copy, type Copy } from './copies.ts';
 import { act, lastMessage, LIFECYCLE, type Volume } from './volumes.ts';
 import { holds } from '../rest/fields.ts';
@@ -96,10 +99,23 @@ async function bringAbout(
   throw new Wait(`Cinder is to ${deed} the volume`);
 }
 
+/** The ID of the backup to restore, unless it is the one from before under another name. */
+async function newBackup(job: Job): Promise<string | undefined> {
+  const [before, after] = [job.previous?.['backup_id'], job.wanted['backup_id']];
+  if (!changed(job, 'backup_id') || typeof after !== 'string') return undefined;
+  const id = await idFor(job, VOLUME_BACKUP, after);
+  const was = await (typeof before === 'string' ? idFor(job, VOLUME_BACKUP, before) : undefined)?.catch(
+    (error: unknown) => {
+      if (!(error instanceof BadName)) throw error;
+    },
+  );
+  return id === was ? undefined : id;
+}
+
 async function finish(job: Job, item: Item): Promise<void> {
   const { cloud, id, wanted, previous, notes } = job;
   const volume = item as Volume;
-  const { size, volume_type: type, backup_id: backup, read_only: isReadOnly = false } = wanted;
+  const { size, volume_type: type, read_only: isReadOnly = false } = wanted;
   if (changed(job, 'volume_type') && typeof type === 'string') {
     const found = await find(cloud, VOLUME_TYPE, type);
     const isDone = [found.id, found['name']].includes(volume['volume_type']);
@@ -112,14 +128,16 @@ async function finish(job: Job, item: Item): Promise<void> {
     await bringAbout(job, volume, 'extend', volume.size >= size, () =>
       act(cloud, id, 'os-extend', { new_size: size }),
     );
-  if (changed(job, 'backup_id') && typeof backup === 'string') {
-    const path = `${pathOf(VOLUME_BACKUP, await idOf(cloud, VOLUME_BACKUP, backup))}/restore`;
+  const backup = await newBackup(job);
+  if (backup) {
+    const path = `${pathOf(VOLUME_BACKUP, backup)}/restore`;
     await bringAbout(job, volume, 'restore', !!notes['restore'], () =>
       cloud.call('volume', 'POST', path, { body: { restore: { volume_id: id } } }),
     );
   }
   if (previous ? changed(job, 'read_only') : isReadOnly)
     await act(cloud, id, 'os-update_readonly_flag', { readonly: isReadOnly });
+  forgetKeys(job);
 }
 
 const base = itemType({
@@ -168,13 +186,16 @@ const base = itemType({
       : [],
   body: (members) => ({ ...members, metadata: textValues(members['metadata']) }) as Data,
   post: request,
-  async put({ name, description, metadata }, { cloud, id }) {
+  async put({ name, description, metadata }, job) {
+    noteKeys(job);
     if ([name, description, metadata].some((one) => one !== undefined))
-      await put(cloud, VOLUME, id, { name, description, metadata });
+      await put(job.cloud, VOLUME, job.id, { name, description, metadata });
   },
   finish,
-  async inspect({ cloud, wanted, drift }, item) {
+  async inspect(job, item) {
+    const { cloud, wanted, drift } = job;
     if (holds(item['metadata'], textValues(wanted['metadata']) as Json)) delete drift['metadata'];
+    reportLeftKeys(job, (item as Volume).metadata);
     // Cinder shows a type by its name.
     const type = wanted['volume_type'];
     if (

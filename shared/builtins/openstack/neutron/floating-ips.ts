@@ -3,14 +3,20 @@ import type { OpenStack } from '../client/client.ts';
 import { unlessMissing } from '../client/errors.ts';
 import { attribute, LIVE, PROJECT } from '../rest/attributes.ts';
 import { onlyWith } from '../rest/base-type.ts';
-import { idOf, list, put, show, type Data, type Item } from '../rest/items.ts';
+import { holdOnly, linkKey } from '../rest/holders.ts';
+import { list, put, show, type Data, type Item } from '../rest/items.ts';
 import { FLOATING_IP, NETWORK, PORT, SERVER, SUBNET } from '../rest/kinds.ts';
+import { idFor } from '../rest/known-ids.ts';
 import { linkType, type LinkType } from '../rest/link-type.ts';
 import { IN_PLACE, reference, REQUIRED, shaped, text, type Fields } from '../rest/schema.ts';
 import { neutronItem, VALUE_SPECS } from './common.ts';
 import { privateAddress, publicAddress } from './made-up.ts';
 import { isWritten, routerLinks, subnetsUnder } from './ordering.ts';
 import type { Port } from './ports.ts';
+
+export function associationKey({ floating, port_id: port }: Association): string {
+  return linkKey('association', [floating, port]);
+}
 
 const ITS_PORT = reference(PORT, 'The port that it leads to.', IN_PLACE);
 const FIXED_ADDRESS = text("Which of the port's addresses it leads to.", IN_PLACE, shaped('ip_addr'), {
@@ -56,13 +62,28 @@ export const floatingIp = neutronItem({
     ...subnetsUnder(subject, PROPERTIES, 'floating_network'),
     ...(isWritten(subject, 'port_id') ? routerLinks(subject) : []),
   ],
-  fixedName: (properties) => properties.string('floating_ip_address'),
-  // Neutron takes the port and its address only together.
-  async body(members, { cloud, wanted }) {
-    const { port_id: port, fixed_ip_address: fixed } = wanted;
-    if (typeof port !== 'string' || !(members['port_id'] ?? members['fixed_ip_address'])) return members;
-    return { ...members, port_id: await idOf(cloud, PORT, port), fixed_ip_address: fixed };
+  fixedName(properties) {
+    const address = properties.string('floating_ip_address');
+    if (address || !properties.string('port_id')) return address;
+    // A port's address takes only one from each external network.
+    return ['port_id', 'fixed_ip_address', 'floating_network']
+      .map((name) => properties.string(name))
+      .join(' ');
   },
+  // Neutron takes the port and its address only together.
+  async body(members, job) {
+    const { port_id: port, fixed_ip_address: fixed } = job.wanted;
+    if (typeof port !== 'string' || !(members['port_id'] ?? members['fixed_ip_address'])) return members;
+    return { ...members, port_id: await idFor(job, PORT, port), fixed_ip_address: fixed };
+  },
+  finish: (job, { id, port_id: port }) =>
+    holdOnly(
+      job,
+      job.wanted['port_id'] && typeof port === 'string'
+        ? [associationKey({ floating: id, port_id: port })]
+        : [],
+    ),
+  beforeDelete: (job) => holdOnly(job, []),
   madeUp,
 });
 
@@ -91,7 +112,7 @@ export const novaFloatingIp = neutronItem({
   madeUp,
 });
 
-type Association = {
+export type Association = {
   readonly floating: string;
   readonly port_id: string;
   readonly fixed_ip_address?: string;
@@ -121,7 +142,8 @@ const ASSOCIATION: Omit<LinkType<Association>, 'type' | 'description' | 'propert
   noun: 'association',
   after: routerLinks,
   key: ({ floating, port_id: port }) => [floating, port],
-  addsFirst: true,
+  // An address that moves is never without a port. But a port takes only one.
+  addsFirst: (before, after) => before.port_id !== after.port_id,
   isThere: leadsTo,
   add: (link, { cloud }) => associate(cloud, link),
   remove: (link, { cloud }) => dissociate(cloud, link),

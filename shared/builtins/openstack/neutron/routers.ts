@@ -4,6 +4,7 @@ import { unlessMissing } from '../client/errors.ts';
 import { attribute, PROJECT, STATUS } from '../rest/attributes.ts';
 import { atMostOne, exactlyOne } from '../rest/base-type.ts';
 import { canonical } from '../rest/fields.ts';
+import { holdOnly, linkKey } from '../rest/holders.ts';
 import { list, pathOf, put, show, type Item } from '../rest/items.ts';
 import { NETWORK, PORT, ROUTER, SUBNET } from '../rest/kinds.ts';
 import { linkType } from '../rest/link-type.ts';
@@ -77,7 +78,10 @@ export const router = neutronItem({
     // The one that is no longer set goes first.
     for (const apply of job.wanted['l3_agent_id'] ? [several, single] : [single, several])
       await apply(job, item);
+    const gateway = job.wanted['external_gateway_info'] && (item as Router).external_gateway_info;
+    await holdOnly(job, gateway ? [linkKey('router gateway', [item.id, gateway.network_id])] : []);
   },
+  beforeDelete: (job) => holdOnly(job, []),
 });
 
 const ITS_ROUTER = reference(ROUTER, 'The router.', REQUIRED, { field: 'router' });
@@ -136,6 +140,7 @@ export const routerGateway = linkType<Gateway>({
   properties: GATEWAY,
   after: (subject) => subnetsUnder(subject, GATEWAY, 'network'),
   id: (link) => `${link.router}:${link.network_id}`,
+  key: (link) => [link.router, link.network_id],
   isThere: hasGateway,
   add: ({ router: id, ...gateway }, { cloud }) => put(cloud, ROUTER, id, { external_gateway_info: gateway }),
   async remove(link, { cloud }) {

@@ -1,9 +1,11 @@
 import type { ActionContext, Collection, Json, Outcome } from '../../../plugin.ts';
 import { atMostOne, type OpenStackType } from '../rest/base-type.ts';
-import { decode, encode } from '../rest/fields.ts';
+import { decode } from '../rest/fields.ts';
+import { holdOnly, isHeld, linkKey } from '../rest/holders.ts';
 import { remove, type Data, type Item } from '../rest/items.ts';
-import { changed, type Job } from '../rest/job.ts';
+import { action, changed, type Job } from '../rest/job.ts';
 import { kind, SECURITY_GROUP } from '../rest/kinds.ts';
+import { encodeFor } from '../rest/known-ids.ts';
 import { among, DESCRIPTION, IN_PLACE, listOf, NAME, reference, REQUIRED, text } from '../rest/schema.ts';
 import { neutronItem, textsIn } from './common.ts';
 import { ALL_EGRESS, RULE, ruleKey, type Rule } from './rules.ts';
@@ -42,11 +44,11 @@ function ruleFrom(
 }
 
 /** By their keys. */
-async function rulesOf({ cloud, id }: Job, properties: Data): Promise<Map<string, Rule>> {
-  const { rules: written = [] } = (await encode(cloud, { rules: RULES }, properties)) as {
+async function rulesOf(job: Job, properties: Data): Promise<Map<string, Rule>> {
+  const { rules: written = [] } = (await encodeFor(job, { rules: RULES }, properties)) as {
     rules?: Written[];
   };
-  const rules = written.map((rule) => ruleFrom(rule, id));
+  const rules = written.map((rule) => ruleFrom(rule, job.id));
   const all = rules.some(({ direction }) => direction === 'egress') ? rules : [...rules, ...ALL_EGRESS];
   return new Map(all.map((rule) => [ruleKey(rule), rule]));
 }
@@ -69,9 +71,17 @@ async function applyRules(job: Job, group: Item): Promise<void> {
   );
   if (missing.length > 0)
     await cloud.call('network', 'POST', RULE_KIND.path, { body: { [RULE_KIND.many]: missing } });
+  // A rule that was a resource of its own has to outlast that.
+  const shared: string[] = [];
+  for (const rule of previous ? present : [])
+    if (wanted.has(ruleKey(rule)) && (await separateRules(context).get(rule.id)))
+      shared.push(linkKey('rule', rule.id));
+  await holdOnly(job, shared);
   const former = await formerKeys(job);
   for (const rule of present) {
-    const isUnwanted = former.has(ruleKey(rule)) && !wanted.has(ruleKey(rule));
+    // No template can name an address group, so drift tells of such a rule without it.
+    const isUnwanted =
+      former.has(ruleKey({ ...rule, remote_address_group_id: null })) && !wanted.has(ruleKey(rule));
     if (isUnwanted && !(await separateRules(context).get(rule.id))) await remove(cloud, RULE_KIND, rule.id);
   }
 }
@@ -116,6 +126,7 @@ export const securityGroup = neutronItem({
     },
   ],
   finish: applyRules,
+  beforeDelete: (job) => holdOnly(job, []),
   inspect,
 });
 
@@ -132,19 +143,32 @@ const rule = neutronItem({
     description: text('What it is for.'),
   },
   checks: [atMostOne('remote_group', 'remote_ip_prefix')],
+  fixedName(properties) {
+    const given = (name: string): string | undefined => properties.string(name) || undefined;
+    const key = ruleKey({
+      direction: given('direction') ?? '',
+      ethertype: given('ethertype') ?? '',
+      protocol: given('protocol'),
+      port_range_min: properties.number('port_range_min'),
+      port_range_max: properties.number('port_range_max'),
+      remote_ip_prefix: given('remote_ip_prefix'),
+      remote_group_id: given('remote_group'),
+    });
+    return `${key} in ${given('security_group')}`;
+  },
   isTheSame: (members, item) => ruleKey(members as Rule) === ruleKey(item as Item & Rule),
   finish: ({ context }, { id }) =>
     separateRules(context)
       .change(id, () => true)
       .then(() => undefined),
-  beforeDelete: ({ context, id }) =>
-    separateRules(context)
-      .change(id, () => undefined)
-      .then(() => undefined),
 });
 
 export const securityGroupRule: OpenStackType = {
   ...rule,
+  delete: action(rule.properties, async (job) => {
+    if (!(await isHeld(job, linkKey('rule', job.id)))) await remove(job.cloud, RULE_KIND, job.id);
+    await separateRules(job.context).change(job.id, () => undefined);
+  }),
   async adopt(context): Promise<Outcome> {
     await separateRules(context).change(context.physicalId ?? '', () => true);
     return (await rule.adopt?.(context)) ?? { done: true };

@@ -1,9 +1,10 @@
 import type { Json } from '../../../plugin.ts';
 import { attribute } from '../rest/attributes.ts';
-import { encode, holds } from '../rest/fields.ts';
+import { holds } from '../rest/fields.ts';
 import { pathOf, type Item } from '../rest/items.ts';
 import { changed, type Job } from '../rest/job.ts';
 import { kind, PORT } from '../rest/kinds.ts';
+import { encodeFor } from '../rest/known-ids.ts';
 import {
   among,
   DESCRIPTION,
@@ -34,7 +35,7 @@ const SUB_PORTS = listOf(
 /** Removes first, since a port or a VLAN may be in both lists. */
 async function applySubPorts(job: Job, trunk: Item): Promise<void> {
   if (!changed(job, 'sub_ports')) return;
-  const wanted = ((await encode(job.cloud, { sub_ports: SUB_PORTS }, job.wanted))['sub_ports'] ??
+  const wanted = ((await encodeFor(job, { sub_ports: SUB_PORTS }, job.wanted))['sub_ports'] ??
     []) as readonly Json[];
   const present = trunk['sub_ports'] as readonly Json[];
   const changes = {

@@ -5,10 +5,11 @@ import { idOf, type Data, type Item } from '../rest/items.ts';
 import { FLAVOR, IMAGE, SERVER } from '../rest/kinds.ts';
 import { generatedName, makeMarked, markText } from '../rest/marks.ts';
 import { requestedDisks } from './disks.ts';
-import { groupIds, requestedNetworks, takeOver } from './interfaces.ts';
+import { groupIds, requestedNetworks } from './interfaces.ts';
 import { nicsOf } from './nics.ts';
 import { contextOf, preparePolling } from './polling.ts';
 import type { ServerJob } from './servers.ts';
+import { checkVolumesFree, takeOver } from './takeover.ts';
 import { bootText } from './user-data.ts';
 
 /** Nova's limit, after base64. */
@@ -52,7 +53,7 @@ export async function boot(job: ServerJob): Promise<Item> {
   const { cloud, wanted, context } = job;
   const name = wanted.name ?? generatedName(job, LONGEST_NAME);
   const [nics, image, flavorRef, groups] = await Promise.all([
-    nicsOf(cloud, wanted),
+    nicsOf(job),
     wanted.image && idOf(cloud, IMAGE, wanted.image),
     idOf(cloud, FLAVOR, wanted.flavor ?? ''),
     groupIds(job),
@@ -78,6 +79,7 @@ export async function boot(job: ServerJob): Promise<Item> {
     tags: (await cloud.supports('compute', '2.52')) ? wanted.tags : undefined,
     block_device_mapping_v2: await requestedDisks(job, image),
   };
+  await checkVolumesFree(job, server.block_device_mapping_v2);
   // Last, so that a mistake in the rest takes nothing from the old server.
   await takeOver(job, nics);
   const body = {

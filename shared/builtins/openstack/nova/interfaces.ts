@@ -1,31 +1,29 @@
 // Gives a server its interfaces, and takes them away.
 import type { Json } from '../../../plugin.ts';
-import { stored } from '../../common/types/actions.ts';
-import { BadName, unlessMissing } from '../client/errors.ts';
+import { BadName } from '../client/errors.ts';
 import { textsIn } from '../neutron/common.ts';
-import { associate, dissociate } from '../neutron/floating-ips.ts';
+import { associate, associationKey, dissociate, type Association } from '../neutron/floating-ips.ts';
 import { PORT_SETTINGS, type Port } from '../neutron/ports.ts';
-import { cleared, encode } from '../rest/fields.ts';
-import { existing, idOf, pathOf, post, put, remove, show, type Data } from '../rest/items.ts';
+import { cleared } from '../rest/fields.ts';
+import { holdOnly, isHeld } from '../rest/holders.ts';
+import { existing, pathOf, post, put, remove, show, type Data } from '../rest/items.ts';
 import { noted, once, Wait } from '../rest/job.ts';
 import { PORT, SECURITY_GROUP, SERVER, SUBNET } from '../rest/kinds.ts';
+import { encodeFor, idFor } from '../rest/known-ids.ts';
 import { makeMarked, markText } from '../rest/marks.ts';
 import { matched, nicsOf, portsOf, resolved, writtenNics } from './nics.ts';
 import type { Nic } from './schema.ts';
 import type { ServerJob } from './servers.ts';
 
-/** An interface that a replacement has taken from the server before it, which a rollback gives back. */
-type Taken = { readonly server: string; readonly port: string; readonly attachment: Data };
-
-const interfacesOf = (server: string): string => `${pathOf(SERVER, server)}/os-interface`;
+export const interfacesOf = (server: string): string => `${pathOf(SERVER, server)}/os-interface`;
 
 /** The ports that Calor has made for it, which Nova does not delete. */
 function ownPorts({ state }: ServerJob): string[] {
   return textsIn(state['ports']);
 }
 
-export function groupIds({ cloud, wanted }: ServerJob): Promise<string[]> {
-  return Promise.all((wanted.security_groups ?? []).map((name) => idOf(cloud, SECURITY_GROUP, name)));
+export function groupIds(job: ServerJob): Promise<string[]> {
+  return Promise.all((job.wanted.security_groups ?? []).map((name) => idFor(job, SECURITY_GROUP, name)));
 }
 
 async function makePort(job: ServerJob, nic: Nic, index: number): Promise<string> {
@@ -44,7 +42,7 @@ async function makePort(job: ServerJob, nic: Nic, index: number): Promise<string
       ? []
       : (subnet ?? address) && [{ subnet_id: subnet, ip_address: address }],
     security_groups: groups.length > 0 && settings['port_security_enabled'] !== false ? groups : undefined,
-    ...(await encode(cloud, PORT_SETTINGS, settings)),
+    ...(await encodeFor(job, PORT_SETTINGS, settings)),
   };
   const { id } = await makeMarked(job, PORT, mark, () => post(cloud, PORT, members));
   state['ports'] = [...ownPorts(job), id];
@@ -68,37 +66,11 @@ export async function requestedNetworks(job: ServerJob, nics: readonly Nic[]): P
 }
 
 /** Returns once the ports have left the server. */
-async function detach(job: ServerJob, server: string, ports: readonly string[]): Promise<void> {
+export async function detach(job: ServerJob, server: string, ports: readonly string[]): Promise<void> {
   for (const port of ports) {
     if ((await show<Port>(job.cloud, PORT, port))?.device_id !== server) continue;
     await once(job, `detached ${port}`, () => job.cloud.delete('compute', `${interfacesOf(server)}/${port}`));
     throw new Wait('An interface is being detached');
-  }
-}
-
-/** A port or an address can be only one server's, so a replacement takes it from the old one. */
-export async function takeOver(job: ServerJob, nics: readonly Nic[]): Promise<void> {
-  const { cloud, context, state } = job;
-  const wanted = nics.filter((nic) => nic.port ?? nic.fixed_ip);
-  const olds = (context.replacedStates ?? []).map((one) => stored<{ server: string; ports: string[] }>(one));
-  if (wanted.length === 0 || olds.length === 0) return;
-  const taken = await noted(job, 'taken', async () => {
-    const found: Taken[] = [];
-    for (const { server } of olds) {
-      if (!server) continue;
-      for (const [index, port] of matched(wanted, await portsOf(cloud, server)).entries()) {
-        const nic = wanted[index];
-        const anew = { net_id: port?.network_id, fixed_ips: [{ ip_address: nic?.fixed_ip ?? '' }] };
-        if (port) found.push({ server, port: port.id, attachment: nic?.port ? { port_id: port.id } : anew });
-      }
-    }
-    state['taken'] = found as Json;
-    return found as Json;
-  });
-  for (const { server, port, attachment } of taken as readonly Taken[]) {
-    await detach(job, server, [port]);
-    if (!attachment['port_id'] && olds.some(({ ports }) => ports?.includes(port)))
-      await remove(cloud, PORT, port);
   }
 }
 
@@ -111,8 +83,14 @@ async function floatingLinks(
     const port = ports[index];
     return floating && port ? [{ floating, port_id: port.id }] : [];
   });
-  for (const link of (job.state['floating'] ?? []) as typeof links)
-    if (!links.some(({ floating }) => floating === link.floating)) await dissociate(job.cloud, link);
+  await holdOnly(job, links.map(associationKey));
+  // One that a replacement or an association has taken over stays.
+  for (const link of (job.state['floating'] ?? []) as readonly Association[])
+    if (
+      !links.some(({ floating }) => floating === link.floating) &&
+      !(await isHeld(job, associationKey(link)))
+    )
+      await dissociate(job.cloud, link);
   for (const link of links) await associate(job.cloud, link);
   job.state['floating'] = links.length > 0 ? links : undefined;
 }
@@ -126,10 +104,15 @@ export async function leadFloatingIps(
   await floatingLinks(job, nics, matched(nics, ports));
 }
 
-/** An entry whose network has lost its name, or is gone, has nothing to find. */
-async function formerNics({ cloud, previous = {} }: ServerJob): Promise<Nic[]> {
-  const found = writtenNics(previous).map((nic) =>
-    resolved(cloud, nic).catch((error: unknown) => {
+/** The lists of `networks` that an update which has not ended went from or to. The server may be anywhere between. */
+export function unfinishedNics({ state }: ServerJob): readonly (readonly Nic[])[] {
+  return (state['unfinishedNics'] ?? []) as readonly (readonly Nic[])[];
+}
+
+/** An entry whose network is gone has nothing to find. */
+async function resolvedIfThere(job: ServerJob, nics: readonly Nic[]): Promise<Nic[]> {
+  const found = nics.map((nic) =>
+    resolved(job, nic).catch((error: unknown) => {
       if (!(error instanceof BadName)) throw error;
       return [];
     }),
@@ -139,14 +122,24 @@ async function formerNics({ cloud, previous = {} }: ServerJob): Promise<Nic[]> {
 
 /** Leaves alone an interface that something else has attached. */
 export async function updateInterfaces(job: ServerJob): Promise<void> {
-  const { cloud, id, state } = job;
-  const [nics, former] = [await nicsOf(cloud, job.wanted), await formerNics(job)];
-  const reserved = former.map(({ port }) => port);
+  const { cloud, id, state, notes } = job;
+  const earlier = (notes['earlier'] ??= [
+    ...unfinishedNics(job),
+    writtenNics(job.previous ?? {}),
+  ] as Json) as readonly (readonly Nic[])[];
+  const texts = [...earlier, writtenNics(job.wanted)].map((one) => JSON.stringify(one));
+  state['unfinishedNics'] = [...new Set(texts)].map((one) => JSON.parse(one) as Json);
+  const [nics, formers] = [
+    await nicsOf(job),
+    await Promise.all(earlier.map((one) => resolvedIfThere(job, one))),
+  ];
+  const reserved = formers.flat().map(({ port }) => port);
   const { kept, going } = await noted(job, 'interfaces', async () => {
     const ports = await portsOf(cloud, id);
     const staying = matched(nics, ports, reserved);
-    const leaving = matched(former, ports).filter((port) => port !== undefined && !staying.includes(port));
-    return { kept: staying.map((port) => port?.id ?? null), going: leaving.map((port) => port?.id ?? '') };
+    const had = new Set(formers.flatMap((former) => matched(former, ports)));
+    const leaving = ports.filter((port) => had.has(port) && !staying.includes(port));
+    return { kept: staying.map((port) => port?.id ?? null), going: leaving.map((port) => port.id) };
   });
   await detach(job, id, going);
   const [present, used] = [await portsOf(cloud, id), new Set(kept)];
@@ -155,7 +148,7 @@ export async function updateInterfaces(job: ServerJob): Promise<void> {
   let added = 0;
   for (const [index, nic] of nics.entries()) {
     const old = kept[index];
-    if (old) await updateSettings(job, old, nic, former);
+    if (old) await updateSettings(job, old, nic, formers);
     if (old) continue;
     const port = nic.port ?? ((nic.network ?? nic.subnet) && (await makePort(job, nic, added++)));
     used.add(port ?? null);
@@ -173,40 +166,38 @@ export async function updateInterfaces(job: ServerJob): Promise<void> {
 }
 
 async function updateSettings(
-  { cloud }: ServerJob,
+  job: ServerJob,
   port: string,
   nic: Nic,
-  former: readonly Nic[],
+  formers: readonly (readonly Nic[])[],
 ): Promise<void> {
-  if (nic.port || former.some((one) => JSON.stringify(one) === JSON.stringify(nic))) return;
+  const isIt = (one: Nic): boolean => JSON.stringify(one) === JSON.stringify(nic);
+  if (nic.port || formers.every((former) => former.some(isIt))) return;
   const { mac_address: _mac, ...settings } = nic.port_extra_properties ?? {};
-  const earlier = former.filter((one) => one.network === nic.network && one.subnet === nic.subnet);
+  const earlier = formers.flat().filter((one) => one.network === nic.network && one.subnet === nic.subnet);
   const dropped = earlier.flatMap((one) => Object.keys(one.port_extra_properties ?? {}));
-  const members = {
+  const members: Data = {
     ...cleared(
       PORT_SETTINGS,
       dropped.filter((name) => !['mac_address', 'binding:vnic_type'].includes(name)),
     ),
-    ...(await encode(cloud, PORT_SETTINGS, settings)),
-    ...(settings['port_security_enabled'] === false && { security_groups: [] }),
+    ...(await encodeFor(job, PORT_SETTINGS, settings)),
   };
-  if (JSON.stringify(members) !== '{}') await put(cloud, PORT, port, members);
+  if (JSON.stringify(members) === '{}') return;
+  const groups = await groupsAfter(job, port, members['port_security_enabled']);
+  await put(job.cloud, PORT, port, { ...members, security_groups: groups });
+}
+
+/** A port with no filter can have no groups, and one whose filter comes back on would let nothing through without them. */
+async function groupsAfter(job: ServerJob, port: string, isFiltered?: Json): Promise<string[] | undefined> {
+  if (isFiltered === false) return [];
+  if (!isFiltered || (await existing(job.cloud, PORT, port))['port_security_enabled']) return undefined;
+  const groups = await groupIds(job);
+  return groups.length > 0 ? groups : [await idFor(job, SECURITY_GROUP, 'default')];
 }
 
 /** For a server that has gone. */
 export async function releaseInterfaces(job: ServerJob): Promise<void> {
-  const { cloud, state } = job;
-  for (const port of ownPorts(job)) await remove(cloud, PORT, port);
-  const taken = (state['taken'] ?? []) as readonly Taken[];
-  for (const { server, port, attachment } of taken) {
-    const isFree = !attachment['port_id'] || (await show<Port>(cloud, PORT, port))?.device_id === '';
-    if (!isFree || !(await show(cloud, SERVER, server))) continue;
-    const body = { interfaceAttachment: attachment };
-    await once(job, `returned ${port}`, () =>
-      cloud.call('compute', 'POST', interfacesOf(server), { body }).catch(unlessMissing),
-    );
-  }
-  // A port that has passed to another server keeps its floating IP.
-  for (const link of (state['floating'] ?? []) as readonly { floating: string; port_id: string }[])
-    if ((await show<Port>(cloud, PORT, link.port_id))?.device_id === '') await dissociate(cloud, link);
+  for (const port of ownPorts(job)) await remove(job.cloud, PORT, port);
+  await floatingLinks(job, [], []);
 }

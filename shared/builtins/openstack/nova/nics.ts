@@ -1,9 +1,11 @@
 // The entries of a server's `networks`, and which port each is.
 import type { OpenStack } from '../client/client.ts';
 import type { Port } from '../neutron/ports.ts';
-import { canonical, encode } from '../rest/fields.ts';
+import { canonical } from '../rest/fields.ts';
 import { list } from '../rest/items.ts';
 import { PORT } from '../rest/kinds.ts';
+import { encodeFor } from '../rest/known-ids.ts';
+import type { ServerJob } from './servers.ts';
 import { NIC, type Nic, type ServerProperties } from './schema.ts';
 
 /** One that says nothing is whichever Nova chooses. */
@@ -12,13 +14,13 @@ export function writtenNics({ networks = [{}] }: ServerProperties): readonly Nic
 }
 
 /** With IDs for names. */
-export async function resolved(cloud: OpenStack, nic: Nic): Promise<Nic> {
+export async function resolved(job: ServerJob, nic: Nic): Promise<Nic> {
   const { port_extra_properties: settings, ...place } = nic;
-  return { ...((await encode(cloud, NIC, place)) as Nic), port_extra_properties: settings };
+  return { ...((await encodeFor(job, NIC, place)) as Nic), port_extra_properties: settings };
 }
 
-export function nicsOf(cloud: OpenStack, properties: ServerProperties): Promise<Nic[]> {
-  return Promise.all(writtenNics(properties).map((nic) => resolved(cloud, nic)));
+export function nicsOf(job: ServerJob): Promise<Nic[]> {
+  return Promise.all(writtenNics(job.wanted).map((nic) => resolved(job, nic)));
 }
 
 export async function portsOf(cloud: OpenStack, server: string): Promise<Port[]> {

@@ -7,20 +7,22 @@ import type { Port } from '../neutron/ports.ts';
 import { affected, valueOf, valuesOf } from '../rest/attributes.ts';
 import { baseType, type OpenStackType } from '../rest/base-type.ts';
 import { holds, plain } from '../rest/fields.ts';
-import { existing, find } from '../rest/items.ts';
+import { existing, find, type Item } from '../rest/items.ts';
 import { action, changed, once, Wait } from '../rest/job.ts';
-import { FLAVOR, PORT, SERVER } from '../rest/kinds.ts';
+import { FLAVOR, IMAGE, PORT, SERVER, type Kind } from '../rest/kinds.ts';
 import { removeAndWait } from '../rest/lifecycle.ts';
 import { generatedName, removeTwins } from '../rest/marks.ts';
+import { forgetKeys, reportLeftKeys } from '../rest/unfinished.ts';
 import { ATTRIBUTES, madeUpAddresses, withAddresses } from './attributes.ts';
 import { boot, LONGEST_NAME, metadataOf } from './boot.ts';
 import { CHANGES } from './changes.ts';
-import { leadFloatingIps, releaseInterfaces } from './interfaces.ts';
+import { leadFloatingIps, releaseInterfaces, unfinishedNics } from './interfaces.ts';
 import { matched, nicsOf, portsOf, writtenNics } from './nics.ts';
 import { adoptPolling, endPolling, namedObject, recordPolling, updatePolling } from './polling.ts';
 import { CHECKS, PROPERTIES, type Nic, type ServerProperties } from './schema.ts';
 import { act, idleServer, imageOf, LIFECYCLE, type Server, type ServerJob } from './servers.ts';
 import { restore, snapshot } from './snapshots.ts';
+import { giveBack } from './takeover.ts';
 import { hasFlavor, putTags, update } from './update.ts';
 import { collectorSettings, resourceMetadata, servedMetadata } from './user-data.ts';
 
@@ -35,7 +37,7 @@ interface Found {
 
 async function lookAt(job: ServerJob): Promise<Found> {
   const server = await idleServer(job);
-  const [nics, ports] = await Promise.all([nicsOf(job.cloud, job.wanted), portsOf(job.cloud, job.id)]);
+  const [nics, ports] = await Promise.all([nicsOf(job), portsOf(job.cloud, job.id)]);
   return { server, nics, ports };
 }
 
@@ -72,6 +74,8 @@ async function change(job: ServerJob): Promise<void> {
   await once(job, 'published', () => updatePolling(job));
   const names = Object.keys(PROPERTIES).filter((name) => changed(job, name as keyof ServerProperties));
   if (affected(PROPERTIES, ATTRIBUTES, names).length > 0) await report(job, await lookAt(job), names);
+  forgetKeys(job);
+  job.state['unfinishedNics'] = undefined;
 }
 
 async function destroy(job: ServerJob): Promise<void> {
@@ -86,6 +90,7 @@ async function destroy(job: ServerJob): Promise<void> {
   });
   await releaseInterfaces(job);
   await removeTwins(job, PORT);
+  await giveBack(job);
   await endPolling(job);
 }
 
@@ -97,25 +102,40 @@ async function adopt(job: ServerJob): Promise<Found> {
   return found;
 }
 
+async function ifFound({ cloud }: ServerJob, kind: Kind, name?: string): Promise<Item | undefined> {
+  if (name === undefined) return undefined;
+  return find(cloud, kind, name).catch((error: unknown) => {
+    if (!(error instanceof BadName)) throw error;
+    return undefined;
+  });
+}
+
 async function read(job: ServerJob): Promise<void> {
-  const { wanted, drift, context, cloud, state } = job;
+  const { wanted, drift, context, state } = job;
   const { server, nics, ports } = await adopt(job);
   if (wanted.name !== undefined && server.name !== wanted.name) drift['name'] = server.name;
   // The image's name may have passed to a newer one, which is no change to this server.
-  if (wanted.image !== undefined && imageOf(server) !== state['image']) drift['image'] = imageOf(server);
+  if (wanted.image !== undefined && imageOf(server) !== state['image']) {
+    const image = await ifFound(job, IMAGE, wanted.image);
+    if (image && image.id === imageOf(server)) state['image'] = image.id;
+    else drift['image'] = imageOf(server);
+  }
   if (wanted.tags && server['tags'] && !holds(server['tags'], wanted.tags)) drift['tags'] = server['tags'];
   const metadata = metadataOf(context.properties);
   if (!holds(server.metadata as Json, metadata))
     drift['metadata'] = Object.fromEntries(Object.keys(metadata).map((key) => [key, server.metadata[key]]));
-  const flavor = await find(cloud, FLAVOR, wanted.flavor ?? '').catch((error: unknown) => {
-    if (wanted.flavor !== undefined && !(error instanceof BadName)) throw error;
-  });
+  reportLeftKeys(job, server.metadata);
+  const flavor = await ifFound(job, FLAVOR, wanted.flavor);
   if (flavor && !hasFlavor(server, flavor)) drift['flavor'] = server.flavor.original_name ?? server.flavor.id;
   const own = matched(nics, ports);
   if (wanted.networks && own.includes(undefined)) {
     const left = wanted.networks.filter((_nic, index) => own[index]);
     drift['networks'] = left.length > 0 ? left : [{ allocate_network: 'none' }];
   }
+  const tried = unfinishedNics(job).findLast(
+    (one) => JSON.stringify(one) !== JSON.stringify(writtenNics(wanted)),
+  );
+  if (tried) drift['networks'] ??= tried.length > 0 ? tried : [{ allocate_network: 'none' }];
 }
 
 function switchTo(verb: 'suspend' | 'resume'): (job: ServerJob) => Promise<void> {

@@ -5,8 +5,9 @@ import { find, idOf, pathOf, put, type Item } from '../rest/items.ts';
 import { changed, once, Wait } from '../rest/job.ts';
 import { FLAVOR, IMAGE, SERVER } from '../rest/kinds.ts';
 import { generatedName } from '../rest/marks.ts';
+import { noteKeys } from '../rest/unfinished.ts';
 import { LONGEST_NAME, metadataOf, personalityOf, userDataOf, WITH_PERSONALITY } from './boot.ts';
-import { updateInterfaces } from './interfaces.ts';
+import { unfinishedNics, updateInterfaces } from './interfaces.ts';
 import { act, idleServer, imageOf, type Server, type ServerJob } from './servers.ts';
 
 export function hasFlavor({ flavor }: Server, wanted: Item): boolean {
@@ -86,9 +87,11 @@ export async function update(job: ServerJob): Promise<void> {
   const step = (name: keyof typeof wanted, work: () => Promise<unknown>): Promise<void> | false =>
     changed(job, name) && once(job, `${name} changed`, work);
   await step('name', () => put(cloud, SERVER, id, { name: wanted.name ?? generatedName(job, LONGEST_NAME) }));
+  noteKeys(job);
   await step('metadata', () => updateMetadata(job));
   await step('tags', () => putTags(job));
-  await step('networks', () => updateInterfaces(job));
+  if (changed(job, 'networks') || unfinishedNics(job).length > 0)
+    await once(job, 'networks changed', () => updateInterfaces(job));
   await step('flavor', () => resize(job));
   await once(job, 'rebuilt', () => rebuildIfDue(job));
   if (wanted.admin_pass)

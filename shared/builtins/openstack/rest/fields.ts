@@ -85,11 +85,19 @@ export function encodeWith(fields: Fields, properties: Data, resolve: Resolver):
   return Object.fromEntries([...own, ...spread]);
 }
 
-export async function encode(cloud: OpenStack, fields: Fields, properties: Data): Promise<Data> {
+export async function encodeBy(
+  fields: Fields,
+  properties: Data,
+  lookUp: (kind: Kind, name: string) => Promise<string>,
+): Promise<Data> {
   const wanted: [Kind, string][] = [];
   encodeWith(fields, properties, (kind, name) => (wanted.push([kind, name]), name));
-  const ids = await Promise.all(wanted.map(([kind, name]) => idOf(cloud, kind, name)));
+  const ids = await Promise.all(wanted.map(([kind, name]) => lookUp(kind, name)));
   return encodeWith(fields, properties, () => ids.shift() ?? '');
+}
+
+export function encode(cloud: OpenStack, fields: Fields, properties: Data): Promise<Data> {
+  return encodeBy(fields, properties, (kind, name) => idOf(cloud, kind, name));
 }
 
 const CLEARED: Readonly<Record<string, Json>> = { string: '', list: [], map: {} };

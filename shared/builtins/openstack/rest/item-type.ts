@@ -9,6 +9,7 @@ import { cleared, encode, encodeWith, isArray, isObject, plain } from './fields.
 import { existing, forget, post, put, remove, type Data, type Item } from './items.ts';
 import { action, changed, noted, once, Wait, type Action, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
+import { encodeFor } from './known-ids.ts';
 import { removeAndWait, settled, type Lifecycle } from './lifecycle.ts';
 import {
   generatedName,
@@ -91,11 +92,7 @@ class ItemActions<P> {
           properties,
           open.filter((name) => wanted[name] === undefined),
         ),
-        ...(await encode(
-          job.cloud,
-          properties,
-          Object.fromEntries(open.map((name) => [name, wanted[name]])),
-        )),
+        ...(await encodeFor(job, properties, Object.fromEntries(open.map((name) => [name, wanted[name]])))),
       });
       await this.#put(job, kind, members, item);
     });
@@ -165,7 +162,7 @@ class ItemActions<P> {
 
   async #make(job: Job<P>, kind: Kind): Promise<Item> {
     const { properties, mark: field } = this.facts;
-    const members = await this.#body(job, await encode(job.cloud, properties, this.#named(job)));
+    const members = await this.#body(job, await encodeFor(job, properties, this.#named(job)));
     const send = (body: Data) => (): Promise<Item> =>
       this.facts.post?.(body, job) ?? post(job.cloud, kind, body);
     if (typeof field === 'function') {

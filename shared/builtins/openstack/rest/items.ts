@@ -99,6 +99,11 @@ export function looksLikeId(kind: Kind, name: string): boolean {
   return kind.service === 'identity' ? /^[\da-f]{32}$/.test(name) : isUuid(name);
 }
 
+/** The services keep a UUID in lower case. */
+function asId(kind: Kind, name: string): string {
+  return kind !== KEY_PAIR && isUuid(name.toLowerCase()) ? name.toLowerCase() : name;
+}
+
 async function candidates(cloud: OpenStack, kind: Kind, name: string): Promise<Item[]> {
   if (kind.service === 'identity') return identities(cloud, kind, name);
   if (kind.isCatalogue) {
@@ -109,8 +114,9 @@ async function candidates(cloud: OpenStack, kind: Kind, name: string): Promise<I
     if (found) return found;
   }
   // A flavor's or a key pair's ID can be any text.
-  const mayBeId = isUuid(name) || looksLikeId(kind, name) || kind.isCatalogue || kind === KEY_PAIR;
-  const byId = mayBeId ? await show(cloud, kind, name) : undefined;
+  const mayBeId =
+    isUuid(name.toLowerCase()) || looksLikeId(kind, name) || kind.isCatalogue || kind === KEY_PAIR;
+  const byId = mayBeId ? await show(cloud, kind, asId(kind, name)) : undefined;
   if (byId || kind === KEY_PAIR) return byId ? [byId] : [];
   const all = await called(cloud, kind, name);
   const { project } = await cloud.identity();

@@ -1,11 +1,12 @@
 // A type that makes no item, but ties others together: an interface, an attachment, a route.
-import { fromJs, type Collection, type Json } from '../../../plugin.ts';
+import { fromJs, type Json } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
 import type { OpenStack } from '../client/client.ts';
 import { gone } from '../client/errors.ts';
 import type { Service } from '../client/services.ts';
 import { baseType, type OpenStackType, type TypeFacts } from './base-type.ts';
 import { encode, encodeWith, plain } from './fields.ts';
+import { hold, isHeld, letGo, linkKey } from './holders.ts';
 import type { Data } from './items.ts';
 import { action, once, type Job } from './job.ts';
 import { makeOnce } from './marks.ts';
@@ -27,21 +28,13 @@ export interface LinkType<L> extends TypeFacts {
   ready?(link: L, job: Job): Promise<void>;
   /** Returns once the link is gone. It may be repeated, and may find it gone already. */
   remove(link: L, job: Job): Promise<unknown>;
-  /** An update adds the new link before it removes the old one. */
-  readonly addsFirst?: boolean;
-}
-
-/**
- * A link has no ID of its own, so two resources can stand for one: as when one takes another's place under a new
- * name. It goes only when the last of them does.
- */
-function holdersOf({ context }: Job): Collection<readonly string[]> {
-  return context.collection('calor openstack links');
+  /** Whether an update adds the new link before it removes the old one. */
+  addsFirst?(before: L, after: L): boolean;
 }
 
 export function linkType<L>(facts: LinkType<L>): OpenStackType {
   const { properties, noun } = facts;
-  const keyOf = (link: L): string => JSON.stringify([facts.type, facts.key?.(link) ?? link]);
+  const keyOf = (link: L): string => linkKey(noun, facts.key?.(link) ?? (link as Json));
 
   async function wantedLink(job: Job): Promise<L> {
     if (job.notes['link'] !== undefined) return job.notes['link'] as L;
@@ -52,11 +45,8 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
     return link;
   }
 
-  async function hold(job: Job, link: L, isAlone: boolean): Promise<void> {
-    const holder = (job.state['holder'] ??= job.context.token) as string;
-    await holdersOf(job).change(keyOf(link), (others = []) =>
-      isAlone ? [holder] : [...new Set([...others, holder])],
-    );
+  async function keep(job: Job, link: L, isAlone: boolean): Promise<void> {
+    await hold(job, keyOf(link), isAlone);
     job.state['link'] = link as Json;
     job.id ||= facts.id?.(link) ?? job.context.token;
   }
@@ -65,9 +55,9 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
     await once(job, 'added', async () => {
       const isThere = async (): Promise<true | undefined> =>
         (await facts.isThere(link, job.cloud)) || undefined;
-      const isShared = (await holdersOf(job).get(keyOf(link))) !== undefined && (await isThere());
+      const isShared = (await isHeld(job, keyOf(link))) && (await isThere());
       if (!isShared) await makeOnce(job, isThere, async () => (await facts.add(link, job), true));
-      await hold(job, link, !isShared);
+      await keep(job, link, !isShared);
     });
     await facts.ready?.(link, job);
   }
@@ -75,11 +65,8 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
   async function release(job: Job, link: L | undefined): Promise<void> {
     if (link === undefined) return;
     await once(job, 'released', async () => {
-      await holdersOf(job).change(keyOf(link), (holders = []) => {
-        const others = holders.filter((holder) => holder !== job.state['holder']);
-        return others.length > 0 ? others : undefined;
-      });
-      if ((await holdersOf(job).get(keyOf(link))) === undefined) await facts.remove(link, job);
+      await letGo(job, keyOf(link));
+      if (!(await isHeld(job, keyOf(link)))) await facts.remove(link, job);
     });
   }
 
@@ -87,7 +74,8 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
     const before = (job.notes['before'] ??= job.state['link']) as L | undefined;
     const link = await wantedLink(job);
     if (JSON.stringify(before) === JSON.stringify(link)) return;
-    const addsFirst = facts.addsFirst && before !== undefined && keyOf(before) !== keyOf(link);
+    const addsFirst =
+      before !== undefined && keyOf(before) !== keyOf(link) && facts.addsFirst?.(before, link);
     if (!addsFirst) await release(job, before);
     await add(job, link);
     if (addsFirst) await release(job, before);
@@ -107,7 +95,7 @@ export function linkType<L>(facts: LinkType<L>): OpenStackType {
     update: action(properties, update, true),
     delete: action(properties, (job) => release(job, job.state['link'] as L | undefined)),
     read: action(properties, read),
-    adopt: action(properties, async (job) => hold(job, await read(job), false)),
+    adopt: action(properties, async (job) => keep(job, await read(job), false)),
     attribute: ({ state }) => fromJs(stored<{ link: Data }>(state).link),
     simulate(context) {
       const link = encodeWith(properties, plain(properties, context.properties.values), (_kind, name) =>

@@ -132,6 +132,11 @@ export async function findSettings(machine: Machine, chosen?: string): Promise<S
       `OS_${clash.toUpperCase()} and the cloud "${name}" of clouds.yaml disagree. Unset one, or pass --os-cloud`,
     );
   const hasSecret = SECRETS.some((key) => filed.has(key));
-  const added = given.filter(([key]) => (SECRETS.includes(key) ? !hasSecret : key === 'region_name'));
+  // The password of an openrc that is for another cloud must not be sent to this one.
+  const isForIt =
+    bare(variables.get('auth_url') ?? filed.get('auth_url') ?? '') === bare(filed.get('auth_url') ?? '');
+  const added = given.filter(([key]) =>
+    SECRETS.includes(key) ? isForIt && !hasSecret : key === 'region_name',
+  );
   return new Map([...[...variables].filter(([key]) => TLS.includes(key)), ...filed, ...added]);
 }
