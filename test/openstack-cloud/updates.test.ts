@@ -86,6 +86,50 @@ test.skipIf(LAB)('a server that was replaced and retained gets nothing back late
   expect((await portsOf(w, first)).flatMap((one) => one.fixed_ips)).toEqual([]);
 });
 
+test.skipIf(LAB).each([{ port: ref('given') }, { network: ref('net'), fixed_ip: '10.7.0.10' }])(
+  'after a rollback that stops short, a check and an update give the old server %j back',
+  async (nic) => {
+    const w = await cloudWorld();
+    const resources = (text) => ({
+      ...ROUTED,
+      given: port(),
+      address: floating(),
+      box: server({ user_data: text, networks: [nic] }),
+      tie: os('Nova::FloatingIPAssociation', { floating_ip: ref('address'), server_id: ref('box') }),
+    });
+    expect(await w.create(resources('one'))).toBe('CREATE_COMPLETE');
+    const old = await w.id('box');
+    const [{ id, fixed_ips: addresses }] = await portsOf(w, old);
+    await w.update({ ...resources('two'), broken: { ...broken, depends_on: 'tie' } }, ROLLS_BACK);
+    await w.act('check');
+    // It may find that the association has to be made again, which its plan could not show.
+    await w.update(resources('one'), { disableRollback: true });
+    expect(await w.update(resources('one'))).toBe('UPDATE_COMPLETE');
+    expect(await portsOf(w, old)).toMatchObject([{ id, fixed_ips: addresses }]);
+    expect((await w.shown('address')).port_id).toBe(id);
+    await w.finish();
+  },
+);
+
+test.skipIf(LAB).each([1, 2])(
+  'after an interface could not be attached, an update to %i ends with that many',
+  async (count) => {
+    const w = await cloudWorld();
+    const resources = (length) => ({
+      ...NETWORK,
+      box: server({ networks: Array.from({ length }, () => ({ network: ref('net') })) }),
+    });
+    expect(await w.create(resources(1))).toBe('CREATE_COMPLETE');
+    w.fake.interceptors.push((call) => call.endsWith('/os-interface') && reply(403, { message: 'No room' }));
+    expect(await w.update(resources(2))).toMatch(/^UPDATE_FAILED.*No room/);
+    w.fake.interceptors.pop();
+    expect(await w.update(resources(count))).toBe('UPDATE_COMPLETE');
+    expect((await w.all('port')).map((one) => one.device_id)).toEqual(Array(count).fill(await w.id('box')));
+    expect(await w.act('check')).toBe('CHECK_COMPLETE');
+    await w.finish();
+  },
+);
+
 test('a replacement that needs a data volume of the old server takes nothing from that', async () => {
   const w = await cloudWorld();
   const resources = (text) => ({

@@ -123,10 +123,8 @@ async function resolvedIfThere(job: ServerJob, nics: readonly Nic[]): Promise<Ni
 /** Leaves alone an interface that something else has attached. */
 export async function updateInterfaces(job: ServerJob): Promise<void> {
   const { cloud, id, state, notes } = job;
-  const earlier = (notes['earlier'] ??= [
-    ...unfinishedNics(job),
-    writtenNics(job.previous ?? {}),
-  ] as Json) as readonly (readonly Nic[])[];
+  notes['earlier'] ??= state['unfinishedNics'] ?? ([writtenNics(job.previous ?? {})] as Json);
+  const earlier = notes['earlier'] as readonly (readonly Nic[])[];
   const texts = [...earlier, writtenNics(job.wanted)].map((one) => JSON.stringify(one));
   state['unfinishedNics'] = [...new Set(texts)].map((one) => JSON.parse(one) as Json);
   const [nics, formers] = [

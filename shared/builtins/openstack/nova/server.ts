@@ -12,7 +12,7 @@ import { action, changed, once, Wait } from '../rest/job.ts';
 import { FLAVOR, IMAGE, PORT, SERVER, type Kind } from '../rest/kinds.ts';
 import { removeAndWait } from '../rest/lifecycle.ts';
 import { generatedName, removeTwins } from '../rest/marks.ts';
-import { forgetKeys, reportLeftKeys } from '../rest/unfinished.ts';
+import { forgetKeys, LEFT, reportLeftKeys } from '../rest/unfinished.ts';
 import { ATTRIBUTES, madeUpAddresses, withAddresses } from './attributes.ts';
 import { boot, LONGEST_NAME, metadataOf } from './boot.ts';
 import { CHANGES } from './changes.ts';
@@ -132,10 +132,8 @@ async function read(job: ServerJob): Promise<void> {
     const left = wanted.networks.filter((_nic, index) => own[index]);
     drift['networks'] = left.length > 0 ? left : [{ allocate_network: 'none' }];
   }
-  const tried = unfinishedNics(job).findLast(
-    (one) => JSON.stringify(one) !== JSON.stringify(writtenNics(wanted)),
-  );
-  if (tried) drift['networks'] ??= tried.length > 0 ? tried : [{ allocate_network: 'none' }];
+  // No template can have this entry, so the next update is sure to come, whichever way it goes.
+  if (unfinishedNics(job).length > 0) drift['networks'] = [...(wanted.networks ?? []), { tag: LEFT }];
 }
 
 function switchTo(verb: 'suspend' | 'resume'): (job: ServerJob) => Promise<void> {

@@ -10,7 +10,7 @@ import { list, put, remove, show, type Data } from '../rest/items.ts';
 import { noted, once } from '../rest/job.ts';
 import { FLOATING_IP, PORT, SERVER, VOLUME } from '../rest/kinds.ts';
 import { detach, interfacesOf } from './interfaces.ts';
-import { matched, portsOf } from './nics.ts';
+import { matched, nicsOf, portsOf } from './nics.ts';
 import type { Nic } from './schema.ts';
 import type { ServerJob } from './servers.ts';
 
@@ -165,16 +165,28 @@ async function restore(job: ServerJob, taken: Taken): Promise<string | undefined
   return port.id;
 }
 
+async function handBack(job: ServerJob, taken: Taken): Promise<void> {
+  const port = await restore(job, taken);
+  for (const link of taken.floating)
+    if (port && (await show(job.cloud, FLOATING_IP, link.floating))?.['port_id'] === null)
+      await associate(job.cloud, { ...link, port_id: port });
+}
+
 /** For a server that has gone. */
 export async function giveBack(job: ServerJob): Promise<void> {
   const { cloud, context, state } = job;
   for (const taken of (state['taken'] ?? []) as readonly Taken[])
     await once(job, `returned ${taken.server} ${taken.port.id}`, async () => {
       // Only a server that is the stack's again: not one that was retained, or is about to go too.
-      if (!(await context.sibling(taken.server)) || !(await show(cloud, SERVER, taken.server))) return;
-      const port = await restore(job, taken);
-      for (const link of taken.floating)
-        if (port && (await show(cloud, FLOATING_IP, link.floating))?.['port_id'] === null)
-          await associate(cloud, { ...link, port_id: port });
+      if ((await context.sibling(taken.server)) && (await show(cloud, SERVER, taken.server)))
+        await handBack(job, taken);
     });
+}
+
+/** For a server that is the stack's again, after a rollback that stopped before it had deleted the replacement. */
+export async function takeBack(job: ServerJob): Promise<void> {
+  const lost = oldsOf(job).flatMap(({ taken = [] }) => taken.filter(({ server }) => server === job.id));
+  if (lost.length === 0) return;
+  await takeOver(job, await nicsOf(job));
+  for (const taken of lost) await once(job, `has ${taken.port.id}`, () => handBack(job, taken));
 }

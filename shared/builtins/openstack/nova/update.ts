@@ -8,6 +8,7 @@ import { generatedName } from '../rest/marks.ts';
 import { noteKeys } from '../rest/unfinished.ts';
 import { LONGEST_NAME, metadataOf, personalityOf, userDataOf, WITH_PERSONALITY } from './boot.ts';
 import { unfinishedNics, updateInterfaces } from './interfaces.ts';
+import { takeBack } from './takeover.ts';
 import { act, idleServer, imageOf, type Server, type ServerJob } from './servers.ts';
 
 export function hasFlavor({ flavor }: Server, wanted: Item): boolean {
@@ -91,7 +92,7 @@ export async function update(job: ServerJob): Promise<void> {
   await step('metadata', () => updateMetadata(job));
   await step('tags', () => putTags(job));
   if (changed(job, 'networks') || unfinishedNics(job).length > 0)
-    await once(job, 'networks changed', () => updateInterfaces(job));
+    await once(job, 'networks changed', () => takeBack(job).then(() => updateInterfaces(job)));
   await step('flavor', () => resize(job));
   await once(job, 'rebuilt', () => rebuildIfDue(job));
   if (wanted.admin_pass)

@@ -7,7 +7,7 @@ import { changed, type Job } from './job.ts';
 type WithMetadata = Job<{ readonly metadata?: Json | Data }>;
 
 /** In place of the value, which may be a secret that the template no longer tells of. */
-const LEFT = 'left by an update that failed';
+export const LEFT = 'left by an update that failed';
 
 function notedKeys({ state }: WithMetadata): readonly string[] {
   return (state['unfinishedKeys'] ?? []) as readonly string[];
