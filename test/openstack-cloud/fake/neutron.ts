@@ -67,7 +67,6 @@ export function newPort(fake, given) {
     port_security_enabled: isFiltered,
   };
   const made = { ...port, security_groups: isFiltered ? usual.map(({ id }) => id) : [], ...given };
-  made.mac_address = made.mac_address.toLowerCase();
   const isTwin = (one) => one.network_id === made.network_id && one.mac_address === made.mac_address;
   refuseIf(given.mac_address && fake.all('port').some(isTwin), 409, 'The mac address is in use.');
   return { ...made, fixed_ips: fixedIps(fake, made, given.fixed_ips) };

@@ -39,7 +39,7 @@ function fits(
     (subnet ?? one.subnet_id) === one.subnet_id && canonical(address ?? one.ip_address) === one.ip_address;
   return (
     (network ?? found.network_id) === found.network_id &&
-    (typeof mac !== 'string' || canonical(mac) === found.mac_address) &&
+    (typeof mac !== 'string' || canonical(mac) === canonical(found.mac_address)) &&
     (!(subnet ?? address) || found.fixed_ips.some(isIt))
   );
 }
