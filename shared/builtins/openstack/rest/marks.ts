@@ -8,8 +8,8 @@ import type { Kind } from './kinds.ts';
 import { hasStatus } from '../client/errors.ts';
 import type { Query } from '../client/client.ts';
 
-/** How long a request whose answer was lost may still be at work in the cloud. */
-const GRACE_SECONDS = 10;
+/** How long a request whose answer was lost may still be at work in the cloud. A busy Neutron has taken over 40 s. */
+const GRACE_SECONDS = 90;
 
 export const MARK_KEY = 'calor:mark';
 
@@ -56,7 +56,7 @@ export async function makeOnce<T>(
   const found = await look();
   if (found !== undefined) return found;
   const seconds = GRACE_SECONDS - (job.context.now - doubtedAt) / 1000;
-  if (seconds > 0) throw new Wait('Looking for what an interrupted call made', Math.min(seconds, 3));
+  if (seconds > 0) throw new Wait('Looking for what an interrupted call made', Math.min(seconds, 5));
   try {
     return await make();
   } catch (error) {
