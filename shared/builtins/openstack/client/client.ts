@@ -24,6 +24,7 @@ interface VersionDocument {
   readonly versions?: readonly { readonly version?: string }[];
 }
 
+const MOST_AT_ONCE = 8;
 const MOST_REMEMBERED = 1000;
 
 /** One segment of a path. A URL would take "." and ".." as steps, and nothing as the collection itself. */
@@ -36,7 +37,7 @@ export type Signing = Pick<Session, 'token' | 'endpoint' | 'authorized' | 'now'>
 
 /** What a resource's context has as `openstack`. */
 export class OpenStack {
-  readonly #throttles = new Map<Service, Throttle>();
+  readonly #throttles = new Map<string, Throttle>();
   readonly #remembered = new LRUCache<string, { until: number; value: Promise<unknown> }>({
     max: MOST_REMEMBERED,
   });
@@ -92,9 +93,7 @@ export class OpenStack {
       headers,
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     };
-    const throttle = this.#throttles.get(service) ?? new Throttle(title);
-    this.#throttles.set(service, throttle);
-    const reply = await throttle.run(() => this.session.authorized(exchange));
+    const reply = await this.#throttle(service, method).run(() => this.session.authorized(exchange));
     if (reply.status >= 300) throw new ApiError(title, reply, this.session.now());
     return reply;
   }
@@ -144,6 +143,15 @@ export class OpenStack {
   forget(text: string): void {
     for (const key of [...this.#remembered.keys()].filter((one) => one.includes(text)))
       this.#remembered.delete(key);
+  }
+
+  #throttle(service: Service, method: string): Throttle {
+    const { title, changesAtOnce } = SERVICES[service];
+    const most = (method !== 'GET' && changesAtOnce) || MOST_AT_ONCE;
+    const key = `${service} ${most}`;
+    const throttle = this.#throttles.get(key) ?? new Throttle(title, most);
+    this.#throttles.set(key, throttle);
+    return throttle;
   }
 
   async #microversion(service: Service): Promise<string | undefined> {

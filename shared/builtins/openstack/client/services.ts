@@ -6,6 +6,8 @@ interface ServiceFacts {
   readonly types: readonly string[];
   /** What follows a catalog's URL that has no version. */
   readonly version: string;
+  /** For a service whose changes get in each other's way: how many to send at a time. */
+  readonly changesAtOnce?: number;
   /** For a service with microversions: its word in the header, and the newest that Calor is written for. */
   readonly microversions?: { readonly word: string; readonly newest: string };
 }
@@ -18,7 +20,8 @@ const FACTS = {
     version: 'v2.1',
     microversions: { word: 'compute', newest: '2.64' },
   },
-  network: { title: 'Neutron', types: ['network'], version: 'v2.0' },
+  // Ports that are made together compete for addresses, and each loser starts again.
+  network: { title: 'Neutron', types: ['network'], version: 'v2.0', changesAtOnce: 2 },
   volume: {
     title: 'Cinder',
     types: ['block-storage', 'volumev3', 'block-store'],
@@ -26,7 +29,8 @@ const FACTS = {
     microversions: { word: 'volume', newest: '3.50' },
   },
   image: { title: 'Glance', types: ['image'], version: 'v2' },
-  'load-balancer': { title: 'Octavia', types: ['load-balancer'], version: 'v2' },
+  // Two that arrive together can both pass its lock, and one is then pending for ever.
+  'load-balancer': { title: 'Octavia', types: ['load-balancer'], version: 'v2', changesAtOnce: 1 },
   'object-store': { title: 'Swift', types: ['object-store'], version: 'v1' },
   dns: { title: 'Designate', types: ['dns'], version: 'v2' },
   alarming: { title: 'Aodh', types: ['alarming', 'alarm'], version: 'v2' },

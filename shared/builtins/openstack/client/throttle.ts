@@ -1,7 +1,6 @@
 // Keeps a wide stack from flooding a service.
 import { Congested } from './errors.ts';
 
-const MOST_AT_ONCE = 8;
 /** With a request's own time limit, it is within what the engine gives one call of an action. */
 const LONGEST_WAIT_MS = 15_000;
 
@@ -9,10 +8,13 @@ export class Throttle {
   #running = 0;
   readonly #waiting = new Set<() => void>();
 
-  constructor(private readonly service: string) {}
+  constructor(
+    private readonly service: string,
+    private readonly mostAtOnce: number,
+  ) {}
 
   async run<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#running < MOST_AT_ONCE) this.#running++;
+    if (this.#running < this.mostAtOnce) this.#running++;
     else await this.#turn();
     try {
       return await work();
