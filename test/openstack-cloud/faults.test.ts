@@ -82,7 +82,7 @@ describe.skipIf(LAB)('on the fake', () => {
     ['it never arrives', () => () => Promise.reject(lost())],
     [
       'it arrives after Calor has given up on it',
-      (w) => (proceed) => (w.clock.after(6000, proceed), Promise.reject(lost())),
+      (w) => (proceed) => (w.clock.after(45_000, proceed), Promise.reject(lost())),
     ],
   ])('nothing is made twice or left behind if, for every change, %s', async (_name, fault) => {
     const expected = await play(await cloudWorld());

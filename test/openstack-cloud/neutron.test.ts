@@ -279,3 +279,20 @@ test('an external resource needs no properties, gives its attributes, and is nev
   expect(await w.all('subnet')).toHaveLength(1);
   await w.finish();
 });
+
+test('a group whose default egress was deleted outside gets it back, and a port that had no address gets one', async () => {
+  const w = await cloudWorld();
+  const resources = (none) => ({
+    ...NETWORK,
+    group: os('Neutron::SecurityGroup'),
+    port: port({ no_fixed_ips: none }),
+  });
+  expect(await w.create(resources(true))).toBe('CREATE_COMPLETE');
+  for (const { id } of (await w.shown('group')).security_group_rules)
+    await w.cloud.delete('network', `/security-group-rules/${id}`);
+  expect(await w.act('check')).toMatch(/^CHECK_FAILED/);
+  expect(await w.update(resources(false))).toBe('UPDATE_COMPLETE');
+  expect(rulesOf(await w.shown('group'))).toEqual(['egress IPv4', 'egress IPv6']);
+  expect((await w.shown('port')).fixed_ips).toHaveLength(1);
+  await w.finish();
+});

@@ -32,7 +32,7 @@ export class ApiError extends Error {
     const asked = headers['retry-after'] ?? '';
     const seconds = /^\d+$/.test(asked) ? Number(asked) : (Date.parse(asked) - now) / 1000;
     this.retryAfter = Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
-    this.retryable = [408, 429, 500, 502, 503, 504].includes(status);
+    this.retryable = [408, 429, 498, 500, 502, 503, 504].includes(status);
   }
 }
 

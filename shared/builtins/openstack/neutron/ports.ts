@@ -1,7 +1,7 @@
 import { attribute, LIVE, PROJECT, STATUS } from '../rest/attributes.ts';
 import { isSet } from '../rest/base-type.ts';
 import { isArray, isObject } from '../rest/fields.ts';
-import { existing, idOf, type Data, type Item } from '../rest/items.ts';
+import { existing, idOf, list, type Data, type Item } from '../rest/items.ts';
 import { changed, type Job } from '../rest/job.ts';
 import { NETWORK, PORT, SECURITY_GROUP, SUBNET } from '../rest/kinds.ts';
 import { madeUpId } from '../rest/same-names.ts';
@@ -22,6 +22,7 @@ import {
 import { IS_ENABLED, ITS_NAME, neutronItem, QOS, TAGS, VALUE_SPECS } from './common.ts';
 import { macAddress, privateAddress } from './made-up.ts';
 import { subnetsUnder } from './ordering.ts';
+import type { Json } from '../../../plugin.ts';
 
 export type FixedIp = { readonly subnet_id: string; readonly ip_address: string };
 
@@ -103,9 +104,19 @@ const PROPERTIES: Fields = {
   ...PORT_SETTINGS,
 };
 
+/** One of each version that its network has, as a new port gets. */
+async function usualAddresses({ cloud, id }: Job): Promise<Json> {
+  const subnets = await list(cloud, SUBNET, {
+    network_id: (await existing<Port>(cloud, PORT, id)).network_id,
+  });
+  const firsts = new Map(subnets.toReversed().map((one) => [one['ip_version'], one.id]));
+  return [...firsts.values()].map((subnet) => ({ subnet_id: subnet }));
+}
+
 async function body(members: Data, job: Job): Promise<Data> {
   const { wanted, previous, cloud } = job;
   const losesAddresses = wanted['no_fixed_ips'] === true && (!previous || changed(job, 'no_fixed_ips'));
+  const regainsAddresses = changed(job, 'no_fixed_ips') && !wanted['no_fixed_ips'] && !wanted['fixed_ips'];
   const isUnfiltered = wanted['port_security_enabled'] === false;
   // Left out, they would stay as they were, and not become what a new port has.
   const resetsGroups =
@@ -114,6 +125,7 @@ async function body(members: Data, job: Job): Promise<Data> {
   return {
     ...members,
     ...(losesAddresses && { fixed_ips: [] }),
+    ...(regainsAddresses && { fixed_ips: await usualAddresses(job) }),
     ...(resetsGroups && {
       security_groups: isUnfiltered ? [] : [await idOf(cloud, SECURITY_GROUP, 'default')],
     }),

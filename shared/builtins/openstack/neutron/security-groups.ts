@@ -27,6 +27,8 @@ const RULES = listOf(
   IN_PLACE,
 );
 
+const NO_EGRESS: Rule = { direction: 'egress', ethertype: 'IPv4', remote_ip_prefix: '0.0.0.0/32' };
+
 type Written = Rule & { readonly remote_mode?: string };
 
 /** The IDs of the rules that are resources of their own, which a group does not take for drift. */
@@ -111,7 +113,9 @@ async function inspect(job: Job, group: Item): Promise<void> {
     )
       own.push(rule);
   if (own.length === wanted.size && own.every((rule) => wanted.has(ruleKey(rule)))) return;
-  job.drift['rules'] = decode(RULES, own as Json);
+  // With no rule for egress, the list would say that everything may go out.
+  const closed = own.some(({ direction }) => direction === 'egress') ? [] : [NO_EGRESS];
+  job.drift['rules'] = decode(RULES, [...own, ...closed] as Json);
 }
 
 export const securityGroup = neutronItem({

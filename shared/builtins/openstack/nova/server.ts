@@ -22,7 +22,7 @@ import { adoptPolling, endPolling, namedObject, recordPolling, updatePolling } f
 import { CHECKS, PROPERTIES, type Nic, type ServerProperties } from './schema.ts';
 import { act, idleServer, imageOf, LIFECYCLE, type Server, type ServerJob } from './servers.ts';
 import { restore, snapshot } from './snapshots.ts';
-import { giveBack } from './takeover.ts';
+import { giveBack, unplugTaken } from './takeover.ts';
 import { hasFlavor, putTags, update } from './update.ts';
 import { collectorSettings, resourceMetadata, servedMetadata } from './user-data.ts';
 
@@ -82,6 +82,7 @@ async function destroy(job: ServerJob): Promise<void> {
   await once(job, 'gone', async () => {
     await once(job, 'twins', () => removeTwins(job, SERVER));
     if (job.id.startsWith(UNMADE)) return;
+    await once(job, 'unplugged', () => unplugTaken(job));
     const last = await removeAndWait(job, SERVER, job.id, LIFECYCLE);
     // Until it is reclaimed it would hold its ports and volumes.
     if (last === 'SOFT_DELETED') await once(job, 'forced', () => act(job, 'forceDelete'));

@@ -172,6 +172,15 @@ async function handBack(job: ServerJob, taken: Taken): Promise<void> {
       await associate(job.cloud, { ...link, port_id: port });
 }
 
+/** For a server that is about to go. A hypervisor may go on counting a port as plugged in if only its server is deleted. */
+export async function unplugTaken(job: ServerJob): Promise<void> {
+  const { cloud, context, state } = job;
+  for (const { what, server, port } of (state['taken'] ?? []) as readonly Taken[]) {
+    if (what !== 'port' || !(await context.sibling(server))) continue;
+    if ((await show(cloud, SERVER, job.id))?.['status'] === 'ACTIVE') await detach(job, job.id, [port.id]);
+  }
+}
+
 /** For a server that has gone. */
 export async function giveBack(job: ServerJob): Promise<void> {
   const { cloud, context, state } = job;
