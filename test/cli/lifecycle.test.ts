@@ -47,7 +47,7 @@ test('a stack is inspected, suspended, snapshotted, abandoned and adopted', asyn
   expect(shown).not.toContain('hunter2');
   expect((await here.run('show demo --project other')).status).toBe(1);
   expect((await here.json('environment demo')).parameters.word).toBe('old');
-  expect(await says('types OS::Nova::Server')).toMatch(/-e openstack-on-aws.*Calor::Nova::Server/);
+  expect(await says('types OS::Nova::Server')).toMatch(/^ +flavor +string, required/m);
   expect(await says('types OS::Heat::Value')).toMatch(/^ +value +any, required/m);
 
   for (const action of ['suspend', 'resume', 'check'])

@@ -87,7 +87,8 @@ export class Deployment {
     const { world } = this;
     if (this.isEmbedded) return (this.#instances[0] ??= this.#newInstance());
     const [warm] = this.#instances.splice(world.random.below(this.#instances.length || 1), 1);
-    return warm && !world.strikes('cold start') ? warm : this.#newInstance();
+    // A call that its last invocation left running may have crashed it since.
+    return warm && !world.strikes('cold start') && !warm.worker.isDead ? warm : this.#newInstance();
   }
 
   #newInstance(): Instance {

@@ -1,5 +1,5 @@
 // A server's properties.
-import type { Json, ValidationContext } from '../../../plugin.ts';
+import { ifKnown, type Json, type Properties, type ValidationContext } from '../../../plugin.ts';
 import { PORT_SETTINGS } from '../neutron/ports.ts';
 import { isGiven, isSet, type Check } from '../rest/base-type.ts';
 import type { Data } from '../rest/items.ts';
@@ -29,6 +29,7 @@ import {
   within,
   type Fields,
 } from '../rest/schema.ts';
+import { referredResources } from '../../common/types/definitions.ts';
 
 export type Nic = Partial<
   Record<'network' | 'subnet' | 'port' | 'fixed_ip' | 'floating_ip' | 'tag' | 'allocate_network', string>
@@ -168,18 +169,25 @@ export const PROPERTIES: Fields = {
   reservation_id: text('It has no effect: Nova makes its own.'),
 };
 
+/** A value that is not known yet may be blank, so it is in nothing's way. */
+function isSure(properties: Properties, name: string): boolean {
+  return ifKnown(() => isSet(properties, name)) ?? false;
+}
+
 function checkNetworks(context: ValidationContext): void {
-  const nics = context.properties.sections('networks');
+  const { properties, stack, name: server } = context;
+  const nics = properties.sections('networks');
+  const readsResources = referredResources(stack, server, 'networks').length > 0;
   for (const [index, nic] of nics.entries()) {
     const fail = (message: string): void => context.error(message, 'networks', index);
-    const has = (name: string): boolean => isGiven(nic, name);
-    if (has('allocate_network')) {
-      if (nics.length > 1 || ['network', 'subnet', 'port'].some(has))
-        fail('allocate_network must be all that networks says');
-    } else if (!['network', 'subnet', 'port'].some(has))
+    const places = ['network', 'subnet', 'port'];
+    if (isSure(nic, 'allocate_network') && (nics.length > 1 || places.some((name) => isSure(nic, name))))
+      fail('allocate_network must be all that networks says');
+    if (![...places, 'allocate_network'].some((name) => isGiven(nic, name)))
       fail('An entry of networks needs network, subnet or port');
-    if (has('port') && has('fixed_ip')) fail('A port has its own addresses, so it takes no fixed_ip');
-    if (has('port') && isSet(context.properties, 'security_groups'))
+    const hasPort = readsResources ? isGiven(nic, 'port') : isSure(nic, 'port');
+    if (hasPort && isSure(nic, 'fixed_ip')) fail('A port has its own addresses, so it takes no fixed_ip');
+    if (hasPort && isSure(properties, 'security_groups'))
       fail('A port has its own security groups, so those of the server would not apply to it');
   }
 }
@@ -187,16 +195,17 @@ function checkNetworks(context: ValidationContext): void {
 function checkDisks(context: ValidationContext): void {
   const { properties } = context;
   const [older, newer] = ['block_device_mapping', 'block_device_mapping_v2'] as const;
-  if (isGiven(properties, older) && isGiven(properties, newer))
+  if (isSure(properties, older) && isSure(properties, newer))
     context.error(`It cannot have both ${older} and ${newer}`, newer);
   if (!['image', older, newer].some((name) => isGiven(properties, name)))
     context.error('It needs an image, or a volume to boot from');
   for (const name of [older, newer])
     for (const [index, disk] of properties.sections(name).entries()) {
-      const isLocal = isGiven(disk, 'ephemeral_size') || isGiven(disk, 'ephemeral_format');
-      const sources = ['volume_id', 'snapshot_id', 'image', 'swap_size'].filter((one) => isGiven(disk, one));
-      const isBlank = name === newer && sources.length === 0 && !isLocal && isGiven(disk, 'volume_size');
-      if (sources.length + Number(isLocal) !== 1 && !isBlank)
+      const count = (has: typeof isGiven): number =>
+        ['volume_id', 'snapshot_id', 'image', 'swap_size'].filter((one) => has(disk, one)).length +
+        Number(has(disk, 'ephemeral_size') || has(disk, 'ephemeral_format'));
+      const isBlank = name === newer && isGiven(disk, 'volume_size');
+      if (count(isSure) > 1 || (count(isGiven) === 0 && !isBlank))
         context.error(
           `A disk needs exactly one of volume_id, snapshot_id${name === newer ? ', image, swap_size and ephemeral_size' : ''}`,
           name,
