@@ -9,7 +9,13 @@ const LONG = 600_000;
 const engine = await loadSimulation();
 
 test('the engine breaks no rule, and meets every kind of fault', { timeout: LONG }, async () => {
-  const { violations, unseen } = await engine.simulateMany(1, SEEDS);
+  let { violations, unseen } = await engine.simulateMany(1, SEEDS);
+  // Which seeds meet a rare outcome changes with the engine's calls, so it goes on until all have been met.
+  for (let first = SEEDS + 1; unseen.length > 0 && first < MOST_SEEDS_TO_CATCH; first += 50) {
+    const more = await engine.simulateMany(first, 50);
+    violations = [...violations, ...more.violations];
+    unseen = unseen.filter((outcome) => more.unseen.includes(outcome));
+  }
   expect(violations).toEqual([]);
   expect(unseen).toEqual([]);
 });

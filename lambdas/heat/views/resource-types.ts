@@ -97,7 +97,8 @@ export function cfnWrapper(plugin: TypeSchema): object {
       Description: property.description,
       Default: exact(property.default),
       NoEcho: property.secret || undefined,
-      ...cfnConstraints(property.constraints),
+      // This format has no custom constraints. The resource still applies them.
+      ...cfnConstraints(property.constraints?.filter(({ kind }) => kind !== 'custom_constraint')),
     })),
     Resources: {
       [name]: { Type: plugin.type, Properties: mapValues(plugin.properties, (_, key) => ({ Ref: key })) },
