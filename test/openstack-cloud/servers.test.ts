@@ -192,14 +192,29 @@ async function snapshotAndRestore(w, resources) {
   expect(await w.act('check')).toBe('CHECK_COMPLETE');
 }
 
-test('where there are no backups, a snapshot clones a volume. It makes an image of a server', async () => {
+test('where there are no backups, a snapshot clones a volume', async () => {
   const w = await cloudWorld();
   if (w.fake) w.fake.hasBackups = false;
-  await snapshotAndRestore(w, { ...NETWORK, box: server(), data: os('Cinder::Volume', { size: 1 }) });
-  expect((await w.shown('box')).image.id).not.toBe(await imageId(w, 'cirros'));
+  await snapshotAndRestore(w, { data: os('Cinder::Volume', { size: 1 }) });
   const { source_volid: clone } = await w.shown('data');
   expect(await w.act('delete')).toBe('DELETE_COMPLETE');
   expect((await w.all('volume')).map(({ id }) => id)).toEqual([clone]);
+});
+
+// The lab's hypervisor uploads no image.
+test.skipIf(LAB)('a snapshot makes an image of a server, and fails if that stays empty', async () => {
+  const w = await cloudWorld();
+  await snapshotAndRestore(w, { ...NETWORK, box: server() });
+  expect((await w.shown('box')).image.id).not.toBe(await imageId(w, 'cirros'));
+  const images = w.fake.all('image').length;
+  w.fake.interceptors.push((call, proceed) => {
+    if (!call.startsWith('GET /image/v2/images/')) return undefined;
+    const answer = proceed();
+    return { ...answer, body: { ...answer.body, status: 'queued' } };
+  });
+  await (await w.stack()).snapshot();
+  expect(await w.settle()).toMatch(/^SNAPSHOT_FAILED.*no data in its image/);
+  expect(w.fake.all('image')).toHaveLength(images);
 });
 
 test.skipIf(LAB)('where there are backups, a snapshot of a volume is one', async () => {

@@ -91,6 +91,7 @@ export class FakeCloud {
 
   page({ query, path }, many, items) {
     const filters = [...query].filter(([key]) => !['marker', 'limit'].includes(key));
+    refuseIf(path.includes('_rules') && filters.length > 0, 400, 'It is invalid attribute for filtering');
     const fits = (item) =>
       filters.every(([key, value]) => [item[key]].flat().some((one) => String(one) === value));
     const found = items.filter(fits);

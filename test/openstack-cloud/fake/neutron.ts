@@ -269,7 +269,15 @@ export function neutron(fake) {
         400,
         'It overlaps with another subnet.',
       );
-      return { gateway_ip: nth(cidr, 1), dns_nameservers: [], host_routes: [], tags: [], ...given, cidr };
+      return {
+        gateway_ip: nth(cidr, 1),
+        dns_nameservers: [],
+        host_routes: [],
+        tags: [],
+        ...given,
+        cidr,
+        ...(given.subnetpool_id && { gateway_ip: nth(cidr, 1) }),
+      };
     },
     remove: ({ id }) =>
       refuseIf(

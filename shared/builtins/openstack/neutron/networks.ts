@@ -29,6 +29,7 @@ import {
   ZONE_HINTS,
 } from './common.ts';
 import { firstAddress } from './made-up.ts';
+import { put } from '../rest/items.ts';
 
 const NETWORK_PROPERTIES = {
   name: NAME,
@@ -179,6 +180,11 @@ export const subnet = neutronItem({
   fixedName: (properties) =>
     isSet(properties, 'cidr') ? `${properties.string('network')} ${properties.string('cidr')}` : undefined,
   body: (members) => (members['gateway_ip'] === '' ? { ...members, gateway_ip: null } : members),
+  // Neutron gives a subnet from a pool a gateway, whatever it was asked.
+  async finish({ cloud, wanted }, item) {
+    if ('gateway_ip' in wanted && !wanted['gateway_ip'] && item['gateway_ip'])
+      Object.assign(item, await put(cloud, SUBNET, item.id, { gateway_ip: null }));
+  },
   madeUp: ({ cidr = '10.0.0.0/24', gateway_ip: gateway }) => ({
     cidr,
     gateway_ip: gateway ?? firstAddress(cidr),

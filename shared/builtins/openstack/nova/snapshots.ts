@@ -1,6 +1,6 @@
 // A server's snapshot is an image of its root disk, and a restore rebuilds the server from that.
 import { stored } from '../../common/types/actions.ts';
-import { called, existing } from '../rest/items.ts';
+import { called, existing, remove } from '../rest/items.ts';
 import { once } from '../rest/job.ts';
 import { IMAGE } from '../rest/kinds.ts';
 import { settled, type Lifecycle } from '../rest/lifecycle.ts';
@@ -14,6 +14,9 @@ const UPLOAD: Lifecycle = {
   failed: /^(?:killed|deleted|pending_delete)$/,
 };
 
+/** How long an image may stay empty once its server has nothing under way. */
+const EMPTY_SECONDS = 60;
+
 export async function snapshot(job: ServerJob): Promise<void> {
   const { cloud, state } = job;
   const name = generatedName(job);
@@ -24,13 +27,14 @@ export async function snapshot(job: ServerJob): Promise<void> {
       (await act<{ image_id?: string } | null>(job, 'createImage', { name }))?.image_id ?? (await look());
     job.notes['image'] = await makeOnce(job, look, make);
   });
-  const image = await settled(
-    cloud,
-    IMAGE,
-    UPLOAD,
-    await existing(cloud, IMAGE, job.notes['image'] as string),
-  );
   await idleServer(job);
+  const image = await existing(cloud, IMAGE, job.notes['image'] as string);
+  const idleSince = (job.notes['idleSince'] ??= job.context.now) as number;
+  if (image['status'] === 'queued' && job.context.now - idleSince > EMPTY_SECONDS * 1000) {
+    await remove(cloud, IMAGE, image.id);
+    throw new Error('Nova has finished the snapshot, and has put no data in its image');
+  }
+  await settled(cloud, IMAGE, UPLOAD, image);
   state['snapshot'] = image.id;
 }
 

@@ -107,8 +107,9 @@ export async function makeUnmarked(
   make: () => Promise<Item>,
   fits: (item: Item) => boolean,
 ): Promise<Item> {
-  // Only Neutron takes any member as a filter.
-  const query = kind.service === 'network' ? (members as Query) : {};
+  // Neutron refuses a filter that a collection does not have.
+  const filters = Object.entries(members).filter(([key]) => key === 'name' || key.endsWith('_id'));
+  const query = kind.service === 'network' ? (Object.fromEntries(filters) as Query) : {};
   const alike = async (): Promise<Item[]> =>
     (await list(job.cloud, kind, query)).filter((item) => holds(item as Json, members as Json) && fits(item));
   const before = await noted(job, `before ${kind.path}`, async () => (await alike()).map(({ id }) => id));
