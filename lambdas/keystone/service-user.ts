@@ -1,8 +1,8 @@
 // The user that the service signs in as. It is the trustee of every trust, and its own rights are lent to nobody.
-import { OpenStack } from '../../shared/builtins/openstack/client/client.ts';
+import { clientsOf, OpenStack } from '../../shared/builtins/openstack/client/client.ts';
 import type { Send } from '../../shared/builtins/openstack/client/http.ts';
 import { Session, type Credentials } from '../../shared/builtins/openstack/client/session.ts';
-import { clientsOf, regionOf } from '../../shared/builtins/openstack/sign-in/connect.ts';
+import { regionOf } from '../../shared/builtins/openstack/sign-in/connect.ts';
 import { credentialsFrom } from '../../shared/builtins/openstack/sign-in/credentials.ts';
 import type { Settings } from '../../shared/builtins/openstack/sign-in/settings.ts';
 import type { CloudConnection } from '../../shared/definition/cloud.ts';

@@ -1,5 +1,5 @@
 // Each project's way to OpenStack. Nothing is read or loaded until one of its stacks calls the cloud.
-import { OpenStack, type Signing } from '../../shared/builtins/openstack/client/client.ts';
+import { clientsOf, OpenStack, type Signing } from '../../shared/builtins/openstack/client/client.ts';
 import type { Session } from '../../shared/builtins/openstack/client/session.ts';
 import type { CloudConnection } from '../../shared/definition/cloud.ts';
 import type { Connections } from '../../shared/engine/runtime/setup.ts';
@@ -21,15 +21,11 @@ function connectionTo(access: OpenStackAccess, surroundings: Surroundings): Clou
     authorized: (exchange) => use((session) => session.authorized(exchange)),
     now: surroundings.now,
   };
-  const clients = new Map<string, OpenStack>();
+  const clientIn = clientsOf(signing);
   return {
     account: access.projectId,
     region: access.region,
-    access(_project, region) {
-      const client = clients.get(region) ?? new OpenStack(signing, region);
-      clients.set(region, client);
-      return client;
-    },
+    access: (_project, region) => clientIn(region),
   };
 }
 

@@ -1,7 +1,7 @@
 // Warns of a quota that a plan would pass. A replacement counts, since the old resource goes only afterwards.
 import { ifKnown, messageOf, type Properties, type Review, type ReviewedResource } from '../../plugin.ts';
 import type { OpenStack } from './client/client.ts';
-import { BadName } from './client/errors.ts';
+import { unlessBadName } from './client/errors.ts';
 import { SERVICES, type Service } from './client/services.ts';
 import { find } from './rest/items.ts';
 import { FLAVOR } from './rest/kinds.ts';
@@ -63,9 +63,7 @@ const amount = (read: () => number | undefined): number => ifKnown(read) ?? 0;
 
 async function ofServer(cloud: OpenStack, properties: Properties): Promise<Amounts> {
   const name = ifKnown(() => properties.string('flavor'));
-  const flavor = await (name ? find(cloud, FLAVOR, name) : undefined)?.catch((error: unknown) => {
-    if (!(error instanceof BadName)) throw error;
-  });
+  const flavor = await (name ? find(cloud, FLAVOR, name) : undefined)?.catch(unlessBadName);
   const disks = ifKnown(() => properties.sections('block_device_mapping_v2')) ?? [];
   const sizes = disks.map((disk) =>
     amount(() => (disk.string('volume_id') ? 0 : disk.number('volume_size'))),

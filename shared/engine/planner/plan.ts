@@ -24,7 +24,7 @@ import { checkExportsInUse } from './exports-in-use.ts';
 import { refuseNameCollisions } from './name-collisions.ts';
 import { plannedOutputs } from './prediction.ts';
 import { reviewByClouds } from './review.ts';
-import { mostFor, plansIn, planStack, type Entry, type StackPlan } from './stack-plan.ts';
+import { mostFor, plansIn, planStack, type Entry, type Planning, type StackPlan } from './stack-plan.ts';
 import { suggestMoves } from './suggestions.ts';
 
 /** The definition that a plan leads to. */
@@ -132,6 +132,11 @@ function plannedStack({ entries, graph }: StackPlan): PlannedStack {
   );
 }
 
+async function planningFor(host: Host, destination: Destination, before?: StoredStack): Promise<Planning> {
+  const files = unstoredFiles(destination, before);
+  return { host, files, relocations: before ? await relocationsOf(before, destination, files) : [] };
+}
+
 export async function planTree(
   host: Host,
   destination: Destination,
@@ -139,12 +144,7 @@ export async function planTree(
   before?: StoredStack,
 ): Promise<{ view: PlanView; lookups: Answers; decisions?: Decisions }> {
   const { spec, seed } = destination;
-  const files = unstoredFiles(destination, before);
-  const planning = {
-    host,
-    files,
-    relocations: before ? await relocationsOf(before, destination, files) : [],
-  };
+  const planning = await planningFor(host, destination, before);
   const plan = await planStack(planning, { spec, identifier, before, seed, path: [] });
   await refuseNameCollisions(plan);
   const risks = await reviewByClouds(plan, { isShown: true });
@@ -164,7 +164,7 @@ export async function planTree(
     parameters: shownParameters(host.setup.plugins, spec, identifier),
     resources: changes.views,
     outputs: await outputChanges(plan),
-    suggestedMoves: await possibleMoves(plan, files, changes.views),
+    suggestedMoves: await possibleMoves(plan, planning.files, changes.views),
     settings: [],
     risks: [...(await checkExportsInUse(plan, changes.views)), ...risks],
     approval: before && decisions && approvalFor(before, destination, decisions),
@@ -184,7 +184,6 @@ export async function reviewRequest(
     (name) => host.setup.plugins.clouds.get(name)?.review !== undefined,
   );
   if (!reviews || spec.location.simulated) return;
-  const relocations = before ? await relocationsOf(before, destination) : [];
-  const planning = { host, files: unstoredFiles(destination, before), relocations };
+  const planning = await planningFor(host, destination, before);
   await reviewByClouds(await planStack(planning, { spec, identifier, before, path: [] }), { isShown: false });
 }

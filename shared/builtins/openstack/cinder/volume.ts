@@ -1,6 +1,6 @@
 import { fromJs, pythonJson, pythonText, type Json } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
-import { BadName } from '../client/errors.ts';
+import { unlessBadName } from '../client/errors.ts';
 import { attribute, LIVE, STATUS, type Attribute } from '../rest/attributes.ts';
 import { atMostOne, isSet, type OpenStackType } from '../rest/base-type.ts';
 import { itemType } from '../rest/item-type.ts';
@@ -105,9 +105,7 @@ async function newBackup(job: Job): Promise<string | undefined> {
   if (!changed(job, 'backup_id') || typeof after !== 'string') return undefined;
   const id = await idFor(job, VOLUME_BACKUP, after);
   const was = await (typeof before === 'string' ? idFor(job, VOLUME_BACKUP, before) : undefined)?.catch(
-    (error: unknown) => {
-      if (!(error instanceof BadName)) throw error;
-    },
+    unlessBadName,
   );
   return id === was ? undefined : id;
 }

@@ -172,6 +172,16 @@ export class OpenStack {
   }
 }
 
+/** The session's client for each region. */
+export function clientsOf(session: Signing): (region: string) => OpenStack {
+  const clients = new Map<string, OpenStack>();
+  return (region) => {
+    const client = clients.get(region) ?? new OpenStack(session, region);
+    clients.set(region, client);
+    return client;
+  };
+}
+
 function nextLink(page: JsonObject, key: string): string | undefined {
   const links = (page[`${key}_links`] ?? []) as readonly { readonly rel: string; readonly href: string }[];
   const next: Json | undefined =

@@ -64,6 +64,12 @@ export class BadName extends Error {
   }
 }
 
+/** For `catch`: gives `undefined` for a name that leads to no one thing. */
+export function unlessBadName(error: unknown): undefined {
+  if (!(error instanceof BadName)) throw error;
+  return undefined;
+}
+
 /** The resource no longer exists, so the next update makes it again. */
 export function gone(noun: string, id: string): Error {
   return Object.assign(new Error(`The ${noun} ${id} does not exist`), { gone: true });

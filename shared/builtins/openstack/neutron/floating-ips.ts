@@ -12,7 +12,7 @@ import { IN_PLACE, reference, REQUIRED, shaped, text, type Fields } from '../res
 import { neutronItem, VALUE_SPECS } from './common.ts';
 import { privateAddress, publicAddress } from './made-up.ts';
 import { isWritten, routerLinks, subnetsUnder } from './ordering.ts';
-import type { Port } from './ports.ts';
+import { portsOf } from './ports.ts';
 
 export function associationKey({ floating, port_id: port }: Association): string {
   return linkKey('association', [floating, port]);
@@ -171,12 +171,8 @@ export const novaFloatingIpAssociation = linkType<Association & { readonly serve
     server_id: reference(SERVER, 'The server.', REQUIRED, IN_PLACE),
   },
   async complete(link, cloud) {
-    const ports = await list<Port>(cloud, PORT, { device_id: link.server_id });
-    const [first] = ports
-      .filter(({ fixed_ips: fixed }) => fixed.some((one) => one.ip_address.includes('.')))
-      .sort((a, b) =>
-        JSON.stringify([a['created_at'], a.id]).localeCompare(JSON.stringify([b['created_at'], b.id])),
-      );
+    const ports = await portsOf(cloud, link.server_id ?? '');
+    const first = ports.find(({ fixed_ips: fixed }) => fixed.some((one) => one.ip_address.includes('.')));
     if (!first) throw new Error(`The server ${link.server_id} has no port with an IPv4 address`);
     return { ...link, port_id: first.id };
   },

@@ -23,6 +23,7 @@ import { IS_ENABLED, ITS_NAME, neutronItem, QOS, TAGS, VALUE_SPECS } from './com
 import { macAddress, privateAddress } from './made-up.ts';
 import { subnetsUnder } from './ordering.ts';
 import type { Json } from '../../../plugin.ts';
+import type { OpenStack } from '../client/client.ts';
 
 export type FixedIp = { readonly subnet_id: string; readonly ip_address: string };
 
@@ -32,6 +33,13 @@ export type Port = Item & {
   readonly device_id: string;
   readonly fixed_ips: readonly FixedIp[];
 };
+
+/** Oldest first. */
+export async function portsOf(cloud: OpenStack, server: string): Promise<Port[]> {
+  const ports = await list<Port>(cloud, PORT, { device_id: server });
+  const age = (port: Port): string => JSON.stringify([port['created_at'], port.id]);
+  return ports.sort((a, b) => age(a).localeCompare(age(b)));
+}
 
 export const FIXED_IPS: Fields = {
   subnet: reference(SUBNET, 'The subnet to take it from.', { field: 'subnet_id', formerly: ['subnet_id'] }),

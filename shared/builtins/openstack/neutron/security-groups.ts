@@ -9,7 +9,7 @@ import { encodeFor } from '../rest/known-ids.ts';
 import { among, DESCRIPTION, IN_PLACE, listOf, NAME, reference, REQUIRED, text } from '../rest/schema.ts';
 import { neutronItem, textsIn } from './common.ts';
 import { ALL_EGRESS, RULE, ruleKey, type Rule } from './rules.ts';
-import { BadName } from '../client/errors.ts';
+import { unlessBadName } from '../client/errors.ts';
 
 const RULE_KIND = kind('network', 'security_group_rule', '/security-group-rules');
 
@@ -94,10 +94,7 @@ async function formerKeys(job: Job): Promise<Set<string>> {
   const keysOf = (rule: Json): Promise<string[]> =>
     rulesOf(job, { rules: [rule] }).then(
       (found) => [...found.keys()],
-      (error: unknown) => {
-        if (!(error instanceof BadName)) throw error;
-        return [];
-      },
+      (error: unknown) => unlessBadName(error) ?? [],
     );
   return new Set([...ALL_EGRESS.map(ruleKey), ...(await Promise.all(rules.map(keysOf))).flat()]);
 }

@@ -1,9 +1,9 @@
 // Gives a server its interfaces, and takes them away.
 import type { Json } from '../../../plugin.ts';
-import { BadName } from '../client/errors.ts';
+import { unlessBadName } from '../client/errors.ts';
 import { textsIn } from '../neutron/common.ts';
 import { associate, associationKey, dissociate, type Association } from '../neutron/floating-ips.ts';
-import { PORT_SETTINGS, type Port } from '../neutron/ports.ts';
+import { PORT_SETTINGS, portsOf, type Port } from '../neutron/ports.ts';
 import { cleared } from '../rest/fields.ts';
 import { holdOnly, isHeld } from '../rest/holders.ts';
 import { existing, pathOf, post, put, remove, show, type Data } from '../rest/items.ts';
@@ -11,7 +11,7 @@ import { noted, once, Wait } from '../rest/job.ts';
 import { PORT, SECURITY_GROUP, SERVER, SUBNET } from '../rest/kinds.ts';
 import { encodeFor, idFor } from '../rest/known-ids.ts';
 import { makeMarked, markText } from '../rest/marks.ts';
-import { matched, nicsOf, portsOf, resolved, writtenNics } from './nics.ts';
+import { matched, nicsOf, resolved, writtenNics } from './nics.ts';
 import type { Nic } from './schema.ts';
 import type { ServerJob } from './servers.ts';
 
@@ -111,13 +111,8 @@ export function unfinishedNics({ state }: ServerJob): readonly (readonly Nic[])[
 
 /** An entry whose network is gone has nothing to find. */
 async function resolvedIfThere(job: ServerJob, nics: readonly Nic[]): Promise<Nic[]> {
-  const found = nics.map((nic) =>
-    resolved(job, nic).catch((error: unknown) => {
-      if (!(error instanceof BadName)) throw error;
-      return [];
-    }),
-  );
-  return (await Promise.all(found)).flat();
+  const found = await Promise.all(nics.map((nic) => resolved(job, nic).catch(unlessBadName)));
+  return found.filter((nic) => nic !== undefined);
 }
 
 /** Leaves alone an interface that something else has attached. */

@@ -1,12 +1,9 @@
 // The entries of a server's `networks`, and which port each is.
-import type { OpenStack } from '../client/client.ts';
 import type { Port } from '../neutron/ports.ts';
 import { canonical } from '../rest/fields.ts';
-import { list } from '../rest/items.ts';
-import { PORT } from '../rest/kinds.ts';
 import { encodeFor } from '../rest/known-ids.ts';
-import type { ServerJob } from './servers.ts';
 import { NIC, type Nic, type ServerProperties } from './schema.ts';
+import type { ServerJob } from './servers.ts';
 
 /** One that says nothing is whichever Nova chooses. */
 export function writtenNics({ networks = [{}] }: ServerProperties): readonly Nic[] {
@@ -21,12 +18,6 @@ export async function resolved(job: ServerJob, nic: Nic): Promise<Nic> {
 
 export function nicsOf(job: ServerJob): Promise<Nic[]> {
   return Promise.all(writtenNics(job.wanted).map((nic) => resolved(job, nic)));
-}
-
-export async function portsOf(cloud: OpenStack, server: string): Promise<Port[]> {
-  const ports = await list<Port>(cloud, PORT, { device_id: server });
-  const age = (port: Port): string => JSON.stringify([port['created_at'], port.id]);
-  return ports.sort((a, b) => age(a).localeCompare(age(b)));
 }
 
 function fits(

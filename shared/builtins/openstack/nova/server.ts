@@ -1,9 +1,9 @@
 import { declared, fromJs, type Json } from '../../../plugin.ts';
 import { attributesFrom } from '../../common/types/actions.ts';
 import { markServerGone } from '../../heat/deployments/records.ts';
-import { BadName } from '../client/errors.ts';
+import { unlessBadName } from '../client/errors.ts';
 import { routerLinks, subnetsUnder, trunksOf } from '../neutron/ordering.ts';
-import type { Port } from '../neutron/ports.ts';
+import { portsOf, type Port } from '../neutron/ports.ts';
 import { affected, valueOf, valuesOf } from '../rest/attributes.ts';
 import { baseType, type OpenStackType } from '../rest/base-type.ts';
 import { holds, plain } from '../rest/fields.ts';
@@ -17,7 +17,7 @@ import { ATTRIBUTES, madeUpAddresses, withAddresses } from './attributes.ts';
 import { boot, LONGEST_NAME, metadataOf } from './boot.ts';
 import { CHANGES } from './changes.ts';
 import { leadFloatingIps, releaseInterfaces, unfinishedNics } from './interfaces.ts';
-import { matched, nicsOf, portsOf, writtenNics } from './nics.ts';
+import { matched, nicsOf, writtenNics } from './nics.ts';
 import { adoptPolling, endPolling, namedObject, recordPolling, updatePolling } from './polling.ts';
 import { CHECKS, PROPERTIES, type Nic, type ServerProperties } from './schema.ts';
 import { act, idleServer, imageOf, LIFECYCLE, type Server, type ServerJob } from './servers.ts';
@@ -105,10 +105,7 @@ async function adopt(job: ServerJob): Promise<Found> {
 
 async function ifFound({ cloud }: ServerJob, kind: Kind, name?: string): Promise<Item | undefined> {
   if (name === undefined) return undefined;
-  return find(cloud, kind, name).catch((error: unknown) => {
-    if (!(error instanceof BadName)) throw error;
-    return undefined;
-  });
+  return find(cloud, kind, name).catch(unlessBadName);
 }
 
 async function read(job: ServerJob): Promise<void> {

@@ -1,16 +1,16 @@
 // A port or an address can be only one server's. So a replacement takes it from the old server, and a rollback gives it back.
 import type { Json } from '../../../plugin.ts';
 import { stored } from '../../common/types/actions.ts';
+import type { Volume } from '../cinder/volumes.ts';
 import { unlessMissing } from '../client/errors.ts';
 import { associate, dissociate, type Association } from '../neutron/floating-ips.ts';
-import type { FixedIp, Port } from '../neutron/ports.ts';
-import type { Volume } from '../cinder/volumes.ts';
+import { portsOf, type FixedIp, type Port } from '../neutron/ports.ts';
 import { canonical } from '../rest/fields.ts';
 import { list, put, remove, show, type Data } from '../rest/items.ts';
 import { noted, once } from '../rest/job.ts';
 import { FLOATING_IP, PORT, SERVER, VOLUME } from '../rest/kinds.ts';
 import { detach, interfacesOf } from './interfaces.ts';
-import { matched, nicsOf, portsOf } from './nics.ts';
+import { matched, nicsOf } from './nics.ts';
 import type { Nic } from './schema.ts';
 import type { ServerJob } from './servers.ts';
 

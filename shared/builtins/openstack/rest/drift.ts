@@ -1,5 +1,5 @@
 import { declared } from '../../../plugin.ts';
-import { BadName } from '../client/errors.ts';
+import { unlessBadName } from '../client/errors.ts';
 import { decode, encode, holds } from './fields.ts';
 import type { Data, Item } from './items.ts';
 import type { Job } from './job.ts';
@@ -11,11 +11,8 @@ export async function compare(job: Job<unknown>, fields: Fields, item: Item): Pr
     const field = declared(fields, name);
     if (field?.update !== 'in-place' || field.secret) continue;
     // A name that no longer leads anywhere says nothing about this item.
-    const members = await encode(job.cloud, fields, { [name]: data }).catch((error: unknown) => {
-      if (!(error instanceof BadName)) throw error;
-      return {};
-    });
-    const shown = Object.entries(members).filter(([key]) => item[key] !== undefined);
+    const members = await encode(job.cloud, fields, { [name]: data }).catch(unlessBadName);
+    const shown = Object.entries(members ?? {}).filter(([key]) => item[key] !== undefined);
     if (shown.every(([key, member]) => holds(item[key], member))) continue;
     job.drift[name] = field.isSpread
       ? Object.fromEntries(shown.map(([key]) => [key, item[key]]))

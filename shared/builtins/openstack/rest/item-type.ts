@@ -5,21 +5,13 @@ import type { Call } from '../client/client.ts';
 import { affected, valueOf, valuesOf } from './attributes.ts';
 import { baseType, type OpenStackType, type TypeFacts } from './base-type.ts';
 import { compare } from './drift.ts';
-import { cleared, encode, encodeWith, isArray, isObject, plain } from './fields.ts';
+import { cleared, encode, encodeWith, isArray, plain } from './fields.ts';
 import { existing, forget, post, put, remove, type Data, type Item } from './items.ts';
-import { action, changed, noted, once, Wait, type Action, type Job } from './job.ts';
+import { action, changed, once, Wait, type Action, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
 import { encodeFor } from './known-ids.ts';
 import { removeAndWait, settled, type Lifecycle } from './lifecycle.ts';
-import {
-  generatedName,
-  makeMarked,
-  makeOnce,
-  makeUnmarked,
-  MARK_KEY,
-  markText,
-  removeTwins,
-} from './marks.ts';
+import { generatedName, itemsWith, makeMarked, makeUnmarked, markText, removeTwins } from './marks.ts';
 import { madeUpId } from './same-names.ts';
 
 export interface ItemType<P = Data> extends TypeFacts {
@@ -27,7 +19,7 @@ export interface ItemType<P = Data> extends TypeFacts {
   /** For an item that lies under another: the property that names that, and the path that its ID gives. */
   readonly under?: { readonly property: string; readonly path: (id: string) => string };
   /**
-   * The member that takes the mark of an item with a name of the user's: text, `tags` or `metadata`. If it is a
+   * The member that takes the mark of an item with a name of the user's: text, or `tags`. If it is a
    * property too, the mark is erased once the ID is stored. For an item with none, the members that tell it apart,
    * or a way to list the items that are just like it.
    */
@@ -165,11 +157,7 @@ class ItemActions<P> {
     const members = await this.#body(job, await encodeFor(job, properties, this.#named(job)));
     const send = (body: Data) => (): Promise<Item> =>
       this.facts.post?.(body, job) ?? post(job.cloud, kind, body);
-    if (typeof field === 'function') {
-      const before = await noted(job, 'before', async () => (await field(members, job)).map(({ id }) => id));
-      const look = async () => (await field(members, job)).find(({ id }) => !before.includes(id));
-      return makeOnce(job, look, send(members));
-    }
+    if (typeof field === 'function') return makeUnmarked(job, () => field(members, job), send(members));
     const name = typeof members['name'] === 'string' ? members['name'] : undefined;
     if (name === generatedName(job, this.facts.longestName))
       return makeMarked(job, kind, { field: 'name', value: name, name }, send(members));
@@ -177,21 +165,11 @@ class ItemActions<P> {
       const telling = Object.fromEntries(
         field.flatMap((key) => (members[key] === undefined ? [] : [[key, members[key]]])),
       );
-      return makeUnmarked(
-        job,
-        kind,
-        telling,
-        send(members),
-        (item) => this.facts.isTheSame?.(members, item) ?? true,
-      );
+      const fits = (item: Item): boolean => this.facts.isTheSame?.(members, item) ?? true;
+      return makeUnmarked(job, async () => (await itemsWith(job, kind, telling)).filter(fits), send(members));
     }
     const [value, own] = [markText(job), members[field]];
-    const marked =
-      field === 'tags'
-        ? [...(isArray(own) ? own : []), value]
-        : field === 'metadata'
-          ? { ...(isObject(own) ? own : {}), [MARK_KEY]: value }
-          : value;
+    const marked = field === 'tags' ? [...(isArray(own) ? own : []), value] : value;
     if (own !== undefined || declared(properties, field))
       job.notes['erase'] = own === undefined ? (cleared(properties, [field]) as Json) : { [field]: own };
     return makeMarked(job, kind, { field, value, name }, send({ ...members, [field]: marked }));

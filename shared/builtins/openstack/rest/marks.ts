@@ -1,22 +1,20 @@
 // OpenStack takes no idempotency token. So a new item carries a mark, and a call that may be a repeat looks for
 // that before it makes another.
 import type { Json } from '../../../plugin.ts';
-import { holds, isArray, isObject } from './fields.ts';
+import type { Query } from '../client/client.ts';
+import { hasStatus } from '../client/errors.ts';
+import { holds, isArray } from './fields.ts';
 import { called, list, remove, type Data, type Item } from './items.ts';
 import { noted, Wait, type Job } from './job.ts';
 import type { Kind } from './kinds.ts';
-import { hasStatus } from '../client/errors.ts';
-import type { Query } from '../client/client.ts';
 
 /** How long a request whose answer was lost may still be at work in the cloud. A busy Neutron has taken over 40 s. */
 const GRACE_SECONDS = 90;
 
-export const MARK_KEY = 'calor:mark';
-
 export interface Mark {
   /** The member of the item that has it. */
   readonly field: string;
-  /** Text, which the member is, or holds as an item or a value. */
+  /** Text, which the member is, or holds as an item. */
   readonly value: string;
   /** The item's name, to narrow the search. */
   readonly name?: string;
@@ -35,11 +33,11 @@ export function markText({ context }: Job<unknown>, part = ''): string {
 
 function bears(item: Item, { field, value }: Mark): boolean {
   const member = item[field];
-  return (isArray(member) ? member : isObject(member) ? Object.values(member) : [member]).includes(value);
+  return (isArray(member) ? member : [member]).includes(value);
 }
 
 async function bearers({ cloud }: Job<unknown>, kind: Kind, mark: Mark): Promise<Item[]> {
-  const query = mark.field === 'metadata' ? {} : { [mark.field]: mark.value };
+  const query = { [mark.field]: mark.value };
   const items = await (mark.name ? called(cloud, kind, mark.name) : list(cloud, kind, query));
   const made = (item: Item): string => JSON.stringify(item['created_at'] ?? item['created'] ?? '');
   return items.filter((item) => bears(item, mark)).sort((a, b) => made(a).localeCompare(made(b)));
@@ -99,19 +97,19 @@ export async function removeTwins(job: Job<unknown>, kind: Kind): Promise<number
   return count;
 }
 
-/** For an item with nowhere to put a mark: it is the one with these members that was not there before. */
+/** For an item with nowhere to put a mark: it is the one of those that are `alike` that was not there before. */
 export async function makeUnmarked(
   job: Job<unknown>,
-  kind: Kind,
-  members: Data,
+  alike: () => Promise<Item[]>,
   make: () => Promise<Item>,
-  fits: (item: Item) => boolean,
 ): Promise<Item> {
+  const before = await noted(job, 'before', async () => (await alike()).map(({ id }) => id));
+  return makeOnce(job, async () => (await alike()).find(({ id }) => !before.includes(id)), make);
+}
+
+export async function itemsWith({ cloud }: Job<unknown>, kind: Kind, members: Data): Promise<Item[]> {
   // Neutron refuses a filter that a collection does not have.
   const filters = Object.entries(members).filter(([key]) => key === 'name' || key.endsWith('_id'));
   const query = kind.service === 'network' ? (Object.fromEntries(filters) as Query) : {};
-  const alike = async (): Promise<Item[]> =>
-    (await list(job.cloud, kind, query)).filter((item) => holds(item as Json, members as Json) && fits(item));
-  const before = await noted(job, `before ${kind.path}`, async () => (await alike()).map(({ id }) => id));
-  return makeOnce(job, async () => (await alike()).find(({ id }) => !before.includes(id)), make);
+  return (await list(cloud, kind, query)).filter((item) => holds(item as Json, members as Json));
 }

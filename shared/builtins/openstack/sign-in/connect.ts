@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { decodeText, flagOf, isLoopback, type CloudConnection, type JsonObject } from '../../../plugin.ts';
-import { OpenStack } from '../client/client.ts';
+import { clientsOf, OpenStack } from '../client/client.ts';
 import { httpSender, type Tls } from '../client/http.ts';
 import { Session } from '../client/session.ts';
 import { credentialsFrom } from './credentials.ts';
@@ -52,16 +52,6 @@ export async function regionOf(session: Session, settings: Settings): Promise<st
   if (named !== undefined && only !== undefined && !regions.includes(named))
     throw new Error(`it has no region "${named}", only ${regions.join(', ')}`);
   return named ?? only ?? 'RegionOne';
-}
-
-/** The session's client for each region. */
-export function clientsOf(session: Session): (region: string) => OpenStack {
-  const clients = new Map<string, OpenStack>();
-  return (region) => {
-    const client = clients.get(region) ?? new OpenStack(session, region);
-    clients.set(region, client);
-    return client;
-  };
 }
 
 /** The account is the project's ID, which no other cloud has either. */
