@@ -1,7 +1,9 @@
 // Builds the `calor` command: a launcher, and the one script that it runs.
+import { hash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { withSharedShapes } from './object-shapes.js';
 
 export const SCHEMAS = 'shared/builtins/aws/schemas';
 
@@ -46,22 +48,32 @@ const lmdbInBundle = {
   },
 };
 
+/** Its own search for its native code loads fourteen modules. */
+const fileLockInBundle = {
+  name: 'fs-native-extensions',
+  setup(on) {
+    const contents = `const { dirname, join } = require('node:path');
+      const folder = join(dirname(nodeRequire.resolve('fs-native-extensions')), 'prebuilds');
+      module.exports = nodeRequire(join(folder, process.platform + '-' + process.arch, 'fs-native-extensions.node'));`;
+    on.onLoad({ filter: /node_modules.fs-native-extensions.binding\.js$/ }, () => ({ contents }));
+  },
+};
+
 /** Gives the name of the file, which changes with its content. It is in ASCII, which Node reads three times as fast. */
-async function bundleScript(entryPoint, name, options) {
+async function bundleScript(entryPoint, name, { outdir, ...options }) {
   const { outputFiles } = await build({
     ...FOR_NODE,
     entryPoints: [entryPoint],
-    entryNames: `chunks/${name}-[hash]`,
-    outExtension: { '.js': '.cjs' },
     format: 'cjs',
     write: false,
     ...options,
   });
-  const [{ path, text }] = outputFiles;
   const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  fs.mkdirSync(dirname(path), { recursive: true });
-  fs.writeFileSync(path, text.replace(/[\x80-\uffff]/g, escaped));
-  return basename(path);
+  const text = withSharedShapes(outputFiles[0].text).replace(/[\x80-\uffff]/g, escaped);
+  const file = `${name}-${hash('sha256', text).slice(0, 12)}.cjs`;
+  fs.mkdirSync(join(outdir, 'chunks'), { recursive: true });
+  fs.writeFileSync(join(outdir, 'chunks', file), text);
+  return file;
 }
 
 /** One script, whose bytecode cli/launch.ts can keep. A module in it runs only when it is first imported. */
@@ -74,7 +86,10 @@ export async function buildCommand(outdir) {
   const schemas = await bundleScript(`${SCHEMAS}/generated.ts`, 'schemas', { outdir });
   const script = await bundleScript('cli/main.ts', 'command', {
     outdir,
-    external: [...FOR_NODE.external.filter((name) => name !== 'lmdb'), 'undici'],
+    external: [
+      ...FOR_NODE.external.filter((name) => !['lmdb', 'fs-native-extensions'].includes(name)),
+      'undici',
+    ],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'scriptUrl' },
     banner: {
@@ -84,6 +99,12 @@ export async function buildCommand(outdir) {
     plugins: [
       launchersImport,
       lmdbInBundle,
+      fileLockInBundle,
+      deferred(
+        /^(node:)?child_process$/,
+        'node:child_process',
+        Object.keys(await import('node:child_process')),
+      ),
       deferred(/^\.\/generated\.ts$/, `./${schemas}`, ['PACKED_SCHEMAS']),
       deferred(/^fflate$/, 'fflate', Object.keys(await import('fflate'))),
     ],

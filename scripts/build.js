@@ -16,6 +16,7 @@ const RECIPE = [
   'scripts/build.js',
   'scripts/build-command.js',
   'scripts/build-web.js',
+  'scripts/object-shapes.js',
 ];
 const ENTRIES = {
   index: 'shared/index.ts',

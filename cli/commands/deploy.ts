@@ -20,7 +20,7 @@ import { commentLines, type CommentPart } from '../plan/markdown.ts';
 import { checkNotRefused, hasChanges, losses, readPlan, type Plan } from '../plan/plan.ts';
 import { Proposal, type ProposalOptions } from '../plan/proposal.ts';
 import { planLines } from '../plan/render.ts';
-import { EventFeed } from '../progress/feed.ts';
+import { EventFeed, markOf, type Mark } from '../progress/feed.ts';
 import { checkNotSuperseded, followToEnd } from '../progress/follow.ts';
 import { read } from '../common/replies.ts';
 import type { Session, WithSession } from '../common/session.ts';
@@ -39,7 +39,9 @@ interface PlanOptions extends ProposalOptions {
 }
 
 interface Started {
-  readonly feed: EventFeed;
+  readonly stack: StackApi;
+  /** Absent for a new stack. */
+  readonly after?: Mark;
   readonly operation: number;
   readonly plan: Plan;
 }
@@ -132,23 +134,22 @@ export async function runSaved(
 ): Promise<void> {
   const { api } = session;
   const before = plan.action === 'update' ? await api.stack(name).catch(unlessMissing) : undefined;
-  const feed = before && (await EventFeed.fromNow(before, 0));
-  const { stack, operation } = await api.apply(plan.id);
-  await follow(session, { feed: feed ?? new EventFeed(stack), operation, plan }, options);
+  const after = before && (await markOf(before, 0));
+  await follow(session, { ...(await api.apply(plan.id)), after, plan }, options);
 }
 
 async function follow(
   session: Session,
-  { feed, operation, plan }: Started,
+  { stack, after, operation, plan }: Started,
   { wait }: WaitOptions,
 ): Promise<void> {
-  if (!wait) return leaveRunning(session, feed.stack);
-  feed.operation = operation;
+  if (!wait) return leaveRunning(session, stack);
+  const feed = new EventFeed(stack, { after, operation });
   const paths = plan.resources.flatMap(({ change, certain, resource_path }) =>
     certain && change !== 'none' ? [resource_path] : [],
   );
   await followToEnd(session, feed, { wanted: /^(?:CREATE|UPDATE)_COMPLETE$/, operation, paths });
-  const state = await feed.stack.show();
+  const state = await stack.show();
   checkNotSuperseded(state, operation);
   reportWithOutputs(session, state);
 }
@@ -162,7 +163,7 @@ async function start(session: Session, proposal: Proposal, options: UpOptions): 
       if (stack) return await update(session, stack, proposal, plan, options);
       await proposal.upload();
       const created = await proposal.explained(session.api.create(proposal.name, proposal.body));
-      return { feed: new EventFeed(created), operation: 1, plan };
+      return { stack: created, operation: 1, plan };
     } catch (error) {
       // If the stack has come to exist, whoever made it, an update brings it to the same end.
       const mayExist =
@@ -184,10 +185,10 @@ async function update(
   if (lost.length > 0)
     await confirm(session, `delete or replace ${inPart ? 'all or part of ' : ''}${someOf(lost)}`, options);
   await proposal.upload();
-  const feed = await EventFeed.fromNow(stack, 0);
+  const after = await markOf(stack, 0);
   const body = { ...proposal.body, approval: plan.approval };
   const reply = await proposal.explained(stack.call(proposal.method, '', { body }));
-  return { feed, plan, operation: read(v.object({ operation: v.number() }), reply).operation };
+  return { stack, after, plan, operation: read(v.object({ operation: v.number() }), reply).operation };
 }
 
 async function down(

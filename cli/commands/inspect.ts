@@ -105,14 +105,15 @@ async function resources(
 }
 
 async function events(session: Session, name: string, { follow }: { follow?: boolean }): Promise<void> {
+  const isWhole = session.options.json;
   if (!follow) {
-    const all = await new EventFeed(await session.stackToRead(name)).next();
+    const all = await new EventFeed(await session.stackToRead(name), { isWhole }).next();
     return session.report(
       all.map(({ raw }) => raw),
       all.map((event) => eventLine(event)),
     );
   }
-  const feed = new EventFeed(await session.api.stack(name));
+  const feed = new EventFeed(await session.api.stack(name), { isWhole });
   await poll(session, async () => {
     const state = await feed.stack.state();
     for (const event of await feed.next()) {

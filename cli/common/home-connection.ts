@@ -14,6 +14,7 @@ import { messageOf } from '../../shared/values/diagnostics.ts';
 import { NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
 import { provenExchange, Unproven } from './proven-exchange.ts';
 import { note } from './terminal.ts';
+import { delayOptimizing } from '../../infra/local/v8-tuning.ts';
 
 const RETRY_MS = 25;
 const MOST_UNPROVEN = 40;
@@ -162,6 +163,7 @@ export class HomeConnection implements Transport {
           `error: ${(role.serves && error instanceof Error && error.stack) || messageOf(error)}`.split('\n'),
         ),
     }).catch(this.#rethrow);
+    delayOptimizing();
     return this.#host.holder;
   }
 

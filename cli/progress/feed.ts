@@ -6,26 +6,41 @@ import type { Session } from '../common/session.ts';
 const SHORTEST_POLL_MS = 20;
 const LONGEST_POLL_MS = 1_000;
 
+interface FeedOptions {
+  /** The event to go on from. */
+  readonly after?: Mark;
+  /** The one that is followed, if others' nested stacks need not be looked at. */
+  readonly operation?: number;
+  /** With all that the API says of each event. */
+  readonly isWhole?: boolean;
+}
+
+export interface Mark {
+  readonly id: string | undefined;
+  /** A nested stack may then have later events that are just as old, such as a signal's. */
+  readonly isOfTopLevel: boolean;
+}
+
+/** The latest event so far. The top level's will do if an operation is about to begin there. */
+export async function markOf(stack: StackApi, depth = EVERY_LEVEL): Promise<Mark> {
+  const [latest] = await stack.events({ sort_dir: 'desc', limit: 1, nested_depth: depth });
+  return { id: latest?.id, isOfTopLevel: depth === 0 };
+}
+
 /** Hands out each event once. */
 export class EventFeed {
   /** An event may be stored just after a later one, so each stretch is read twice. */
-  #markers: [behind?: string, ahead?: string] = [];
+  #markers: [behind?: string, ahead?: string];
   readonly #seen = new Set<string>();
-  /** The marker is the top level's, so a nested stack may have later events that are just as old, such as a signal's. */
-  #awaitsTopLevel = false;
+  #awaitsTopLevel: boolean;
 
-  /** The operation that is followed, if others' nested stacks need not be looked at. */
-  operation: number | undefined;
-
-  constructor(readonly stack: StackApi) {}
-
-  /** Skips what has happened so far. A feed that will be told its operation needs no more than the top level. */
-  static async fromNow(stack: StackApi, depth = EVERY_LEVEL): Promise<EventFeed> {
-    const feed = new EventFeed(stack);
-    const [latest] = await stack.events({ sort_dir: 'desc', limit: 1, nested_depth: depth });
-    feed.#markers = [latest?.id, latest?.id];
-    feed.#awaitsTopLevel = depth === 0;
-    return feed;
+  constructor(
+    readonly stack: StackApi,
+    private readonly options: FeedOptions = {},
+  ) {
+    const { id, isOfTopLevel = false } = options.after ?? {};
+    this.#markers = [id, id];
+    this.#awaitsTopLevel = isOfTopLevel;
   }
 
   async next(): Promise<EventReply[]> {
@@ -33,7 +48,8 @@ export class EventFeed {
     const events = await this.stack.events({
       sort_dir: 'asc',
       marker: behind,
-      entered_since: this.operation,
+      entered_since: this.options.operation,
+      brief: this.options.isWhole ? undefined : true,
     });
     this.#markers = [ahead, events.at(-1)?.id ?? ahead];
     const fresh = events.filter(({ id }) => !this.#seen.has(id));

@@ -2,7 +2,7 @@
 import type { StackApi } from '../common/api.ts';
 import { outputErrors, outputValues, section, statusText } from '../common/format.ts';
 import type { WaitOptions } from '../common/options.ts';
-import { EventFeed } from './feed.ts';
+import { EventFeed, markOf } from './feed.ts';
 import { followToEnd } from './follow.ts';
 import type { OutputReply, StackReply } from '../common/replies.ts';
 import type { Session } from '../common/session.ts';
@@ -36,7 +36,7 @@ export async function operate(
   stack: StackApi,
   { wait, wanted, start }: WaitOptions & { wanted: RegExp; start: () => Promise<unknown> },
 ): Promise<void> {
-  const feed = await EventFeed.fromNow(stack);
+  const feed = new EventFeed(stack, { after: await markOf(stack) });
   await start();
   if (!wait) return leaveRunning(session, stack);
   reportState(session, await followToEnd(session, feed, { wanted }));

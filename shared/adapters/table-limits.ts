@@ -20,19 +20,16 @@ const EXPIRY_BYTES = 'expiresAt'.length + 21;
 const ITEM_NAME_BYTES = 'pk'.length + 'sk'.length + 'revision'.length + 'body'.length;
 const SET_NAME_BYTES = 'pk'.length + 'sk'.length + 'members'.length;
 
-function bytesOf(texts: readonly string[]): number {
-  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
-}
+/** What one UTF-16 unit can take. Text that would fit even so need not be measured. */
+const MOST_BYTES_IN_A_UNIT = 3;
 
 function checkUnicode(what: string, text: string): void {
   if (!text.isWellFormed()) throw new TableLimitError(`${what} is not valid Unicode`);
 }
 
 function checkText(what: string, text: string, maxBytes: number): void {
-  const bytes = Buffer.byteLength(text);
-  if (bytes === 0 || bytes > maxBytes) {
-    throw new TableLimitError(`${what} must have 1 to ${maxBytes} bytes, not ${bytes}`);
-  }
+  if (text === '' || (text.length * MOST_BYTES_IN_A_UNIT > maxBytes && Buffer.byteLength(text) > maxBytes))
+    throw new TableLimitError(`${what} must have 1 to ${maxBytes} bytes, not ${Buffer.byteLength(text)}`);
   checkUnicode(what, text);
 }
 
@@ -48,7 +45,7 @@ export function oversized(key: ItemKey): TableLimitError {
 
 export function itemBytes(item: Item): number {
   const expiry = item.expiresAt === undefined ? 0 : EXPIRY_BYTES;
-  return ITEM_NAME_BYTES + expiry + bytesOf([item.pk, item.sk, item.revision, item.body]);
+  return ITEM_NAME_BYTES + expiry + Buffer.byteLength(item.pk + item.sk + item.revision + item.body);
 }
 
 export function checkKey(key: ItemKey): void {
@@ -58,7 +55,9 @@ export function checkKey(key: ItemKey): void {
 
 export function checkItem(item: Item): void {
   checkKey(item);
-  if (itemBytes(item) > TABLE_LIMITS.itemBytes) throw oversized(item);
+  const isLong =
+    (item.revision.length + item.body.length) * MOST_BYTES_IN_A_UNIT > TABLE_LIMITS.itemBytes / 2;
+  if (isLong && itemBytes(item) > TABLE_LIMITS.itemBytes) throw oversized(item);
   checkUnicode('A revision', item.revision);
   checkUnicode('A body', item.body);
   if (item.expiresAt !== undefined) checkExpiry(item.expiresAt);

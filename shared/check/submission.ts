@@ -15,7 +15,7 @@ import type { Value, ValueMap } from '../values/values.ts';
 import { expandedSpecOf, notExpanded, pinnedExpansion } from './expansions.ts';
 import { tidyDiagnostics, withoutSecrets } from './report.ts';
 import { warnOfUnusedParameters } from './template-checks.ts';
-import { compile, type StackSpec, type Compiled, type Source, type Tree } from './tree.ts';
+import { compileSource, type StackSpec, type Compiled, type Source, type Tree } from './tree.ts';
 import { validateTree, type Validation, type ValidationOptions } from './validate.ts';
 
 /** The names that diagnostics give to a template and an environment that were sent without one. */
@@ -94,7 +94,7 @@ export function checkSubmission(
   let complete = true;
   let clouds: ReadonlySet<string> = new Set();
   if (isWithinLimits(submission, diagnostics)) {
-    const compiled = compile(setup.plugins, submission.template);
+    const compiled = compileSource(setup.plugins, submission.template);
     const environment = environmentOf(
       submission,
       files,

@@ -1,4 +1,5 @@
 // What all the stacks of one tree share, and how a template becomes a StackDefinition.
+import { LRUCache } from 'lru-cache';
 import { bindParameter, bindParameters } from '../definition/bind.ts';
 import { compileTemplate } from '../definition/compile.ts';
 import type { Answers } from '../definition/lookups.ts';
@@ -96,6 +97,18 @@ export function compile(
   return { template, diagnostics: diagnostics.list, shapedBy, readsLocation };
 }
 
+/** One `calor up` checks the same text three times: as it gathers the files, for the plan and for the request. */
+const recent = new WeakMap<Plugins, LRUCache<string, Compiled>>();
+const RECENT_LIMITS = { max: 200, maxSize: 1024 * 1024 };
+
+export function compileSource(plugins: Plugins, source: Source): Compiled {
+  const cache = recent.get(plugins) ?? new LRUCache(RECENT_LIMITS);
+  const key = JSON.stringify([source.file, source.legacy === true]) + source.text;
+  const compiled = cache.get(key) ?? compile(plugins, source);
+  recent.set(plugins, cache.set(key, compiled, { size: key.length }));
+  return compiled;
+}
+
 export function sourceOf({ files }: Tree, file: string, at: Position): Source {
   const text = files.text(file);
   if (text === undefined) throw missingFile('template', file, at);
@@ -106,7 +119,7 @@ export function sourceOf({ files }: Tree, file: string, at: Position): Source {
 export function compileFile(tree: Tree, file: string, at: Position): Compiled {
   const key = `${tree.files.digest(file)} ${file}`;
   let compiled = tree.cache.get(key);
-  if (!compiled) tree.cache.set(key, (compiled = compile(tree.plugins, sourceOf(tree, file, at))));
+  if (!compiled) tree.cache.set(key, (compiled = compileSource(tree.plugins, sourceOf(tree, file, at))));
   return compiled;
 }
 

@@ -87,6 +87,7 @@ export class Plugins {
   readonly policies: ReadonlyMap<string, PolicyPlugin>;
   readonly #lookups: ReadonlyMap<string, CloudPlugin>;
   readonly #plugins: readonly Plugin[];
+  readonly #functionNames: ReadonlySet<string>;
   readonly #functions = new Map<string, ReadonlyMap<string, FunctionPlugin>>();
 
   constructor(
@@ -99,6 +100,9 @@ export class Plugins {
       if (flaw) throw new Error(`The plugin "${plugin?.name}" cannot be used: ${flaw}`);
     }
     this.#plugins = plugins;
+    this.#functionNames = new Set(
+      plugins.flatMap(({ functions = [] }) => functions.flatMap(({ names }) => names)),
+    );
     this.formats = this.#index('template format', 'formats', (format) => [format.name]);
     this.#index('version key', 'formats', (format) => [format.versionKey]);
     this.transforms = this.#index('transform of the format', 'transforms', ({ format }) => [format]);
@@ -170,6 +174,7 @@ export class Plugins {
 
   /** The versions of a format in which a function can be called. */
   versionsWith(name: string, format: string, place: Place): string[] {
+    if (!this.#functionNames.has(name)) return [];
     const versions = this.format(format).versions.map(({ version }) => version);
     return versions.filter((version) => this.functions({ format, version }, place).has(name));
   }

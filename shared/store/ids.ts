@@ -1,11 +1,15 @@
 import type { Clock, RandomBytes } from './ports.ts';
 
+const BYTES_DRAWN = 128;
+
 function dashed(hex: string): string {
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
 }
 
 export class Ids {
   #lastTick = 0n;
+  /** A step takes a dozen IDs, and drawing them together costs no more than drawing one. */
+  #unused = '';
 
   constructor(
     private readonly clock: Clock,
@@ -13,7 +17,11 @@ export class Ids {
   ) {}
 
   hex(bytes: number): string {
-    return Buffer.from(this.random(bytes)).toString('hex');
+    if (this.#unused.length < 2 * bytes)
+      this.#unused = Buffer.from(this.random(Math.max(bytes, BYTES_DRAWN))).toString('hex');
+    const hex = this.#unused.slice(0, 2 * bytes);
+    this.#unused = this.#unused.slice(2 * bytes);
+    return hex;
   }
 
   uuid(): string {

@@ -6,6 +6,7 @@ import { keyText } from '../values/text.ts';
 import type { Value } from '../values/values.ts';
 
 const SPACE = /[ \t\r\n]*/y;
+const PLAIN = /[^"\\]*/y;
 const COMMENT = /\/\/[^\n]*|\/\*[^]*?\*\//y;
 const WORD = /true|false|null|NaN|-?Infinity|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
@@ -55,6 +56,8 @@ export function readJson(
   const pastLimit = (message: string): Error => mistake('limit', message, locate(offset));
 
   function peek(): string | undefined {
+    const next = text[offset];
+    if (next !== undefined && next > ' ' && next !== '/') return next;
     for (;;) {
       SPACE.lastIndex = offset;
       SPACE.test(text);
@@ -73,7 +76,10 @@ export function readJson(
   function string(): string {
     if (peek() !== '"') throw syntaxError('Expected text in double quotes');
     let end = offset + 1;
-    while (end < text.length && text[end] !== '"') end += text[end] === '\\' ? 2 : 1;
+    while (end < text.length && text[end] !== '"') {
+      PLAIN.lastIndex = end;
+      end = text[end] !== '\\' && PLAIN.test(text) ? PLAIN.lastIndex : end + 2;
+    }
     try {
       const value = JSON.parse(text.slice(offset, end + 1)) as string;
       offset = end + 1;

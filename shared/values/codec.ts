@@ -11,16 +11,21 @@ function pack(data: unknown): unknown {
   }
   if (data === UNKNOWN) return { $unknown: true };
   if (typeof data !== 'object' || data === null) return data;
-  if (Array.isArray(data)) return data.map(pack);
+  if (Array.isArray(data)) return data.length === 0 ? data : data.map(pack);
   if (data instanceof Map) {
     const flat: unknown[] = [];
     for (const [key, item] of data) flat.push(key, pack(item));
     return { $map: flat };
   }
-  const packed: Record<string, unknown> = {};
+  // Most objects hold nothing that JSON lacks, and need no copy.
+  let packed = data as Record<string, unknown>;
   for (const key in data) {
     const item = (data as Record<string, unknown>)[key];
-    if (item !== undefined) packed[key] = pack(item);
+    if (typeof item === 'string' || item === undefined) continue;
+    const written = pack(item);
+    if (written === item) continue;
+    if (packed === data) packed = { ...data };
+    packed[key] = written;
   }
   return packed;
 }

@@ -1,7 +1,7 @@
 import type { Stack } from '../../../shared/engine/api/stack.ts';
 import type { EventView } from '../../../shared/protocol/views.ts';
 import { ApiError } from '../../http/errors.ts';
-import { count, texts, type Read } from '../../http/fields.ts';
+import { count, flag, texts, type Read } from '../../http/fields.ts';
 import {
   admits,
   admitsStatus,
@@ -19,6 +19,7 @@ const QUERY = {
   entered_since: count(
     "An operation's number. Of nested stacks, only those that it or a later one has entered.",
   ),
+  brief: flag("Of an event's links, only the one to its stack."),
   resource_name: texts("Only events of these resources. A stack's own go by its name."),
   resource_type: texts('Only events of resources of these types.'),
   resource_action: texts('Such as CREATE.'),
@@ -76,7 +77,9 @@ async function findEvents(stack: Stack, query: Query): Promise<EventView[]> {
 
 async function listEvents({ stack, links }: StackCall, query: Query): Promise<object[]> {
   const root = query.nested_depth ? stack.view : undefined;
-  return (await findEvents(stack, query)).map((event) => eventSummary(event, links, root));
+  return (await findEvents(stack, query)).map((event) =>
+    eventSummary(event, links, { root, brief: query.brief }),
+  );
 }
 
 export const eventRoutes: readonly Route[] = [

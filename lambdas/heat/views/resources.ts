@@ -40,7 +40,11 @@ export function eventSubject(event: EventView): string {
 }
 
 /** Clients take a `root_stack` link to mean that nested stacks' events are included. */
-export function eventSummary(event: EventView, links: Links, root?: StackName): object {
+export function eventSummary(
+  event: EventView,
+  links: Links,
+  { root, brief }: { root?: StackName; brief?: boolean } = {},
+): object {
   const name = eventSubject(event);
   return {
     id: event.id,
@@ -54,12 +58,14 @@ export function eventSummary(event: EventView, links: Links, root?: StackName): 
     failure: event.failure,
     hook: event.hook,
     operation: event.resource === undefined ? event.epoch : undefined,
-    links: [
-      links.to('self', event.stack, 'resources', name, 'events', event.id),
-      links.to('resource', event.stack, 'resources', name),
-      links.to('stack', event.stack),
-      ...(root ? [links.to('root_stack', root)] : []),
-    ],
+    links: brief
+      ? [links.to('stack', event.stack)]
+      : [
+          links.to('self', event.stack, 'resources', name, 'events', event.id),
+          links.to('resource', event.stack, 'resources', name),
+          links.to('stack', event.stack),
+          ...(root ? [links.to('root_stack', root)] : []),
+        ],
     resource_path: event.resource === undefined ? event.parents : [...event.parents, event.resource],
   };
 }

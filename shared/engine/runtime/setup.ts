@@ -44,13 +44,19 @@ export function locationIn(
   return { region, account, availabilityZones: connection?.zones?.(region) ?? cloud.zones?.(region) ?? [] };
 }
 
+/** Shared, so that a command and its engine share what they compile. */
+const builtInsAlone = new WeakMap<BuiltIns, Plugins>();
+
 export function setupWith(
   builtIns: BuiltIns,
   settings: Settings = {},
   connections: Connections = new Map(),
 ): Setup {
   const own = settings.plugins?.map((plugin) => guarded(plugin, settings.runPlugin)) ?? [];
-  return setupOf(new Plugins([builtIns.plugin, ...own], builtIns.naming), settings, connections);
+  const known = own.length === 0 ? builtInsAlone.get(builtIns) : undefined;
+  const plugins = known ?? new Plugins([builtIns.plugin, ...own], builtIns.naming);
+  if (own.length === 0) builtInsAlone.set(builtIns, plugins);
+  return setupOf(plugins, settings, connections);
 }
 
 export function setupOf(
