@@ -1,7 +1,9 @@
-// Files that only their owner can read, and that appear whole or not at all.
+// Files that only their owner can read, and that appear whole or not at all. Only the waits for the disk leave the
+// thread: each call that does so waits its turn again, behind all the steps that are running.
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, rm } from 'node:fs/promises';
+import { closeSync, fsync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 
 /** For `catch`: turns one error code into `undefined`. */
 export function ignoring(code: string): (error: NodeJS.ErrnoException) => undefined {
@@ -11,35 +13,34 @@ export function ignoring(code: string): (error: NodeJS.ErrnoException) => undefi
 }
 
 async function flush(path: string, content?: Uint8Array): Promise<void> {
-  const handle = await open(path, content ? 'wx' : 'r', 0o600);
+  const file = openSync(path, content ? 'wx' : 'r', 0o600);
   try {
-    if (content) await handle.writeFile(content);
-    await handle.sync();
+    if (content) writeFileSync(file, content);
+    await promisify(fsync)(file);
   } finally {
-    await handle.close();
+    closeSync(file);
   }
 }
 
-/** Writes a draft beside `path`, which `publish` gives its name: `rename` replaces, `link` refuses to. */
+/** Writes a draft beside `path`, which `publish` gives its name: `renameSync` replaces, `linkSync` refuses to. */
 export async function writeDurably(
   path: string,
   content: Uint8Array,
-  publish: (draft: string, path: string) => Promise<void>,
+  publish: (draft: string, path: string) => void,
 ): Promise<void> {
   const folder = dirname(resolve(path));
-  const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
+  const firstMade = mkdirSync(folder, { recursive: true, mode: 0o700 });
   const draft = join(folder, `.${randomUUID()}.draft`);
   try {
     await flush(draft, content);
-    await publish(draft, path);
+    publish(draft, path);
   } finally {
-    await rm(draft, { force: true });
+    rmSync(draft, { force: true });
   }
   // Windows cannot flush a folder.
   if (process.platform === 'win32') return;
   const highestChanged = firstMade === undefined ? folder : dirname(firstMade);
-  for (let changed = folder; ; changed = dirname(changed)) {
-    await flush(changed);
-    if (changed.length <= highestChanged.length) return;
-  }
+  const changed = [folder];
+  for (let above = folder; above.length > highestChanged.length;) changed.push((above = dirname(above)));
+  await Promise.all(changed.map((one) => flush(one)));
 }

@@ -1,5 +1,6 @@
 // A folder in the inbox bucket's place. It is polled, since file watching misses changes on shared drives.
-import { mkdir, readdir, readFile, realpath, rename, stat } from 'node:fs/promises';
+import { renameSync } from 'node:fs';
+import { mkdir, readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { targetOf, Uploads, type Inbox } from '../../lambdas/inbox/uploads.ts';
 import type { Engine } from '../../shared/assembly.ts';
@@ -64,7 +65,7 @@ export class FolderInbox implements Inbox {
   async write(key: string, text: string): Promise<void> {
     if (this.#written.get(key) === text) return;
     await this.ports.table.flush?.();
-    await writeDurably(join(this.folder, key), Buffer.from(text), rename);
+    await writeDurably(join(this.folder, key), Buffer.from(text), renameSync);
     this.#written.set(key, text);
   }
 

@@ -1,4 +1,5 @@
-import { readdir, readFile, rename, rm } from 'node:fs/promises';
+import { renameSync } from 'node:fs';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkObjectKey, checkObjectPrefix } from '../../shared/adapters/object-keys.ts';
 import type { Objects } from '../../shared/store/ports.ts';
@@ -20,7 +21,7 @@ export class FolderObjects implements Objects {
   }
 
   async put(key: string, content: Uint8Array): Promise<void> {
-    await writeDurably(this.#fileOf(key), content, rename);
+    await writeDurably(this.#fileOf(key), content, renameSync);
   }
 
   async delete(key: string): Promise<void> {

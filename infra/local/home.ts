@@ -2,15 +2,16 @@
 import { Buffer } from 'node:buffer';
 import {
   closeSync,
+  existsSync,
   mkdirSync,
   openSync,
   readdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { readFile, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { newToken } from './credentials.ts';
@@ -97,8 +98,7 @@ export class Home {
 
   /** `undefined` if there is none, or none that is sound. */
   async token(name: TokenFile = 'token'): Promise<string | undefined> {
-    const text = await readFile(this.file(name), 'utf8').catch(() => '');
-    return /^\w{32,}$/.exec(text.trim())?.[0];
+    return /^\w{32,}$/.exec(textOf(this.file(name)).trim())?.[0];
   }
 
   async ensureToken(name: TokenFile = 'token'): Promise<string> {
@@ -106,7 +106,7 @@ export class Home {
     if (known) return known;
     this.#make();
     const token = newToken();
-    await writeDurably(this.file(name), Buffer.from(`${token}\n`), rename);
+    await writeDurably(this.file(name), Buffer.from(`${token}\n`), renameSync);
     return token;
   }
 
@@ -144,12 +144,19 @@ export class Home {
 }
 
 /** These files are hints, so one that is damaged or cannot be read counts as absent. */
+function textOf(path: string): string {
+  try {
+    return existsSync(path) ? readFileSync(path, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
+
 async function read<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T | undefined> {
-  const text = await readFile(path, 'utf8').catch(() => undefined);
-  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text);
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), textOf(path) || undefined);
   return result.success ? result.output : undefined;
 }
 
 function write(path: string, data: object): Promise<void> {
-  return writeDurably(path, Buffer.from(`${JSON.stringify(data)}\n`), rename);
+  return writeDurably(path, Buffer.from(`${JSON.stringify(data)}\n`), renameSync);
 }

@@ -1,7 +1,6 @@
 import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { link, readFile } from 'node:fs/promises';
+import { existsSync, linkSync, readFileSync } from 'node:fs';
 import { KEY_BYTES, MasterKeys } from '../../shared/adapters/master-keys.ts';
 import type { Keys } from '../../shared/store/ports.ts';
 import { systemRandom } from '../../shared/store/system.ts';
@@ -16,11 +15,11 @@ function lineOf(key: Uint8Array): string {
 /** Makes the file if there is none. Processes that race to do so all get the winner's key. */
 export async function openKeyFile(path: string): Promise<Keys> {
   if (!existsSync(path)) {
-    await writeDurably(path, Buffer.from(`${lineOf(systemRandom(KEY_BYTES))}\n`), link).catch(
+    await writeDurably(path, Buffer.from(`${lineOf(systemRandom(KEY_BYTES))}\n`), linkSync).catch(
       ignoring('EEXIST'),
     );
   }
-  const line = (await readFile(path, 'utf8')).trim();
+  const line = readFileSync(path, 'utf8').trim();
   const key = Buffer.from(line.split(' ')[1] ?? '', 'hex');
   if (key.length !== KEY_BYTES || line !== lineOf(key)) {
     throw new Error(`The key file ${path} is damaged. Restore it from a backup: stored stacks need its key.`);

@@ -45,7 +45,12 @@ export function oversized(key: ItemKey): TableLimitError {
 
 export function itemBytes(item: Item): number {
   const expiry = item.expiresAt === undefined ? 0 : EXPIRY_BYTES;
-  return ITEM_NAME_BYTES + expiry + Buffer.byteLength(item.pk + item.sk + item.revision + item.body);
+  return (
+    ITEM_NAME_BYTES +
+    expiry +
+    Buffer.byteLength(item.pk + item.sk + item.revision) +
+    Buffer.byteLength(item.body)
+  );
 }
 
 export function checkKey(key: ItemKey): void {

@@ -3,7 +3,7 @@ import { Buffer } from 'node:buffer';
 import type { Clock, RandomBytes } from '../../../shared/store/ports.ts';
 import type { Json } from '../../../shared/values/values.ts';
 import { functionError, isRecoverable, runtimeError, StatesError } from './errors.ts';
-import { MAX_HISTORY_EVENTS, payloadText, transmit } from './limits.ts';
+import { MAX_HISTORY_EVENTS, payloadText, transmit, withinLimit } from './limits.ts';
 import { INVOKE_AND_WAIT, type Retrier, type StateMachine, type TaskState } from './schema.ts';
 import { exitOf, payloadOf, taskExit, timeoutOf, withResult, type Exit } from './states.ts';
 
@@ -95,7 +95,7 @@ export class Execution {
         // Most states pass on what they were given.
         if (exit.output !== checked) payloadText((checked = exit.output));
         this.#record(1); // StateExited
-        if (exit.next === undefined) return this.#end({ status: 'SUCCEEDED', output: transmit(exit.output) });
+        if (exit.next === undefined) return this.#end({ status: 'SUCCEEDED', output: exit.output });
       }
     } catch (failure) {
       if (!(failure instanceof StatesError)) throw failure;
@@ -157,13 +157,8 @@ export class Execution {
     }
     if (attempt.token !== undefined) return;
     this.#settle(attempt, () => {
-      const result = {
-        ExecutedVersion: '$LATEST',
-        Payload: JSON.parse(reply ?? 'null') as Json,
-        StatusCode: 200,
-      };
-      payloadText(result);
-      return result;
+      const result = `{"ExecutedVersion":"$LATEST","Payload":${reply ?? 'null'},"StatusCode":200}`;
+      return JSON.parse(withinLimit(result)) as Json;
     });
   }
 

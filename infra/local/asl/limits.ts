@@ -13,13 +13,16 @@ export function checkExecutionName(name: string): void {
   }
 }
 
-/** The JSON text of a payload that is within the limit. */
-export function payloadText(payload: unknown): string {
-  const text = JSON.stringify(payload);
+export function withinLimit(text: string): string {
   if (Buffer.byteLength(text) > MAX_PAYLOAD_BYTES) {
     throw new StatesError('States.DataLimitExceeded', `A payload is over ${MAX_PAYLOAD_BYTES} bytes`);
   }
   return text;
+}
+
+/** The JSON text of a payload that is within the limit. */
+export function payloadText(payload: unknown): string {
+  return withinLimit(JSON.stringify(payload));
 }
 
 /** A payload as its receiver sees it, sharing nothing with the sender's. */

@@ -10,7 +10,7 @@ import { Unavailable } from '../../store/unavailable.ts';
 import { converges } from '../lifecycle/begin.ts';
 import { operationEvents } from '../lifecycle/stack-events.ts';
 import { requestStop } from '../lifecycle/stop.ts';
-import { transition } from '../lifecycle/transition.ts';
+import { changed, transition } from '../lifecycle/transition.ts';
 import { StoredStack } from '../live/live-stack.ts';
 import { settleMoves } from '../moves/carry-out.ts';
 import { MOST_ROUNDS, startOperation } from '../runtime/executions.ts';
@@ -18,7 +18,7 @@ import type { Host } from '../runtime/host.ts';
 import { stopChildren, takeOver } from './barrier.ts';
 import { conclude, endInFailure, fail, rollBack } from './ending.ts';
 import { schedulePhase } from './scheduling.ts';
-import { watch } from './watch.ts';
+import { launchPhase, watch } from './watch.ts';
 
 const BARRIER_SECONDS = 5;
 
@@ -103,11 +103,20 @@ async function prepare(live: StoredStack): Promise<Verdict | undefined> {
     return isCurrent ? { next: 'park', seconds: BARRIER_SECONDS } : undefined;
   }
   if (barrier === 'changed') return undefined;
-  if (stop) await (rollsBack && fallback !== undefined ? rollBack(live, stop) : fail(live, stop));
-  else
-    await transition(host, stack, {
-      progress: { schedule: await storeSchedule(data.blobs, await schedulePhase(live)) },
-      control: { lease: host.lease() },
-    });
+  if (!stop) return beginPhase(live);
+  await (rollsBack && fallback !== undefined ? rollBack(live, stop) : fail(live, stop));
   return undefined;
+}
+
+async function beginPhase(live: StoredStack): Promise<Verdict | undefined> {
+  const { host, stack, data } = live;
+  const nodes = await schedulePhase(live);
+  const changes = {
+    progress: { schedule: await storeSchedule(data.blobs, nodes) },
+    control: { lease: host.lease() },
+  };
+  const isCurrent = await transition(host, stack, changes);
+  const isInTime = host.clock.now() < (stack.operation.deadline ?? Infinity);
+  if (!isCurrent || !isInTime || nodes.length === 0) return undefined;
+  return launchPhase({ host, data, stack: changed(stack, changes) }, nodes);
 }

@@ -11,7 +11,7 @@ import { mayStart, requestStop, type StopRequest } from '../lifecycle/stop.ts';
 import { transition } from '../lifecycle/transition.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { FIRST_ATTEMPT } from '../runtime/executions.ts';
-import { startInLanes, tellSuccessors } from '../runtime/lanes.ts';
+import { startInLanes, tellSuccessors, type Running } from '../runtime/lanes.ts';
 import { claimOf, isActive } from '../runtime/resource-records.ts';
 import { wakeResource } from '../runtime/wake.ts';
 import { completePhase, fail, rollBack } from './ending.ts';
@@ -93,16 +93,28 @@ function reasonToStop(
   return { failure: stackFailure('timed-out', `Timed out while waiting for ${names}`) };
 }
 
-function isUnattended({ host }: StoredStack, { claim }: NodeState): boolean {
+function isUnattended({ host }: Running, { claim }: NodeState): boolean {
   return !claim || !host.isLive(claim.lease);
 }
 
 /** One that has not begun may only be far back in a lane. Under the name that it would get there, it starts once. */
-async function start(live: StoredStack, nodes: readonly NodeState[], attempt: string): Promise<void> {
+async function start(live: Running, nodes: readonly NodeState[], attempt: string): Promise<void> {
   const abandoned = nodes.flatMap(({ node, claim }) => (claim ? node : []));
   const unclaimed = nodes.flatMap(({ node, claim }) => (claim ? [] : node));
   await startInLanes(live, abandoned, { heads: attempt, rest: attempt });
   await startInLanes(live, unclaimed, { heads: attempt, rest: FIRST_ATTEMPT });
+}
+
+/** For the handler that has just stored the schedule. No node can have begun, so it reads no record. */
+export async function launchPhase(
+  live: Running,
+  nodes: readonly ScheduledNode[],
+): Promise<Verdict | undefined> {
+  const open = nodes.flatMap((scheduled, node) =>
+    scheduled.waitsFor.length === 0 ? { ...scheduled, node } : [],
+  );
+  await start(live, open, live.stack.operation.attempt);
+  return rest(live, open, { at: live.host.clock.now(), progress: 0 });
 }
 
 /** The first look of an execution, which may have taken over from one that was lost with all its steps. */
@@ -144,7 +156,7 @@ async function keepGoing(
 }
 
 async function rest(
-  live: StoredStack,
+  live: Running,
   open: readonly NodeState[],
   watched: Watched,
 ): Promise<Verdict | undefined> {
