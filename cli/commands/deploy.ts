@@ -200,7 +200,7 @@ async function down(
   const remove = (stack: StackApi): Promise<void> => {
     // Another delete may have just finished.
     const start = (): Promise<unknown> => stack.call('DELETE').catch(unlessMissing);
-    return operate(session, stack, { ...options, wanted: /^DELETE_COMPLETE$/, start });
+    return operate(session, stack, { ...options, wanted: /^DELETE_COMPLETE$/, start, depth: 0 });
   };
   if (isAssembly(first)) {
     const stacks = await new (await import('../cdk/app.ts')).App(session, first, rest, options).toDelete();

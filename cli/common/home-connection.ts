@@ -163,7 +163,7 @@ export class HomeConnection implements Transport {
           `error: ${(role.serves && error instanceof Error && error.stack) || messageOf(error)}`.split('\n'),
         ),
     }).catch(this.#rethrow);
-    if (!role.serves) delayOptimizing();
+    delayOptimizing();
     return this.#host.holder;
   }
 

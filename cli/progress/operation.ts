@@ -34,9 +34,14 @@ export async function leaveRunning(session: Session, stack: StackApi): Promise<v
 export async function operate(
   session: Session,
   stack: StackApi,
-  { wait, wanted, start }: WaitOptions & { wanted: RegExp; start: () => Promise<unknown> },
+  {
+    wait,
+    wanted,
+    start,
+    depth,
+  }: WaitOptions & { wanted: RegExp; start: () => Promise<unknown>; depth?: number },
 ): Promise<void> {
-  const feed = new EventFeed(stack, { after: await markOf(stack) });
+  const feed = new EventFeed(stack, { after: await markOf(stack, depth) });
   await start();
   if (!wait) return leaveRunning(session, stack);
   reportState(session, await followToEnd(session, feed, { wanted }));

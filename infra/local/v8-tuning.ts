@@ -29,7 +29,7 @@ export function restoreFlags(): void {
  */
 export function delayOptimizing(): void {
   if (process.versions.node.startsWith('20.') && availableParallelism() <= 2)
-    change('interrupt-budget', 1_000_000, 67_584);
+    change('interrupt-budget', 600_000, 67_584);
 }
 
 /**

@@ -1,5 +1,5 @@
 // What the definition asks of one resource, and how that differs from an instance.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { childEnvironment, type Parent } from '../../check/child.ts';
 import { dependenciesOf, type Dependencies } from '../../check/dependencies.ts';
 import { evaluateInputs } from '../../check/inputs.ts';
@@ -88,8 +88,8 @@ export function isStale(
   return [...basis.files].some(([file, digest]) => (tree.files.digest(file) ?? null) !== digest);
 }
 
-function hash(data: unknown): string {
-  return createHash('sha256').update(encode(data)).digest('base64url');
+function digestOf(data: unknown): string {
+  return hash('sha256', encode(data), 'base64url');
 }
 
 /** Goes up when built-in types would decide otherwise than before, so that the next update enters every nested stack. */
@@ -105,10 +105,10 @@ export function inheritanceDigest(wanted: Wanted): string {
   let defaults = hashedDefaults.get(parameterDefaults);
   if (!defaults) {
     const [values, spelling] = [settingValues(parameterDefaults), environmentSpelling(environment)];
-    hashedDefaults.set(parameterDefaults, (defaults = hash(spelling ? [values, spelling] : values)));
+    hashedDefaults.set(parameterDefaults, (defaults = digestOf(spelling ? [values, spelling] : values)));
   }
   const { template, location } = wanted.stack;
-  return hash([
+  return digestOf([
     BUILT_INS_REVISION,
     wanted.file ?? template.file,
     environmentValue({ ...EMPTY_ENVIRONMENT, registry, imported }),
