@@ -89,7 +89,7 @@ test('the core names no cloud, template format or resource type', () => {
 });
 
 test('the layers before the store do no I/O', () => {
-  const HARMLESS = ['node:buffer', 'node:crypto', 'node:vm', 'fastest-levenshtein'];
+  const HARMLESS = ['node:buffer', 'node:crypto', 'node:vm', 'fastest-levenshtein', 'lru-cache'];
   const isPure = (file) => PURE.some((name) => file.startsWith(`shared/${name}/`));
   expect(
     shown(

@@ -180,6 +180,14 @@ describe('events', () => {
     },
   );
 
+  test('have only the link to their stack when they are brief', async () => {
+    const { list } = await shopEvents();
+    const whole = await list('nested_depth=1');
+    expect(await list('nested_depth=1&brief=true')).toEqual(
+      whole.map((event) => ({ ...event, links: [{ rel: 'stack', href: linkOf(event, 'stack') }] })),
+    );
+  });
+
   test('are each shown at their own link', async () => {
     const { api, url, list } = await shopEvents();
     const events = await list('nested_depth=1');

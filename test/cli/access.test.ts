@@ -86,6 +86,19 @@ test('a connection is known by its user, and only while that user holds it', asy
   }
 });
 
+test('each of many connections is known, wherever its line falls in the table', async () => {
+  const server = createTcpServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const sockets: Socket[] = [];
+  onTestFinished(() => void (sockets.forEach((socket) => socket.destroy()), server.close()));
+  while (sockets.length < 40) {
+    connect((server.address() as AddressInfo).port, '127.0.0.1');
+    sockets.push((await once(server, 'connection'))[0]);
+  }
+  const known = await Promise.all(sockets.map(isFromOwnUser));
+  expect(new Set(known)).toEqual(new Set([process.platform === 'linux']));
+});
+
 test('the proxy passes on only what comes with its own token', async () => {
   const here = workspace();
   const heard: unknown[] = [];

@@ -16,8 +16,8 @@ function installed() {
   for (const file of ['package.json', 'dist/calor.js', `dist/${script}`])
     fs.cpSync(join(ROOT, file), join(folder, file));
   fs.symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
-  const run = () =>
-    execFileSync('sh', ['-c', 'umask 0; "$0" dist/calor.js completion bash', process.execPath], {
+  const run = (words = 'completion bash') =>
+    execFileSync('sh', ['-c', `umask 0; "$0" dist/calor.js ${words}`, process.execPath], {
       cwd: folder,
       encoding: 'utf8',
     });
@@ -39,4 +39,12 @@ test('it is kept while it is sound, and made anew once it is damaged', () => {
   fs.writeFileSync(cache, damaged);
   expect(run()).toBe(output);
   expect(fs.readFileSync(cache).equals(damaged)).toBe(false);
+});
+
+test('it is kept after a command that ran the engine, and so changed flags of V8', () => {
+  const { run, cache } = installed();
+  run('list --home home');
+  const { ino } = fs.statSync(cache);
+  run('list --home home');
+  expect(fs.statSync(cache).ino).toBe(ino);
 });
