@@ -234,3 +234,11 @@ export interface ClaimBase extends Parking {
   /** The hook that it waits at. */
   readonly hook?: Hook;
 }
+
+/** The step that last set out to take in an existing resource. */
+export interface Taker {
+  readonly stackId: string;
+  readonly resource: string;
+  readonly operation: number;
+  readonly at: number;
+}

@@ -1,6 +1,8 @@
+import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { ExportRecord } from '../state/export.ts';
 import type { Span } from '../state/history.ts';
+import type { Taker } from '../state/resource.ts';
 import type { StackRecord } from '../state/stack.ts';
 import type { UploadRecord } from '../state/upload.ts';
 import { BlobStorage } from './blob-storage.ts';
@@ -32,6 +34,8 @@ export interface Marker {
 
 const MARKER_SHARDS = 8;
 const DEFAULT_RETENTION_DAYS = 30;
+/** Longer than any operation runs. One that is asked for later sees the owner in its plan. */
+const TAKER_MILLISECONDS = 366 * 24 * 3600_000;
 const CACHED_RECORD_CHARACTERS = 6 * 1024 * 1024;
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
@@ -51,6 +55,7 @@ export class Store {
   readonly #markers: Items<Marker>;
   readonly #spans: Items<Span>;
   readonly #uploads: Items<UploadRecord>;
+  readonly #takers: Items<Taker>;
   readonly #exports: Items<ExportRecord>;
   readonly #ciphers = new LRUCache<string, Cipher>({ max: 1000 });
   readonly #recordMemory: RecordMemory = {
@@ -108,6 +113,7 @@ export class Store {
     this.#spans = new Items(this.#wiring);
     this.#exports = new Items(this.#wiring);
     this.#uploads = new Items(this.#wiring);
+    this.#takers = new Items(this.#wiring, { expiry: ({ at }) => at + TAKER_MILLISECONDS });
   }
 
   /** Comes before anything is done outside the store on the strength of what it holds. */
@@ -280,6 +286,11 @@ export class Store {
     edit: Edit<ExportRecord>,
   ): Promise<ExportRecord | undefined> {
     return (await this.#exports.change({ pk: `exports#${space}`, sk: key }, edit)).record;
+  }
+
+  /** `resource` is a type and an ID, which may be long. */
+  async changeTaker(project: string, resource: string, edit: Edit<Taker>): Promise<void> {
+    await this.#takers.change({ pk: `takers#${project}`, sk: hash('sha256', resource) }, edit);
   }
 
   async changeUploads(

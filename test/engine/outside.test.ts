@@ -260,6 +260,28 @@ describe('imported', () => {
     expect(await it.project.stacks()).toHaveLength(1);
   });
 
+  test.for([5, 10])(
+    'goes to one of two stacks that asked while it was free (the other is ready at %i s)',
+    async (seconds) => {
+      const it = withTheirs('old');
+      const after = (create) =>
+        hot({ first: thing({ takes: { create } }), db: thing({ value: 'old' }, { depends_on: 'first' }) });
+      await it.begin(after(seconds), offering(), 'other');
+      await it.begin(after(10), offering());
+      expect([await it.settle('other'), await it.settle()]).toEqual(['CREATE_COMPLETE', 'CREATE_FAILED']);
+      expect(await it.reason()).toMatch(/"theirs" cannot be taken in: it is db of the stack "other"/);
+      await it.down();
+      expect(it.values()).toMatchObject({ theirs: 'old' });
+    },
+  );
+
+  test('can be taken in again once its first taker has let go', async () => {
+    const it = withTheirs('old');
+    await it.make({ db: value('old') }, offering());
+    await it.up({}, { environment: { retained: ['db'] } });
+    expect(await it.make({ db: value('old') }, offering(), 'other')).toBe('CREATE_COMPLETE');
+  });
+
   test('never replaces what it has taken in', async () => {
     const it = withTheirs('old');
     it.faults.set('update db', [Object.assign(new Error('Not in place'), { replace: true })]);

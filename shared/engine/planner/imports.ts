@@ -41,7 +41,7 @@ async function ownersIn(host: Host, project: string): Promise<Map<string, string
   return owners;
 }
 
-function taken(id: string, owner: string): string {
+export function taken(id: string, owner: string): string {
   return `${JSON.stringify(id)} cannot be taken in: it is ${owner}. Have that let go of it first, or use "moved"`;
 }
 

@@ -11,6 +11,7 @@ import { perform } from './actions.ts';
 import { atHook } from './hooks.ts';
 import { deleteInstance, policyOf } from './remove.ts';
 import { nextStage, seedEntryOf } from './stages.ts';
+import { reserveForTaking } from './taking.ts';
 import { addInstance, newSignalToken, type Work } from './work.ts';
 
 export const CREATED = 'created';
@@ -49,6 +50,7 @@ export async function takeIn(work: Work, resolved: Resolved): Promise<void> {
   if (offer?.refusal !== undefined) throw new Error(offer.refusal);
   if (!offer) return;
   await atHook(work, 'pre-create');
+  await reserveForTaking(work, resolved.plugin.type, offer.id);
   const key = addInstance(work, {
     ...factsOf(work, resolved),
     physicalId: offer.id,
