@@ -100,11 +100,6 @@ export async function buildCommand(outdir) {
       launchersImport,
       lmdbInBundle,
       fileLockInBundle,
-      deferred(
-        /^(node:)?child_process$/,
-        'node:child_process',
-        Object.keys(await import('node:child_process')),
-      ),
       deferred(/^\.\/generated\.ts$/, `./${schemas}`, ['PACKED_SCHEMAS']),
       deferred(/^fflate$/, 'fflate', Object.keys(await import('fflate'))),
     ],

@@ -1,5 +1,4 @@
 // What all the stacks of one tree share, and how a template becomes a StackDefinition.
-import { LRUCache } from 'lru-cache';
 import { bindParameter, bindParameters } from '../definition/bind.ts';
 import { compileTemplate } from '../definition/compile.ts';
 import type { Answers } from '../definition/lookups.ts';
@@ -18,6 +17,7 @@ import {
 } from '../values/diagnostics.ts';
 import { UNKNOWN } from '../values/values.ts';
 import type { Expanded, Unexpanded } from './expansions.ts';
+import { WeakCache } from './weak-cache.ts';
 
 export interface Compiled {
   /** Absent if a mistake stopped the reading. */
@@ -98,14 +98,14 @@ export function compile(
 }
 
 /** One `calor up` checks the same text three times: as it gathers the files, for the plan and for the request. */
-const recent = new WeakMap<Plugins, LRUCache<string, Compiled>>();
-const RECENT_LIMITS = { max: 200, maxSize: 1024 * 1024 };
+const recent = new WeakMap<Plugins, CompileCache>();
 
 export function compileSource(plugins: Plugins, source: Source): Compiled {
-  const cache = recent.get(plugins) ?? new LRUCache(RECENT_LIMITS);
+  const cache = recent.get(plugins) ?? new WeakCache<Compiled>();
   const key = JSON.stringify([source.file, source.legacy === true]) + source.text;
   const compiled = cache.get(key) ?? compile(plugins, source);
-  recent.set(plugins, cache.set(key, compiled, { size: key.length }));
+  cache.set(key, compiled);
+  recent.set(plugins, cache);
   return compiled;
 }
 

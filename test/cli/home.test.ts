@@ -117,6 +117,22 @@ test('serve answers only to its own address, and only one serves a home', async 
   expect((await server.kill('SIGTERM')).status).toBe(0);
 });
 
+test('serve outlasts short templates that compile to more, together, than its memory holds', async () => {
+  const here = workspace();
+  const { url } = await here.serve('', { env: { NODE_OPTIONS: '--max-old-space-size=128' } });
+  const ten = (item) => `[${Array(10).fill(item).join()}]`;
+  const aliases = `a: &a ${ten('x')}, b: &b ${ten('*a')}, c: &c ${ten('*b')}, d: &d ${ten('*c')}, e: ${ten('*d')}`;
+  for (let version = 0; version < 24; version++) {
+    const template = `${HOT}description: v${version}\nresources: {r: {type: OS::Heat::None, properties: {${aliases}}}}`;
+    const reply = await fetch(`${url}/v1/default/validate`, {
+      method: 'POST',
+      headers: { 'x-auth-token': here.read('.calor/token').trim() },
+      body: JSON.stringify({ template }),
+    });
+    expect(await reply.json()).toMatchObject({ Description: `v${version}` });
+  }
+});
+
 test('a home whose port has gone to a stranger sends it nothing', async () => {
   const here = workspace().withExample();
   const server = await here.serve();

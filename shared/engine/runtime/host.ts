@@ -1,6 +1,6 @@
-import { LRUCache } from 'lru-cache';
 import type { Setup } from '../../check/submission.ts';
 import type { CompileCache, Compiled } from '../../check/tree.ts';
+import { WeakCache } from '../../check/weak-cache.ts';
 import { deployedProvider, PROVIDER } from '../../definition/provider.ts';
 import type { ResourceType } from '../../definition/resource-plugin.ts';
 import type { Workflows } from '../../protocol/workflows.ts';
@@ -17,7 +17,6 @@ import { setupOf, setupWith, type BuiltIns } from './setup.ts';
 
 const DEFAULT_LEASE_SECONDS = 120;
 const LONGEST_ACTOR = 300;
-const COMPILED_TEMPLATES = 500;
 
 /** What every part of the engine works with. */
 export class Host {
@@ -46,7 +45,7 @@ export class Host {
       from instanceof Host
         ? setupOf(from.setup.plugins, options.settings, options.clouds)
         : setupWith(from, options.settings, options.clouds);
-    this.compiled = base?.compiled ?? new LRUCache<string, Compiled>({ max: COMPILED_TEMPLATES });
+    this.compiled = base?.compiled ?? new WeakCache<Compiled>();
     this.#queues = base ? base.#queues : new Map<string, Promise<unknown>>();
     this.store = base?.store ?? new Store(options, this.setup.plugins.defaultCloud.name);
     this.clouds = new HostClouds(this.setup, options.clouds ?? new Map(), options.settings?.roleAccounts);
