@@ -20,7 +20,7 @@ import { commentLines, type CommentPart } from '../plan/markdown.ts';
 import { checkNotRefused, hasChanges, losses, readPlan, type Plan } from '../plan/plan.ts';
 import { Proposal, type ProposalOptions } from '../plan/proposal.ts';
 import { planLines } from '../plan/render.ts';
-import { EventFeed, markOf, type Mark } from '../progress/feed.ts';
+import { EventFeed, latestMarker, type Marker } from '../progress/feed.ts';
 import { checkNotSuperseded, followToEnd } from '../progress/follow.ts';
 import { read } from '../common/replies.ts';
 import type { Session, WithSession } from '../common/session.ts';
@@ -41,7 +41,7 @@ interface PlanOptions extends ProposalOptions {
 interface Started {
   readonly stack: StackApi;
   /** Absent for a new stack. */
-  readonly after?: Mark;
+  readonly after?: Marker;
   readonly operation: number;
   readonly plan: Plan;
 }
@@ -134,7 +134,7 @@ export async function runSaved(
 ): Promise<void> {
   const { api } = session;
   const before = plan.action === 'update' ? await api.stack(name).catch(unlessMissing) : undefined;
-  const after = before && (await markOf(before, 0));
+  const after = before && (await latestMarker(before, 0));
   await follow(session, { ...(await api.apply(plan.id)), after, plan }, options);
 }
 
@@ -185,7 +185,7 @@ async function update(
   if (lost.length > 0)
     await confirm(session, `delete or replace ${inPart ? 'all or part of ' : ''}${someOf(lost)}`, options);
   await proposal.upload();
-  const after = await markOf(stack, 0);
+  const after = await latestMarker(stack, 0);
   const body = { ...proposal.body, approval: plan.approval };
   const reply = await proposal.explained(stack.call(proposal.method, '', { body }));
   return { stack, after, plan, operation: read(v.object({ operation: v.number() }), reply).operation };

@@ -8,7 +8,7 @@ import type { Session, WithSession } from '../common/session.ts';
 import { columns, note } from '../common/terminal.ts';
 import { checkNotRefused, readPlan } from '../plan/plan.ts';
 import { planLines } from '../plan/render.ts';
-import { EventFeed, markOf } from '../progress/feed.ts';
+import { EventFeed, latestMarker } from '../progress/feed.ts';
 import { followToEnd } from '../progress/follow.ts';
 import { confirm, operate } from '../progress/operation.ts';
 
@@ -37,7 +37,7 @@ async function create(
   { wait }: WaitOptions,
 ): Promise<void> {
   const stack = await session.api.stack(name);
-  const feed = new EventFeed(stack, { after: await markOf(stack) });
+  const feed = new EventFeed(stack, { after: await latestMarker(stack) });
   const { id } = read(snapshotReply, await stack.call('POST', '/snapshots', { body: { name: label } }));
   if (wait) await followToEnd(session, feed, { wanted: /^SNAPSHOT_COMPLETE$/ });
   session.leavesAtOnce = !wait;

@@ -9,12 +9,12 @@ import { newToken } from '../../infra/local/credentials.ts';
 import { diskFullMessage, isDiskFull } from '../../infra/local/disk-full.ts';
 import type { EmbeddedHost, HostOptions } from '../../infra/local/embedded-host.ts';
 import { Home, MISDIRECTED, PROCESS_HEADER, type Holder } from '../../infra/local/home.ts';
+import { delayOptimizing } from '../../infra/local/v8-tuning.ts';
 import type { Answer } from '../../lambdas/heat/answer.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
 import { NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
 import { provenExchange, Unproven } from './proven-exchange.ts';
 import { note } from './terminal.ts';
-import { delayOptimizing } from '../../infra/local/v8-tuning.ts';
 
 const RETRY_MS = 25;
 const MOST_UNPROVEN = 40;

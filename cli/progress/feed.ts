@@ -8,21 +8,21 @@ const LONGEST_POLL_MS = 1_000;
 
 interface FeedOptions {
   /** The event to go on from. */
-  readonly after?: Mark;
+  readonly after?: Marker;
   /** The one that is followed, if others' nested stacks need not be looked at. */
   readonly operation?: number;
   /** With all that the API says of each event. */
   readonly isWhole?: boolean;
 }
 
-export interface Mark {
+export interface Marker {
   readonly id: string | undefined;
   /** A nested stack may then have later events that are just as old, such as a signal's. */
   readonly isOfTopLevel: boolean;
 }
 
 /** The latest event so far. The top level's will do if an operation is about to begin there. */
-export async function markOf(stack: StackApi, depth = EVERY_LEVEL): Promise<Mark> {
+export async function latestMarker(stack: StackApi, depth = EVERY_LEVEL): Promise<Marker> {
   const [latest] = await stack.events({ sort_dir: 'desc', limit: 1, nested_depth: depth });
   return { id: latest?.id, isOfTopLevel: depth === 0 };
 }

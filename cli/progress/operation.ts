@@ -2,7 +2,7 @@
 import type { StackApi } from '../common/api.ts';
 import { outputErrors, outputValues, section, statusText } from '../common/format.ts';
 import type { WaitOptions } from '../common/options.ts';
-import { EventFeed, markOf } from './feed.ts';
+import { EventFeed, latestMarker } from './feed.ts';
 import { followToEnd } from './follow.ts';
 import type { OutputReply, StackReply } from '../common/replies.ts';
 import type { Session } from '../common/session.ts';
@@ -30,18 +30,20 @@ export async function leaveRunning(session: Session, stack: StackApi): Promise<v
   reportState(session, await stack.state());
 }
 
+interface OperateOptions extends WaitOptions {
+  readonly wanted: RegExp;
+  readonly start: () => Promise<unknown>;
+  /** For `latestMarker`. */
+  readonly depth?: number;
+}
+
 /** Starts an operation and, unless told not to wait, sees that it ends in a `wanted` status. */
 export async function operate(
   session: Session,
   stack: StackApi,
-  {
-    wait,
-    wanted,
-    start,
-    depth,
-  }: WaitOptions & { wanted: RegExp; start: () => Promise<unknown>; depth?: number },
+  { wait, wanted, start, depth }: OperateOptions,
 ): Promise<void> {
-  const feed = new EventFeed(stack, { after: await markOf(stack, depth) });
+  const feed = new EventFeed(stack, { after: await latestMarker(stack, depth) });
   await start();
   if (!wait) return leaveRunning(session, stack);
   reportState(session, await followToEnd(session, feed, { wanted }));

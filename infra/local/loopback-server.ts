@@ -78,8 +78,6 @@ export class LoopbackServer {
   /** For a server that is there to be asked. */
   async prepare(): Promise<void> {
     await this.#listener?.();
-    // Node loads its code for requests when the first body is read, which takes as long as a small stack does.
-    await new Request(`http://${ADDRESS}`, { method: 'POST', body: ' ' }).body?.getReader().read();
   }
 
   /** Counts a request that came by no connection among those in flight. */

@@ -1,6 +1,4 @@
 /** To the second, as Heat writes it. */
 export function timeText(milliseconds: number | undefined): string | null {
-  return milliseconds === undefined
-    ? null
-    : `${new Date(milliseconds).toISOString().slice(0, -'.000Z'.length)}Z`;
+  return milliseconds === undefined ? null : new Date(milliseconds).toISOString().replace(/\.\d+Z$/, 'Z');
 }
