@@ -2,7 +2,6 @@
 import { Buffer } from 'node:buffer';
 import {
   closeSync,
-  existsSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -146,14 +145,14 @@ export class Home {
 /** These files are hints, so one that is damaged or cannot be read counts as absent. */
 function textOf(path: string): string {
   try {
-    return existsSync(path) ? readFileSync(path, 'utf8') : '';
+    return readFileSync(path, 'utf8');
   } catch {
     return '';
   }
 }
 
 async function read<T>(path: string, schema: v.GenericSchema<unknown, T>): Promise<T | undefined> {
-  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), textOf(path) || undefined);
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), textOf(path));
   return result.success ? result.output : undefined;
 }
 

@@ -60,9 +60,7 @@ export function checkKey(key: ItemKey): void {
 
 export function checkItem(item: Item): void {
   checkKey(item);
-  const isLong =
-    (item.revision.length + item.body.length) * MOST_BYTES_IN_A_UNIT > TABLE_LIMITS.itemBytes / 2;
-  if (isLong && itemBytes(item) > TABLE_LIMITS.itemBytes) throw oversized(item);
+  if (itemBytes(item) > TABLE_LIMITS.itemBytes) throw oversized(item);
   checkUnicode('A revision', item.revision);
   checkUnicode('A body', item.body);
   if (item.expiresAt !== undefined) checkExpiry(item.expiresAt);

@@ -47,16 +47,20 @@ export function locationIn(
 /** Shared, so that a command and its engine share what they compile. */
 const builtInsAlone = new WeakMap<BuiltIns, Plugins>();
 
+function pluginsOf(builtIns: BuiltIns, own: readonly Plugin[]): Plugins {
+  if (own.length > 0) return new Plugins([builtIns.plugin, ...own], builtIns.naming);
+  const plugins = builtInsAlone.get(builtIns) ?? new Plugins([builtIns.plugin], builtIns.naming);
+  builtInsAlone.set(builtIns, plugins);
+  return plugins;
+}
+
 export function setupWith(
   builtIns: BuiltIns,
   settings: Settings = {},
   connections: Connections = new Map(),
 ): Setup {
   const own = settings.plugins?.map((plugin) => guarded(plugin, settings.runPlugin)) ?? [];
-  const known = own.length === 0 ? builtInsAlone.get(builtIns) : undefined;
-  const plugins = known ?? new Plugins([builtIns.plugin, ...own], builtIns.naming);
-  if (own.length === 0) builtInsAlone.set(builtIns, plugins);
-  return setupOf(plugins, settings, connections);
+  return setupOf(pluginsOf(builtIns, own), settings, connections);
 }
 
 export function setupOf(
