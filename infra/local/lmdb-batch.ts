@@ -1,9 +1,9 @@
 // Writes that wait in memory to share one LMDB commit. Only the last write to each key is kept.
 import { Buffer } from 'node:buffer';
-import type { RootDatabase } from 'lmdb';
+import { asBinary, type RootDatabase } from 'lmdb';
 import type { ItemKey } from '../../shared/store/ports.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
-import { encodeKey, encodeValue, ITEM, SET, type Kind, type Stored } from './lmdb-records.ts';
+import { encodeKey, ITEM, SET, valueBytes, writeValue, type Kind, type Stored } from './lmdb-records.ts';
 
 /** `null` is a delete. */
 type Partition = Map<string, Stored | null>;
@@ -20,14 +20,15 @@ export class Batch {
   }
 
   set(kind: Kind, { pk, sk }: ItemKey, stored: Stored | null): void {
-    const replaced = this.get(kind, { pk, sk });
+    let partition = this.#partitions[kind].get(pk);
+    if (!partition) this.#partitions[kind].set(pk, (partition = new Map<string, Stored | null>()));
+    const replaced = partition.get(sk);
     if (replaced === undefined) {
       this.size.writes++;
       this.size.bytes += Buffer.byteLength(pk + sk);
     }
-    this.size.bytes += Buffer.byteLength(stored?.body ?? '') - Buffer.byteLength(replaced?.body ?? '');
-    const partitions = this.#partitions[kind];
-    partitions.set(pk, (partitions.get(pk) ?? new Map<string, Stored | null>()).set(sk, stored));
+    this.size.bytes += (stored ? valueBytes(stored) : 0) - (replaced ? valueBytes(replaced) : 0);
+    partition.set(sk, stored);
     this.characters += pk.length + sk.length + (stored?.body.length ?? 0);
   }
 
@@ -38,17 +39,22 @@ export class Batch {
 
   /** Takes on the writes of a later batch. */
   absorb(later: Batch): void {
-    for (const [kind, key, stored] of later.#writes()) this.set(kind, key, stored);
+    later.#forEach((kind, pk, sk, stored) => this.set(kind, { pk, sk }, stored));
   }
 
   /** All or none. Resolves once they are on the disk. */
-  async commitTo(db: RootDatabase<Buffer, Buffer>): Promise<void> {
-    const committed = db.batch(() => {
-      for (const [kind, { pk, sk }, stored] of this.#writes()) {
+  async commitTo(db: RootDatabase<unknown, Buffer>): Promise<void> {
+    const values = Buffer.allocUnsafe(this.size.bytes);
+    let end = 0;
+    const committed = db.batch(() =>
+      this.#forEach((kind, pk, sk, stored) => {
         const key = encodeKey(kind, pk, sk);
-        void (stored ? db.put(key, encodeValue(stored)) : db.remove(key));
-      }
-    });
+        if (!stored) return void db.remove(key);
+        const start = end;
+        end = writeValue(stored, values, start);
+        void db.put(key, asBinary(values.subarray(start, end)));
+      }),
+    );
     await committed.catch(async (error: Error & { commitError?: Promise<never> }) => {
       const cause: unknown = (await error.commitError?.catch((reason: unknown) => reason)) ?? error;
       throw new Error(`The table could not be written: ${messageOf(cause)}`, { cause });
@@ -56,9 +62,10 @@ export class Batch {
     await db.flushed;
   }
 
-  *#writes(): Generator<[Kind, ItemKey, Stored | null]> {
+  #forEach(visit: (kind: Kind, pk: string, sk: string, stored: Stored | null) => void): void {
     for (const kind of [ITEM, SET] as const)
-      for (const [pk, partition] of this.#partitions[kind])
-        for (const [sk, stored] of partition) yield [kind, { pk, sk }, stored];
+      this.#partitions[kind].forEach((partition, pk) =>
+        partition.forEach((stored, sk) => visit(kind, pk, sk, stored)),
+      );
   }
 }

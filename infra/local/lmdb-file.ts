@@ -5,8 +5,9 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { open, type RootDatabase } from 'lmdb';
+import { open } from 'lmdb';
 import type { Batch } from './lmdb-batch.ts';
+import { decodeValue, type Database } from './lmdb-records.ts';
 
 export const OPTIONS = {
   noSubdir: false,
@@ -34,7 +35,7 @@ export function hasTable(directory: string): boolean {
 }
 
 export class LmdbFile {
-  readonly db: RootDatabase<Buffer, Buffer>;
+  readonly db: Database;
   readonly #path: string;
   #size: number;
   #usage: { readonly pageSize: number; readonly bytes: number };
@@ -43,7 +44,7 @@ export class LmdbFile {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     this.#path = join(directory, 'data.mdb');
     if (!hasTable(directory) || sizeOf(join(directory, 'lock.mdb')) === 0) tryRoom(join(directory, 'trial'));
-    this.db = open({ ...OPTIONS, path: directory });
+    this.db = open({ ...OPTIONS, path: directory, encoder: { decode: decodeValue } });
     this.#size = sizeOf(this.#path);
     this.#usage = this.#measure();
     // A sound file may end early too, if its last pages are free.

@@ -1,6 +1,7 @@
 // How the table lies in LMDB. Homes of every earlier release hold these bytes: add tags, never change one.
 import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
+import type { RootDatabase } from 'lmdb';
 import { TABLE_LIMITS } from '../../shared/adapters/table-limits.ts';
 
 export const ITEM = 1;
@@ -29,28 +30,32 @@ export interface Stored {
   readonly expiresAt?: number;
 }
 
+export type Database = RootDatabase<Stored, Buffer>;
+
 const HEADER_BYTES = 12;
 
-/** Expiry time (infinity for none), length of the revision, revision, body. */
-export function encodeValue({ revision, body, expiresAt = Infinity }: Stored): Buffer {
-  const revisionBytes = Buffer.byteLength(revision);
-  const value = Buffer.allocUnsafe(HEADER_BYTES + revisionBytes + Buffer.byteLength(body));
-  value.writeUInt32BE(revisionBytes, value.writeDoubleBE(expiresAt));
-  value.write(revision, HEADER_BYTES);
-  value.write(body, HEADER_BYTES + revisionBytes);
-  return value;
+export function valueBytes({ revision, body }: Stored): number {
+  return HEADER_BYTES + Buffer.byteLength(revision) + Buffer.byteLength(body);
 }
 
-export function expiryOf(value: Buffer): number {
-  return value.readDoubleBE();
+/** Expiry time (infinity for none), length of the revision, revision, body. Gives the offset of its end. */
+export function writeValue(
+  { revision, body, expiresAt = Infinity }: Stored,
+  target: Buffer,
+  start: number,
+): number {
+  const revisionBytes = target.write(revision, start + HEADER_BYTES);
+  const bodyStart =
+    target.writeUInt32BE(revisionBytes, target.writeDoubleBE(expiresAt, start)) + revisionBytes;
+  return bodyStart + target.write(body, bodyStart);
 }
 
-export function decodeValue(value: Buffer): Stored {
+/** It keeps no part of `bytes`, so LMDB lends its own buffer and makes no copy. */
+export function decodeValue(bytes: Uint8Array): Stored {
+  const value = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const bodyStart = HEADER_BYTES + value.readUInt32BE(8);
-  const stored = {
-    revision: value.toString('utf8', HEADER_BYTES, bodyStart),
-    body: value.toString('utf8', bodyStart),
-  };
-  const expiresAt = expiryOf(value);
-  return expiresAt === Infinity ? stored : { ...stored, expiresAt };
+  const revision = value.toString('utf8', HEADER_BYTES, bodyStart);
+  const body = value.toString('utf8', bodyStart);
+  const expiresAt = value.readDoubleBE();
+  return expiresAt === Infinity ? { revision, body } : { revision, body, expiresAt };
 }

@@ -1,5 +1,4 @@
 import { Buffer } from 'node:buffer';
-import type { RootDatabase } from 'lmdb';
 import { isExpected } from '../../shared/adapters/items.ts';
 import {
   checkItem,
@@ -15,7 +14,7 @@ import { compareText } from '../../shared/values/text.ts';
 import { isDiskFull } from './disk-full.ts';
 import { Batch } from './lmdb-batch.ts';
 import { LmdbFile } from './lmdb-file.ts';
-import { decodeValue, encodeKey, expiryOf, ITEM, SET, type Kind, type Stored } from './lmdb-records.ts';
+import { encodeKey, ITEM, SET, type Database, type Kind, type Stored } from './lmdb-records.ts';
 
 /** No UTF-8 text holds this byte, so it sorts after every key with a given start. */
 const PAST_ALL = Buffer.of(0xff);
@@ -23,7 +22,7 @@ const PAST_ALL = Buffer.of(0xff);
 /** How long a write may wait in memory if nobody asks for a flush. */
 const LONGEST_DELAY_MS = 20;
 /** Past this, writers wait for the disk. That bounds memory, and gives other work a turn. */
-const MOST_WAITING_CHARACTERS = 512 * 1024;
+const MOST_WAITING_CHARACTERS = 2 * 1024 * 1024;
 /** Kept in hand for the steps and requests that are under way when the disk fills. */
 const SPARE_BYTES = 384 * 1024;
 
@@ -38,11 +37,11 @@ function partitionsLike(prefix: string, rest: number): { start: Buffer; end: Buf
  */
 export class LmdbTable implements Table {
   readonly #file: LmdbFile;
-  readonly #db: RootDatabase<Buffer, Buffer>;
+  readonly #db: Database;
   #waiting = new Batch();
   #committing: { readonly batch: Batch; readonly done: Promise<void> } | undefined;
-  /** The last one. What was just written is what is read next, and here it needs no decoding. */
-  #committed: Batch | undefined;
+  /** The last commit, and what has been read since. Either is likely to be read next, and here needs no decoding. */
+  #committed = new Batch();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(directory: string) {
@@ -109,7 +108,7 @@ export class LmdbTable implements Table {
     const { length } = encodeKey(ITEM, prefix, '');
     for (const { key, value } of this.#db.getRange(partitionsLike(prefix, rest))) {
       const pk = prefix + key.toString('utf8', length, length + rest);
-      yield { pk, sk: key.toString('utf8', length + rest), ...decodeValue(value) };
+      yield { pk, sk: key.toString('utf8', length + rest), ...value };
     }
   }
 
@@ -132,16 +131,16 @@ export class LmdbTable implements Table {
   /** Drops the items and sets whose time has passed, and counts them. It reads the whole table. */
   async dropExpired(nowSeconds: number): Promise<number> {
     await this.flush();
-    const expired = (value: Buffer | undefined): boolean =>
-      value !== undefined && expiryOf(value) < nowSeconds;
+    const expired = (stored: Stored | undefined): boolean => (stored?.expiresAt ?? Infinity) < nowSeconds;
     const candidates: Buffer[] = [];
     for (const { key, value } of this.#db.getRange()) if (expired(value)) candidates.push(Buffer.from(key));
     this.#file.makeRoomFor([{ writes: candidates.length, bytes: 0 }]);
-    this.#committed = undefined;
     // A commit that is already queued may renew one of them.
-    return this.#db.transaction(
+    const dropped = await this.#db.transaction(
       () => candidates.filter((key) => expired(this.#db.get(key)) && this.#db.removeSync(key)).length,
     );
+    this.#committed = new Batch();
+    return dropped;
   }
 
   /** Finishes the writes that were begun. */
@@ -168,10 +167,12 @@ export class LmdbTable implements Table {
   #read(kind: Kind, key: ItemKey): Stored | undefined {
     let written = this.#waiting.get(kind, key);
     if (written === undefined) written = this.#committing?.batch.get(kind, key);
-    if (written === undefined) written = this.#committed?.get(kind, key);
+    if (written === undefined) written = this.#committed.get(kind, key);
     if (written !== undefined) return written ?? undefined;
-    const value = this.#db.get(encodeKey(kind, key.pk, key.sk));
-    return value && decodeValue(value);
+    const stored = this.#db.get(encodeKey(kind, key.pk, key.sk));
+    if (this.#committed.characters > 2 * MOST_WAITING_CHARACTERS) this.#committed = new Batch();
+    this.#committed.set(kind, key, stored ?? null);
+    return stored;
   }
 
   #write(kind: Kind, key: ItemKey, stored: Stored | null): void {
@@ -223,8 +224,8 @@ export class LmdbTable implements Table {
     const [first, end] = descending ? [highest, lowest] : [lowest, highest];
     const start = after === undefined ? first : encodeKey(ITEM, pk, after);
     for (const { key, value } of this.#db.getRange({ start, end, reverse: descending, inclusiveEnd: true })) {
-      const sk = Buffer.from(key).toString('utf8', sortKeyStart);
-      if (sk !== after) yield { pk, sk, ...decodeValue(value) };
+      const sk = key.toString('utf8', sortKeyStart);
+      if (sk !== after) yield { pk, sk, ...value };
     }
   }
 }

@@ -22,6 +22,8 @@ const SET_NAME_BYTES = 'pk'.length + 'sk'.length + 'members'.length;
 
 /** What one UTF-16 unit can take. Text that would fit even so need not be measured. */
 const MOST_BYTES_IN_A_UNIT = 3;
+/** Beside the longest keys. */
+const SURE_TO_FIT = TABLE_LIMITS.itemBytes / 2;
 
 function checkUnicode(what: string, text: string): void {
   if (!text.isWellFormed()) throw new TableLimitError(`${what} is not valid Unicode`);
@@ -60,7 +62,8 @@ export function checkKey(key: ItemKey): void {
 
 export function checkItem(item: Item): void {
   checkKey(item);
-  if (itemBytes(item) > TABLE_LIMITS.itemBytes) throw oversized(item);
+  const mayBeLarge = (item.revision.length + item.body.length) * MOST_BYTES_IN_A_UNIT > SURE_TO_FIT;
+  if (mayBeLarge && itemBytes(item) > TABLE_LIMITS.itemBytes) throw oversized(item);
   checkUnicode('A revision', item.revision);
   checkUnicode('A body', item.body);
   if (item.expiresAt !== undefined) checkExpiry(item.expiresAt);

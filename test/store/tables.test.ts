@@ -225,3 +225,22 @@ test('LmdbTable reports a commit that the disk refuses, and keeps its writes for
   expect(status).toBe(0);
   expect(await keysAt(path)).toEqual(['small']);
 });
+
+test('LmdbTable answers with the latest, whatever was read before', async () => {
+  const table = new LmdbTable(freshPath());
+  const bodyOf = async (sk) => (await table.get({ pk: 'p', sk }))?.body;
+  const commitTwice = async () => {
+    for (const sk of ['x', 'y']) await table.put(item('q', sk)).then(() => table.flush());
+  };
+  await table.put(item('p', 'old', { body: 'old', expiresAt: 5 }));
+  await table.put(item('p', 'kept', { body: 'é'.repeat(100_000) }));
+  await commitTwice();
+  expect([await bodyOf('new'), await bodyOf('kept')]).toEqual([undefined, 'é'.repeat(100_000)]);
+  await table.put(item('p', 'new', { body: 'new' }));
+  await table.delete({ pk: 'p', sk: 'kept' });
+  await commitTwice();
+  expect([await bodyOf('new'), await bodyOf('kept'), await bodyOf('old')]).toEqual(['new', undefined, 'old']);
+  await table.dropExpired(10);
+  expect(await bodyOf('old')).toBeUndefined();
+  await table.close();
+});
