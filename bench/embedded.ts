@@ -53,6 +53,7 @@ export function withEmbedded<T>(
       clock,
       random: systemRandom,
       process: 'bench',
+      defer: setImmediate,
       signalBase: () => 'http://localhost',
     });
     const measure = async (task: () => Promise<void>): Promise<Measured> => {

@@ -117,6 +117,8 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
       delegations: keystone?.delegations,
       signalBase: () => outside?.url ?? url,
       invoke: (handler) => disk.withRoom(handler),
+      // Steps that start together run the same code one after another, which suits the processor's caches.
+      defer: setImmediate,
       onExecutionEnd: () => activity.noteProgress(),
     });
     const sweeper = new Sweeper(engine, { ...options, onError });

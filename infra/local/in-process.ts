@@ -5,7 +5,7 @@ import { operationMachine, resourceMachine } from '../workflows/definitions.ts';
 import { LocalWorkflows, type LocalWorkflowsOptions } from './asl/local-workflows.ts';
 
 export type InProcessOptions = Omit<EngineOptions, 'workflows'> &
-  Pick<LocalWorkflowsOptions, 'onExecutionEnd'> & {
+  Pick<LocalWorkflowsOptions, 'onExecutionEnd' | 'defer'> & {
     /** Makes each call of a handler. */
     readonly invoke?: (handler: () => Promise<unknown>) => Promise<unknown>;
   };
@@ -22,6 +22,7 @@ export function inProcess(options: InProcessOptions): { engine: Engine; workflow
       ),
     clock: options.clock,
     random: options.random,
+    defer: options.defer,
     onExecutionEnd: options.onExecutionEnd,
   });
   const engine = new Engine({ ...options, workflows });

@@ -196,3 +196,20 @@ test('stop waits for what is in flight and runs nothing more', async () => {
   expect([returned, workflows.running(), clock.pending, ends]).toEqual([true, [], 0, []]);
   expect(workflows.counters.invocations).toBe(1);
 });
+
+test('invocations that fall due before the host starts any are started together, up to the limit', async () => {
+  const starts = [];
+  const options = { defer: (start) => starts.push(start), maxConcurrentInvocations: 3 };
+  const { workflows, ends } = harness(() => DONE, options);
+  for (const name of 'abcde') await workflows.start('resource', name, TURN);
+  let isIdle = false;
+  void workflows.idle().then(() => (isIdle = true));
+  const turn = async () => {
+    starts.shift()?.();
+    await new Promise(setImmediate);
+    return [ends.length, starts.length, isIdle];
+  };
+  expect([workflows.counters.invocations, starts.length]).toEqual([0, 1]);
+  expect(await turn()).toEqual([3, 1, false]);
+  expect(await turn()).toEqual([5, 0, true]);
+});

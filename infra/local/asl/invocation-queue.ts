@@ -18,31 +18,45 @@ class Lane {
   }
 }
 
+/** Calls `start` later, so that no handler runs inside the call that started or woke its execution. */
+export type Defer = (start: () => void) => unknown;
+
 /** Runs a bounded number of jobs at once. The machines take turns, so neither waits behind the other's backlog. */
 export class InvocationQueue {
   readonly #lanes: Record<Machine, Lane> = { operation: new Lane(), resource: new Lane() };
   readonly #idleWaiters: (() => void)[] = [];
-  readonly #maxWorkers: number;
-  #workers = 0;
+  readonly #mostRunning: number;
+  readonly #defer: Defer;
+  #waiting = 0;
+  #running = 0;
+  #isStartDue = false;
   #operationFirst = false;
 
-  constructor(maxWorkers: number) {
-    if (!(maxWorkers >= 1)) throw new RangeError('maxConcurrentInvocations must be at least 1');
-    this.#maxWorkers = maxWorkers;
+  constructor(mostRunning: number, defer: Defer = (start) => Promise.resolve().then(start)) {
+    if (!(mostRunning >= 1)) throw new RangeError('maxConcurrentInvocations must be at least 1');
+    this.#mostRunning = mostRunning;
+    this.#defer = defer;
   }
 
   add(machine: Machine, job: Job): void {
     this.#lanes[machine].add(job);
-    if (this.#workers >= this.#maxWorkers) return;
-    this.#workers++;
-    // A handler never runs inside the call that started or woke its execution.
-    void Promise.resolve().then(() => this.#work());
+    this.#waiting++;
+    this.#startSoon();
   }
 
   idle(): Promise<void> {
-    return this.#workers === 0
+    return this.#waiting + this.#running === 0
       ? Promise.resolve()
       : new Promise((resolve) => this.#idleWaiters.push(resolve));
+  }
+
+  #startSoon(): void {
+    if (this.#isStartDue) return;
+    this.#isStartDue = true;
+    this.#defer(() => {
+      this.#isStartDue = false;
+      while (this.#waiting > 0 && this.#running < this.#mostRunning) void this.#runNext();
+    });
   }
 
   #take(): Job | undefined {
@@ -53,11 +67,15 @@ export class InvocationQueue {
       : (resource.take() ?? operation.take());
   }
 
-  async #work(): Promise<void> {
+  async #runNext(): Promise<void> {
+    this.#waiting--;
+    this.#running++;
     try {
-      for (let job = this.#take(); job; job = this.#take()) await job();
+      await this.#take()?.();
     } finally {
-      if (--this.#workers === 0) for (const resolve of this.#idleWaiters.splice(0)) resolve();
+      this.#running--;
+      if (this.#waiting > 0) this.#startSoon();
+      else if (this.#running === 0) for (const resolve of this.#idleWaiters.splice(0)) resolve();
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Machine, NodeRef, OperationRef, Turn, Workflows } from '../../../s
 import type { Clock, RandomBytes } from '../../../shared/store/ports.ts';
 import type { Json, JsonObject } from '../../../shared/values/values.ts';
 import { Execution, type Counters, type Outcome, type Runtime } from './execution.ts';
-import { InvocationQueue } from './invocation-queue.ts';
+import { InvocationQueue, type Defer } from './invocation-queue.ts';
 import { checkExecutionName, transmit } from './limits.ts';
 import { readMachine, type StateMachine } from './schema.ts';
 
@@ -21,6 +21,8 @@ export interface LocalWorkflowsOptions {
   readonly clock: Clock;
   readonly random: RandomBytes;
   readonly maxConcurrentInvocations?: number;
+  /** All the invocations that are due by then start together. The default is at once. */
+  readonly defer?: Defer;
   /** Must not throw. Not called for executions that are killed or stopped. */
   readonly onExecutionEnd?: (end: ExecutionEnd) => void;
 }
@@ -52,7 +54,7 @@ export class LocalWorkflows implements Workflows {
   constructor(options: LocalWorkflowsOptions) {
     const { definitions, invoke, clock, random, maxConcurrentInvocations = USUAL_INVOCATIONS } = options;
     this.#options = options;
-    this.#queue = new InvocationQueue(maxConcurrentInvocations);
+    this.#queue = new InvocationQueue(maxConcurrentInvocations, options.defer);
     const common = { invoke, clock, random, counters: this.#counters, tokens: this.#tokens };
     const prepare = (machine: Machine): { definition: StateMachine; around: Runtime } => ({
       definition: readMachine(machine, definitions[machine]),
