@@ -17,15 +17,24 @@ function checkSize(bytes: number, limit: number): void {
     );
 }
 
+function cutShort(): never {
+  throw badRequest("The request's body was cut short.");
+}
+
 export async function readBytes(request: Request, limit: number): Promise<Uint8Array> {
-  checkSize(Number(request.headers.get('Content-Length')), limit);
+  const length = Number(request.headers.get('Content-Length'));
+  checkSize(length, limit);
+  // HTTP ends a body at its stated length, so it needs no stream, which is slow to set up.
+  if (length > 0) {
+    const whole = new Uint8Array(await request.arrayBuffer().catch(cutShort));
+    checkSize(whole.length, limit);
+    return whole;
+  }
   const reader = (request.body as ReadableStream<Uint8Array> | null)?.getReader();
   const chunks: Uint8Array[] = [];
   let size = 0;
   while (reader) {
-    const { done, value } = await reader.read().catch(() => {
-      throw badRequest("The request's body was cut short.");
-    });
+    const { done, value } = await reader.read().catch(cutShort);
     if (done) break;
     size += value.length;
     checkSize(size, limit);

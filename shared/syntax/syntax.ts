@@ -47,7 +47,9 @@ export interface MapEntry {
 export function nodeValue(node: SyntaxNode): Value {
   if (node.kind === 'scalar') return node.value;
   if (node.kind === 'list') return node.items.map(nodeValue);
-  return new Map([...node.entries].map(([key, entry]) => [key, nodeValue(entry.node)]));
+  const map = new Map<string, Value>();
+  node.entries.forEach((entry, key) => map.set(key, nodeValue(entry.node)));
+  return map;
 }
 
 function nodeSpelling(node: SyntaxNode): Spelling | undefined {
