@@ -7,9 +7,16 @@ import type { Cipher } from './cipher.ts';
 import type { Wrapping } from './items.ts';
 import type { Clock } from './ports.ts';
 
+interface Cached {
+  /** Two trees' references differ, as their keys do. Even so, neither may be given the other's content. */
+  readonly rootId: string;
+  readonly content: unknown;
+  readonly writtenAt?: number;
+}
+
 /** What one process's `Blobs` share. */
 export interface BlobMemory {
-  readonly cache: LRUCache<string, { readonly content: unknown; readonly writtenAt?: number }>;
+  readonly cache: LRUCache<BlobRef, Cached>;
   readonly underWay: Map<string, Promise<unknown>>;
 }
 
@@ -80,15 +87,16 @@ export class Blobs implements Wrapping {
 
   /** The content if this process has it at hand. The caller knows what was stored. */
   peek<T>(ref: BlobRef): T | undefined {
-    return this.memory.cache.get(this.#name(ref))?.content as T | undefined;
+    return this.#cached(ref)?.content as T | undefined;
   }
 
   async get<T>(ref: BlobRef): Promise<T> {
-    const load = async (): Promise<unknown> => {
-      const text = await this.#read(ref);
-      return this.#remember(ref, decode(text), text);
-    };
-    return this.peek<T>(ref) ?? ((await this.#once(`get ${this.#name(ref)}`, load)) as T);
+    return this.peek<T>(ref) ?? ((await this.#once(`get ${this.#name(ref)}`, () => this.#load(ref))) as T);
+  }
+
+  async #load(ref: BlobRef): Promise<unknown> {
+    const text = await this.#read(ref);
+    return this.#remember(ref, decode(text), text);
   }
 
   wrap(text: string): string | Promise<string> {
@@ -128,8 +136,7 @@ export class Blobs implements Wrapping {
     const ref =
       (place ?? (text.length > LONGEST_IN_TABLE ? IN_OBJECTS : IN_TABLE)) + this.cipher.digest(text);
     const now = this.clock.now();
-    if (now - (this.memory.cache.get(this.#name(ref))?.writtenAt ?? -Infinity) < FRESH_MILLISECONDS)
-      return ref;
+    if (now - (this.#cached(ref)?.writtenAt ?? -Infinity) < FRESH_MILLISECONDS) return ref;
     await this.#once(`put ${this.#name(ref)}`, () => this.storage.write(ref, () => this.cipher.seal(text)));
     this.#remember(ref, content, text, now);
     return ref;
@@ -143,8 +150,17 @@ export class Blobs implements Wrapping {
     return running;
   }
 
+  #cached(ref: BlobRef): Cached | undefined {
+    const cached = this.memory.cache.get(ref);
+    return cached?.rootId === this.storage.rootId ? cached : undefined;
+  }
+
   #remember(ref: BlobRef, content: unknown, text: string, writtenAt?: number): unknown {
-    this.memory.cache.set(this.#name(ref), { content, writtenAt }, { size: text.length + 200 });
+    this.memory.cache.set(
+      ref,
+      { rootId: this.storage.rootId, content, writtenAt },
+      { size: text.length + 200 },
+    );
     return content;
   }
 

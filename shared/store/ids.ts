@@ -1,13 +1,15 @@
 import type { Clock, RandomBytes } from './ports.ts';
 
-const BYTES_DRAWN = 128;
+const BYTES_DRAWN = 512;
+const MOMENTS_IN_A_MILLISECOND = 0x1000;
 
 function dashed(hex: string): string {
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
 }
 
 export class Ids {
-  #lastTick = 0n;
+  /** Of the last moment: its millisecond, and how many came before it in that. */
+  #last = { at: -1, digits: '', count: 0 };
   /** A step takes a dozen IDs, and drawing them together costs no more than drawing one. */
   #unused = '';
 
@@ -32,10 +34,12 @@ export class Ids {
   /** A version 7 UUID: it sorts by time, and after every earlier one from this process. */
   moment(): { id: string; at: number } {
     const at = Math.floor(this.clock.now());
-    const tick = BigInt(at) << 12n;
-    this.#lastTick = tick > this.#lastTick ? tick : this.#lastTick + 1n;
-    const time = this.#lastTick.toString(16).padStart(15, '0');
-    return { id: dashed(`${time.slice(0, 12)}7${time.slice(12)}8${this.hex(8).slice(1)}`), at };
+    if (at > this.#last.at || ++this.#last.count === MOMENTS_IN_A_MILLISECOND) {
+      const next = Math.max(at, this.#last.at + 1);
+      this.#last = { at: next, digits: next.toString(16).padStart(12, '0'), count: 0 };
+    }
+    const { digits, count } = this.#last;
+    return { id: dashed(`${digits}${(0x7000 + count).toString(16)}8${this.hex(8).slice(1)}`), at };
   }
 }
 

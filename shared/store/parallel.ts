@@ -8,6 +8,7 @@ export function inParallel<T, R>(
   work: (item: T, index: number) => R | Promise<R>,
 ): Promise<R[]> {
   const all = [...items];
+  if (all.length === 0) return Promise.resolve([]);
   return all.length > PARALLEL_CALLS
     ? pMap(all, work, { concurrency: PARALLEL_CALLS })
     : Promise.all(all.map(async (item, index) => work(item, index)));

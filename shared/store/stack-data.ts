@@ -49,6 +49,8 @@ export class StackData {
   readonly #snapshots: Items<SnapshotRecord>;
   readonly #history: Items<HistoryEntry>;
   readonly #loose: Items<string>;
+  /** By shard. */
+  readonly #partitions: Record<'resources' | 'events', readonly string[]>;
 
   constructor(
     private readonly wiring: Wiring,
@@ -58,6 +60,9 @@ export class StackData {
     migrate: ItemOptions<ResourceRecord>['migrate'],
     private readonly sink?: EventSink,
   ) {
+    const sharded = (kind: string): string[] =>
+      Array.from({ length: stack.shards }, (_, shard) => `${kind}#${stack.id}#${shard}`);
+    this.#partitions = { resources: sharded('resources'), events: sharded('events') };
     this.#resources = new Items(wiring, { wrapping: blobs, decoded: memory.decoded, migrate });
     this.#events = new Items(wiring, { wrapping: blobs, decoded: memory.decoded });
     this.#snapshots = new Items(wiring);
@@ -65,14 +70,19 @@ export class StackData {
     this.#history = new Items(wiring, { expiry: ({ expiresAt }) => expiresAt });
   }
 
+  /** A nested stack may be renamed, and an ID that is only reserved may be planned with another template. */
+  isOf({ id, project, name, rootId, wrappedKey, shards }: StackPlace): boolean {
+    const own = this.stack;
+    const isInTree = id === own.id && rootId === own.rootId && wrappedKey === own.wrappedKey;
+    return isInTree && project === own.project && name === own.name && shards === own.shards;
+  }
+
   resource(name: string): Promise<ResourceRecord | undefined> {
     return this.#resources.get(this.#resourceKey(name));
   }
 
   async resources(): Promise<ResourceRecord[]> {
-    return (
-      await Promise.all(this.#partitions('resources').map((pk) => this.#resources.list({ pk })))
-    ).flat();
+    return (await Promise.all(this.#partitions.resources.map((pk) => this.#resources.list({ pk })))).flat();
   }
 
   /** A change that no schedule accounts for is noted first, since a checkpoint would miss it. */
@@ -131,7 +141,7 @@ export class StackData {
     resource?: string,
   ): Promise<StackEvent[]> {
     const partitions =
-      resource === undefined ? this.#partitions('events') : [this.#partition('events', resource)];
+      resource === undefined ? this.#partitions.events : [this.#partition('events', resource)];
     const limit = resource === undefined ? query.limit : undefined;
     const found = await Promise.all(partitions.map((pk) => this.#events.list({ ...query, pk, limit })));
     const events = found.flat().filter((event) => resource === undefined || event.resource === resource);
@@ -180,7 +190,7 @@ export class StackData {
   /** Its resources, snapshots and history, as text to look for references in. */
   async texts(): Promise<string[]> {
     const [resources, snapshots] = await Promise.all([
-      this.#itemsIn(this.#partitions('resources')),
+      this.#itemsIn(this.#partitions.resources),
       this.#itemsIn([this.#snapshotKey('').pk]),
     ]);
     return [
@@ -193,8 +203,8 @@ export class StackData {
   /** All that its items lie in. */
   partitions(): string[] {
     return [
-      ...this.#partitions('resources'),
-      ...this.#partitions('events'),
+      ...this.#partitions.resources,
+      ...this.#partitions.events,
       this.#snapshotKey('').pk,
       this.#historyPartition(),
       this.#loosePartition(),
@@ -218,11 +228,7 @@ export class StackData {
     return { pk: this.#partition('resources', name), sk: name };
   }
 
-  #partition(kind: string, name: string): string {
-    return `${kind}#${this.stack.id}#${shardOf(name, this.stack.shards)}`;
-  }
-
-  #partitions(kind: string): string[] {
-    return Array.from({ length: this.stack.shards }, (_, shard) => `${kind}#${this.stack.id}#${shard}`);
+  #partition(kind: 'resources' | 'events', name: string): string {
+    return this.#partitions[kind][shardOf(name, this.stack.shards)] ?? '';
   }
 }

@@ -58,6 +58,7 @@ export class Store {
   readonly #takers: Items<Taker>;
   readonly #exports: Items<ExportRecord>;
   readonly #ciphers = new LRUCache<string, Cipher>({ max: 1000 });
+  readonly #data = new LRUCache<string, StackData>({ max: 500 });
   readonly #recordMemory: RecordMemory = {
     decoded: new LRUCache({ maxSize: CACHED_RECORD_CHARACTERS }),
     written: new WeakSet(),
@@ -165,7 +166,9 @@ export class Store {
   }
 
   async dataOf(stack: StackPlace): Promise<StackData> {
-    return new StackData(
+    const known = this.#data.get(stack.id);
+    if (known?.isOf(stack)) return known;
+    const data = new StackData(
       this.#wiring,
       stack,
       await this.blobsOf(stack),
@@ -173,6 +176,8 @@ export class Store {
       (old) => resourceFromFormat1(this.defaultCloud, old),
       this.#ports.events,
     );
+    this.#data.set(stack.id, data);
+    return data;
   }
 
   async blobsOf(tree: TreeKey): Promise<Blobs> {

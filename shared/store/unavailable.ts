@@ -5,17 +5,22 @@ export class Unavailable extends Error {
   override readonly name = 'Unavailable';
 }
 
+function unavailable(error: unknown): never {
+  throw new Unavailable(messageOf(error), { cause: error });
+}
+
 /** The same port, with every failure reported as `Unavailable`. */
 export function guardPort<Port extends object>(port: Port): Port {
   return new Proxy(port, {
     get(target, name): unknown {
-      const member: unknown = Reflect.get(target, name);
+      const member: unknown = target[name as keyof Port];
       if (typeof member !== 'function') return member;
-      return async (...args: unknown[]): Promise<unknown> => {
+      // An async function would cost more than most calls of an embedded table do.
+      return (...args: unknown[]): Promise<unknown> => {
         try {
-          return await Reflect.apply(member, target, args);
+          return Promise.resolve(member.apply(target, args)).catch(unavailable);
         } catch (error) {
-          throw new Unavailable(messageOf(error), { cause: error });
+          return Promise.resolve(error).then(unavailable);
         }
       };
     },

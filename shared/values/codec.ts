@@ -2,25 +2,20 @@
 // so no record's own key can be mistaken for a marker.
 import { UNKNOWN } from './values.ts';
 
-function pack(data: unknown): unknown {
-  if (typeof data === 'string') return data;
-  if (typeof data === 'bigint') return { $int: String(data) };
-  if (typeof data === 'number') {
-    if (Object.is(data, -0)) return { $float: '-0' };
-    return Number.isFinite(data) ? data : { $float: String(data) };
-  }
-  if (data === UNKNOWN) return { $unknown: true };
-  if (typeof data !== 'object' || data === null) return data;
-  if (Array.isArray(data)) return data.length === 0 ? data : data.map(pack);
-  if (data instanceof Map) {
-    const flat: unknown[] = [];
-    for (const [key, item] of data) flat.push(key, pack(item));
-    return { $map: flat };
-  }
-  // Most objects hold nothing that JSON lacks, and need no copy.
-  let packed = data as Record<string, unknown>;
+const EMPTY = { $map: [] };
+
+function packMap(map: ReadonlyMap<unknown, unknown>): unknown {
+  if (map.size === 0) return EMPTY;
+  const flat: unknown[] = [];
+  map.forEach((item, key) => flat.push(key, pack(item)));
+  return { $map: flat };
+}
+
+/** Most objects hold nothing that JSON lacks, and need no copy. */
+function packObject(data: Record<string, unknown>): unknown {
+  let packed = data;
   for (const key in data) {
-    const item = (data as Record<string, unknown>)[key];
+    const item = data[key];
     if (typeof item === 'string' || item === undefined) continue;
     const written = pack(item);
     if (written === item) continue;
@@ -28,6 +23,22 @@ function pack(data: unknown): unknown {
     packed[key] = written;
   }
   return packed;
+}
+
+function pack(data: unknown): unknown {
+  switch (typeof data) {
+    case 'number':
+      if (data === 0 && Object.is(data, -0)) return { $float: '-0' };
+      return Number.isFinite(data) ? data : { $float: String(data) };
+    case 'bigint':
+      return { $int: String(data) };
+    case 'object':
+      if (data === null) return data;
+      if (Array.isArray(data)) return data.length === 0 ? data : data.map(pack);
+      return data instanceof Map ? packMap(data) : packObject(data as Record<string, unknown>);
+    default:
+      return data === UNKNOWN ? { $unknown: true } : data;
+  }
 }
 
 function unpack(data: unknown): unknown {

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FolderObjects } from '../../infra/local/folder-objects.ts';
 import { openKeyFile } from '../../infra/local/key-file.ts';
 import { MemoryObjects } from '../../shared/adapters/memory.ts';
+import { Ids } from '../../shared/store/ids.ts';
 import { systemClock, systemRandom } from '../../shared/store/system.ts';
 import { scratchPaths } from './scratch.ts';
 
@@ -66,4 +67,22 @@ test('the system clock waits, and cancels, past 2^31 ms', () => {
 test('random bytes do not repeat across refills of the pool', () => {
   expect(new Set(Array.from({ length: 1000 }, () => systemRandom(24)).map(String)).size).toBe(1000);
   expect(systemRandom(5000)).toHaveLength(5000);
+});
+
+test('moments are version 7 UUIDs that keep their order when the clock stands still or goes back', () => {
+  let now = 0x0123_4567_89ab;
+  const ids = new Ids({ ...systemClock, now: () => now }, systemRandom);
+  const take = (count) => Array.from({ length: count }, () => ids.moment().id);
+  const still = take(5000);
+  now -= 1000;
+  const back = take(2);
+  now += 2000;
+  const all = [...still, ...back, ...take(1)];
+  expect([0, 4095, 4096, 5002].map((index) => all[index].slice(0, 20))).toEqual([
+    '01234567-89ab-7000-8',
+    '01234567-89ab-7fff-8',
+    '01234567-89ac-7000-8',
+    '01234567-8d93-7000-8',
+  ]);
+  expect([...new Set(all)].sort()).toEqual(all);
 });

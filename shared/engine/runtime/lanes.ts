@@ -1,6 +1,5 @@
 // Nodes that are ready together start in lanes, each node starting the next in its own, so that a stack goes at the
 // pace of the host. A lane travels in its execution's input. One that is lost leaves its nodes to the watchdog.
-import pMap from 'p-map';
 import type { ScheduledNode } from '../../plan/schedule.ts';
 import type { Lane } from '../../protocol/workflows.ts';
 import type { StackRecord } from '../../state/stack.ts';
@@ -92,7 +91,7 @@ export async function moveOn(
     2 * stride <= MOST_LANES &&
     2 * stride <= (await lanesAllowed(running));
   const onward = { ...lane, stride: divides ? 2 * stride : stride };
-  await pMap(divides ? [next, next + stride] : [next], async (index) => {
+  await inParallel(divides ? [next, next + stride] : [next], async (index) => {
     const node = nodes[index];
     if (node !== undefined && mayStart(await scheduledNode(running, node)))
       await start(running, node, attempt, behind(index, nodes.length, onward));
