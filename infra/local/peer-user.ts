@@ -13,8 +13,8 @@ const TABLES = [
 ];
 /** A table is not read at one instant, so a line can be missed while other sockets come and go. */
 const LOOKS = 3;
-/** The kernel goes through all its buckets to list a table, which takes milliseconds. It stops when a read is full. */
-const BYTES_IN_A_READ = 2048;
+/** The kernel goes through all its buckets to list a table, which takes milliseconds. It gives a page at a time. */
+const BYTES_IN_A_READ = 4096;
 
 function textOf(file: string): Promise<string> {
   return readFile(file, 'latin1').catch(() => '');
