@@ -22,7 +22,7 @@ const PAST_ALL = Buffer.of(0xff);
 /** How long a write may wait in memory if nobody asks for a flush. */
 const LONGEST_DELAY_MS = 20;
 /** Past this, writers wait for the disk. That bounds memory, and gives other work a turn. */
-const MOST_WAITING_CHARACTERS = 2 * 1024 * 1024;
+const MOST_WAITING_CHARACTERS = 1024 * 1024;
 /** Kept in hand for the steps and requests that are under way when the disk fills. */
 const SPARE_BYTES = 384 * 1024;
 

@@ -38,6 +38,9 @@ const DEFAULT_RETENTION_DAYS = 30;
 const TAKER_MILLISECONDS = 366 * 24 * 3600_000;
 const CACHED_RECORD_CHARACTERS = 6 * 1024 * 1024;
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
+/** Each nested stack has a few small ones, which take far more memory than their text. */
+const CACHED_BLOBS = 2000;
+const CACHED_STACKS = 500;
 
 /** Stacks, their names and the running operations. `dataOf` leads to the rest. */
 export class Store {
@@ -58,13 +61,13 @@ export class Store {
   readonly #takers: Items<Taker>;
   readonly #exports: Items<ExportRecord>;
   readonly #ciphers = new LRUCache<string, Cipher>({ max: 1000 });
-  readonly #data = new LRUCache<string, StackData>({ max: 500 });
+  readonly #data = new LRUCache<string, StackData>({ max: CACHED_STACKS });
   readonly #recordMemory: RecordMemory = {
     decoded: new LRUCache({ maxSize: CACHED_RECORD_CHARACTERS }),
     written: new WeakSet(),
   };
   readonly #blobMemory: BlobMemory = {
-    cache: new LRUCache({ maxSize: CACHED_CHARACTERS }),
+    cache: new LRUCache({ max: CACHED_BLOBS, maxSize: CACHED_CHARACTERS }),
     underWay: new Map(),
   };
 
