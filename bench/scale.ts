@@ -1,6 +1,6 @@
 // Time, store traffic and memory as stacks grow. Each run has a process of its own.
 import { execFileSync } from 'node:child_process';
-import { watchHeap } from '../infra/local/v8-tuning.ts';
+import { limitGrowth, watchHeap } from '../infra/local/v8-tuning.ts';
 import { withEmbedded, type Measured } from './embedded.ts';
 import { SHAPES, type ShapeName } from './shapes.ts';
 
@@ -9,6 +9,7 @@ type Run = Record<'create' | 'update' | 'delete', Measured> & { readonly peakMeg
 export function runOnce(name: ShapeName, count: number): Promise<Run> {
   // As the command does.
   watchHeap();
+  limitGrowth();
   return withEmbedded(async ({ client, measure }) => {
     // Or the smaller run would mostly measure the compiler.
     await client.create('warm', SHAPES[name](500));

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { Command, Option } from 'commander';
 import { isolatePluginsWith } from '../infra/config/settings.ts';
 import { cloudNames } from '../infra/local/clouds.ts';
-import { restoreFlags, watchHeap } from '../infra/local/v8-tuning.ts';
+import { keepBytecode, restoreFlags, watchHeap } from '../infra/local/v8-tuning.ts';
 import { containPluginFaults } from '../lambdas/runtime/plugin-faults.ts';
 import { isTemplateError, messageOf } from '../shared/values/diagnostics.ts';
 import { addActions } from './commands/actions.ts';
@@ -159,6 +159,7 @@ for (const stream of [process.stdout, process.stderr]) {
 /** Gives the name of the command that it has run. */
 export async function main(): Promise<string> {
   watchHeap();
+  keepBytecode();
   let name = program.name();
   await program.hook('preAction', (_, command) => void (name = command.name())).parseAsync();
   await flush();

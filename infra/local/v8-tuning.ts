@@ -1,47 +1,59 @@
 // V8's defaults suit a browser. With a flag changed, Node's own modules load more slowly, so none is changed early.
 import { availableParallelism } from 'node:os';
 
-/** A smaller heap is not worth the collections. */
+/** A smaller heap is not worth many collections. */
 const LARGE_BYTES = 96 * 2 ** 20;
 const LOOK_EVERY_MS = 200;
+const LONG_RUN_MS = 1000;
 
-/** The flags that are not as usual, each with what puts it back. */
-const changed = new Map<string, number>();
+/** Node 20's. */
+const USUAL_BUDGET = '--interrupt-budget=67584';
+const USUAL_GROWTH = '--heap-growing-percent=0';
 
-function setFlag(name: string, value: number): void {
-  process.getBuiltinModule('node:v8').setFlagsFromString(`--${name}=${value}`);
+/** What puts back each flag that is not as usual. */
+const restoring = new Set<string>();
+
+function setFlag(flag: string): void {
+  process.getBuiltinModule('node:v8').setFlagsFromString(flag);
 }
 
-function change(name: string, value: number, usual: number): void {
-  changed.set(name, usual);
-  setFlag(name, value);
+function change(flag: string, usual: string): void {
+  restoring.add(usual);
+  setFlag(flag);
 }
 
 /** V8 ties the bytecode that a command leaves to its flags. */
 export function restoreFlags(): void {
-  for (const [name, usual] of changed) setFlag(name, usual);
-  changed.clear();
+  for (const usual of restoring) setFlag(usual);
+  restoring.clear();
 }
 
 /**
  * The optimizer takes on hundreds of functions in the engine's first second. With no core to spare, that slows the
- * work more than their code speeds it up. The flag is Node 20's.
+ * work more than their code speeds it up.
  */
 export function delayOptimizing(): void {
   if (process.versions.node.startsWith('20.') && availableParallelism() <= 2)
-    change('interrupt-budget', 600_000, 67_584);
+    change('--interrupt-budget=600000', USUAL_BUDGET);
 }
 
-/**
- * A large heap means long work, which repays the optimizer. V8 would also let it grow to four times what is in use
- * before it collects.
- */
+/** V8 would let the heap grow to four times what is in use, and may settle on that before `watchHeap` can look. */
+export function limitGrowth(): void {
+  if (!restoring.has(USUAL_GROWTH)) change('--heap-growing-percent=50', USUAL_GROWTH);
+}
+
+/** A large heap is collected sooner still. It also means long work, which repays the optimizer. */
 export function watchHeap(): void {
   const look = (): void => {
     if (process.memoryUsage().heapTotal <= LARGE_BYTES) return;
     clearInterval(timer);
-    restoreFlags();
-    change('heap-growing-percent', 30, 0);
+    if (restoring.delete(USUAL_BUDGET)) setFlag(USUAL_BUDGET);
+    change('--heap-growing-percent=30', USUAL_GROWTH);
   };
   const timer = setInterval(look, LOOK_EVERY_MS).unref();
+}
+
+/** After some collections V8 drops the bytecode that has not run again, which is just what the next start needs. */
+export function keepBytecode(): void {
+  setTimeout(() => change('--no-flush-bytecode', '--flush-bytecode'), LONG_RUN_MS).unref();
 }

@@ -16,12 +16,12 @@ function installed() {
   for (const file of ['package.json', 'dist/calor.js', `dist/${script}`])
     fs.cpSync(join(ROOT, file), join(folder, file));
   fs.symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
-  const run = (words = 'completion bash') =>
-    execFileSync('sh', ['-c', `umask 0; "$0" dist/calor.js ${words}`, process.execPath], {
+  const run = (words = 'completion bash', flags = '') =>
+    execFileSync('sh', ['-c', `umask 0; exec "$0" ${flags} dist/calor.js ${words}`, process.execPath], {
       cwd: folder,
       encoding: 'utf8',
     });
-  return { run, cache: join(folder, `dist/${script}.${process.versions.v8}.bytecode`) };
+  return { run, folder, cache: join(folder, `dist/${script}.${process.versions.v8}.bytecode`) };
 }
 
 test('only its owner can change it, whatever the umask', () => {
@@ -47,4 +47,24 @@ test('it is kept after a command that ran the engine, and so changed flags of V8
   const { ino } = fs.statSync(cache);
   run('list --home home');
   expect(fs.statSync(cache).ino).toBe(ino);
+});
+
+test('a long run leaves as much of it as a short one, however much garbage it makes', () => {
+  const sizeAfter = (lists) => {
+    const { run, folder, cache } = installed();
+    // A collection that is asked for drops no bytecode, so these lists bring about real ones.
+    const stop = `const timer = setInterval(() => {
+      if (process.listenerCount('SIGTERM') === 0) return;
+      clearInterval(timer);
+      setTimeout(() => {
+        const kept = [];
+        for (let count = 0; count < ${lists}; count++) kept[count % 20] = new Array(200_000).fill(count);
+        process.kill(process.pid);
+      }, 1200);
+    }, 20);`;
+    fs.writeFileSync(join(folder, 'stop.cjs'), stop);
+    run('serve --home home --port 0', '--require ./stop.cjs');
+    return fs.statSync(cache).size;
+  };
+  expect(sizeAfter(600) / sizeAfter(0)).toBeGreaterThan(0.95);
 });
