@@ -1,24 +1,11 @@
 // Immutable content of one tree, named by hash: files, compiled templates, schedules and oversized records.
-import type { LRUCache } from 'lru-cache';
 import type { BlobRef } from '../state/common.ts';
 import { decode, encode } from '../values/codec.ts';
+import type { BlobMemory } from './blob-memory.ts';
 import { IN_OBJECTS, IN_TABLE, type BlobStorage } from './blob-storage.ts';
 import type { Cipher } from './cipher.ts';
 import type { Wrapping } from './items.ts';
 import type { Clock } from './ports.ts';
-
-interface Cached {
-  /** Two trees' references differ, as their keys do. Even so, neither may be given the other's content. */
-  readonly rootId: string;
-  readonly content: unknown;
-  readonly writtenAt?: number;
-}
-
-/** What one process's `Blobs` share. */
-export interface BlobMemory {
-  readonly cache: LRUCache<BlobRef, Cached>;
-  readonly underWay: Map<string, Promise<unknown>>;
-}
 
 /** Small content is quicker and cheaper in the table. */
 const LONGEST_IN_TABLE = 32 * 1024;
@@ -87,11 +74,13 @@ export class Blobs implements Wrapping {
 
   /** The content if this process has it at hand. The caller knows what was stored. */
   peek<T>(ref: BlobRef): T | undefined {
-    return this.#cached(ref)?.content as T | undefined;
+    return this.memory.get(this.storage.rootId, ref)?.content as T | undefined;
   }
 
   async get<T>(ref: BlobRef): Promise<T> {
-    return this.peek<T>(ref) ?? ((await this.#once(`get ${this.#name(ref)}`, () => this.#load(ref))) as T);
+    return (
+      this.peek<T>(ref) ?? ((await this.memory.once(`get ${this.#name(ref)}`, () => this.#load(ref))) as T)
+    );
   }
 
   async #load(ref: BlobRef): Promise<unknown> {
@@ -136,31 +125,17 @@ export class Blobs implements Wrapping {
     const ref =
       (place ?? (text.length > LONGEST_IN_TABLE ? IN_OBJECTS : IN_TABLE)) + this.cipher.digest(text);
     const now = this.clock.now();
-    if (now - (this.#cached(ref)?.writtenAt ?? -Infinity) < FRESH_MILLISECONDS) return ref;
-    await this.#once(`put ${this.#name(ref)}`, () => this.storage.write(ref, () => this.cipher.seal(text)));
+    if (now - (this.memory.get(this.storage.rootId, ref)?.writtenAt ?? -Infinity) < FRESH_MILLISECONDS)
+      return ref;
+    await this.memory.once(`put ${this.#name(ref)}`, () =>
+      this.storage.write(ref, () => this.cipher.seal(text)),
+    );
     this.#remember(ref, content, text, now);
     return ref;
   }
 
-  /** A thousand steps of one group ask for the same content at once. */
-  #once(task: string, work: () => Promise<unknown>): Promise<unknown> {
-    const { underWay } = this.memory;
-    let running = underWay.get(task);
-    if (!running) underWay.set(task, (running = work().finally(() => underWay.delete(task))));
-    return running;
-  }
-
-  #cached(ref: BlobRef): Cached | undefined {
-    const cached = this.memory.cache.get(ref);
-    return cached?.rootId === this.storage.rootId ? cached : undefined;
-  }
-
   #remember(ref: BlobRef, content: unknown, text: string, writtenAt?: number): unknown {
-    this.memory.cache.set(
-      ref,
-      { rootId: this.storage.rootId, content, writtenAt },
-      { size: text.length + 200 },
-    );
+    this.memory.set(ref, { rootId: this.storage.rootId, content, writtenAt }, text.length);
     return content;
   }
 

@@ -5,8 +5,9 @@ import type { Span } from '../state/history.ts';
 import type { Taker } from '../state/resource.ts';
 import type { StackRecord } from '../state/stack.ts';
 import type { UploadRecord } from '../state/upload.ts';
+import { BlobMemory } from './blob-memory.ts';
 import { BlobStorage } from './blob-storage.ts';
-import { Blobs, type BlobMemory } from './blobs.ts';
+import { Blobs } from './blobs.ts';
 import { Cipher } from './cipher.ts';
 import { DelegationRecords } from './delegations.ts';
 import { Handovers } from './handovers.ts';
@@ -37,9 +38,6 @@ const DEFAULT_RETENTION_DAYS = 30;
 /** Longer than any operation runs. One that is asked for later sees the owner in its plan. */
 const TAKER_MILLISECONDS = 366 * 24 * 3600_000;
 const CACHED_RECORD_CHARACTERS = 6 * 1024 * 1024;
-const CACHED_CHARACTERS = 32 * 1024 * 1024;
-/** Each nested stack has a few small ones, which take far more memory than their text. */
-const CACHED_BLOBS = 2000;
 const CACHED_STACKS = 500;
 
 /** Stacks, their names and the running operations. `dataOf` leads to the rest. */
@@ -66,10 +64,7 @@ export class Store {
     decoded: new LRUCache({ maxSize: CACHED_RECORD_CHARACTERS }),
     written: new WeakSet(),
   };
-  readonly #blobMemory: BlobMemory = {
-    cache: new LRUCache({ max: CACHED_BLOBS, maxSize: CACHED_CHARACTERS }),
-    underWay: new Map(),
-  };
+  readonly #blobMemory = new BlobMemory();
 
   constructor(
     {
