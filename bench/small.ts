@@ -1,4 +1,4 @@
-// Small stacks on `calor serve`, and on each running Heat that HEAT_ENDPOINTS lists.
+// Small stacks on a new `calor serve`, twice over, and on each running Heat that HEAT_ENDPOINTS lists.
 import { randomUUID } from 'node:crypto';
 import { Client } from './client.ts';
 import { ENVIRONMENT, kill, medianSeconds, serve, TEMPLATE } from './command.ts';
@@ -27,17 +27,25 @@ async function secondsOfActions(client: Client, shape: Shape): Promise<number[]>
   return seconds;
 }
 
+/** For each stack, and within that for each action. */
+async function secondsOfAll(client: Client): Promise<number[]> {
+  const seconds: number[] = [];
+  for (const [name, count] of STACKS) seconds.push(...(await secondsOfActions(client, SHAPES[name](count))));
+  return seconds;
+}
+
 async function compare(calor: Client, heats: readonly Client[]): Promise<void> {
-  for (const [name, count] of STACKS) {
-    const shape = SHAPES[name](count);
-    const ours = await secondsOfActions(calor, shape);
-    const theirs: number[][] = [];
-    for (const heat of heats) theirs.push(await secondsOfActions(heat, shape));
-    for (const [index, action] of ACTIONS.entries()) {
-      const [own = NaN, ...others] = [ours, ...theirs].map((seconds) => seconds[index] ?? NaN);
-      const versus = `; Heat ${others.map((seconds) => `${seconds.toFixed(2)} s`).join(', ')}; ${(Math.min(...others) / own).toFixed(1)}x the fastest`;
-      console.log(`${name} ${count} ${action}: ${own.toFixed(3)} s${heats.length > 0 ? versus : ''}`);
-    }
+  const rounds = [await secondsOfAll(calor), await secondsOfAll(calor)];
+  const theirs: number[][] = [];
+  for (const heat of heats) theirs.push(await secondsOfAll(heat));
+  const labels = STACKS.flatMap(([name, count]) => ACTIONS.map((action) => `${name} ${count} ${action}`));
+  for (const [row, label] of labels.entries()) {
+    const cellOf = (run: readonly number[]): number => run[row] ?? NaN;
+    const [own, others] = [rounds.map(cellOf), theirs.map(cellOf)];
+    const ratios = own.map((seconds) => `${(Math.min(...others) / seconds).toFixed(1)}x`).join(', then ');
+    const versus = `; Heat ${others.map((seconds) => `${seconds.toFixed(2)} s`).join(', ')}; ${ratios} the fastest`;
+    const ours = own.map((seconds) => `${seconds.toFixed(3)} s`).join(', then ');
+    console.log(`${label}: ${ours}${heats.length > 0 ? versus : ''}`);
   }
 }
 
