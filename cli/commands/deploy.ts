@@ -17,7 +17,15 @@ import {
   type WaitOptions,
 } from '../common/options.ts';
 import { commentLines, type CommentPart } from '../plan/markdown.ts';
-import { checkNotRefused, hasChanges, losses, readPlan, type Plan } from '../plan/plan.ts';
+import {
+  certainPaths,
+  checkNotRefused,
+  hasChanges,
+  losses,
+  readPlan,
+  type Change,
+  type Plan,
+} from '../plan/plan.ts';
 import { Proposal, type ProposalOptions } from '../plan/proposal.ts';
 import { planLines } from '../plan/render.ts';
 import { EventFeed, latestMarker, type Marker } from '../progress/feed.ts';
@@ -43,7 +51,8 @@ interface Started {
   /** Absent for a new stack. */
   readonly after?: Marker;
   readonly operation: number;
-  readonly plan: Plan;
+  /** In place of the plan, which is too large to hold through the run. */
+  readonly paths: readonly Change['resource_path'][];
 }
 
 const savedReply = v.object({ stack_name: v.string(), simulated: v.boolean() });
@@ -135,19 +144,16 @@ export async function runSaved(
   const { api } = session;
   const before = plan.action === 'update' ? await api.stack(name).catch(unlessMissing) : undefined;
   const after = before && (await latestMarker(before, 0));
-  await follow(session, { ...(await api.apply(plan.id)), after, plan }, options);
+  await follow(session, { ...(await api.apply(plan.id)), after, paths: certainPaths(plan) }, options);
 }
 
 async function follow(
   session: Session,
-  { stack, after, operation, plan }: Started,
+  { stack, after, operation, paths }: Started,
   { wait }: WaitOptions,
 ): Promise<void> {
   if (!wait) return leaveRunning(session, stack);
   const feed = new EventFeed(stack, { after, operation });
-  const paths = plan.resources.flatMap(({ change, certain, resource_path }) =>
-    certain && change !== 'none' ? [resource_path] : [],
-  );
   await followToEnd(session, feed, { wanted: /^(?:CREATE|UPDATE)_COMPLETE$/, operation, paths });
   const state = await stack.show();
   checkNotSuperseded(state, operation);
@@ -163,7 +169,7 @@ async function start(session: Session, proposal: Proposal, options: UpOptions): 
       if (stack) return await update(session, stack, proposal, plan, options);
       await proposal.upload();
       const created = await proposal.explained(session.api.create(proposal.name, proposal.body));
-      return { stack: created, operation: 1, plan };
+      return { stack: created, operation: 1, paths: certainPaths(plan) };
     } catch (error) {
       // If the stack has come to exist, whoever made it, an update brings it to the same end.
       const mayExist =
@@ -188,7 +194,8 @@ async function update(
   const after = await latestMarker(stack, 0);
   const body = { ...proposal.body, approval: plan.approval };
   const reply = await proposal.explained(stack.call(proposal.method, '', { body }));
-  return { stack, after, plan, operation: read(v.object({ operation: v.number() }), reply).operation };
+  const { operation } = read(v.object({ operation: v.number() }), reply);
+  return { stack, after, operation, paths: certainPaths(plan) };
 }
 
 async function down(

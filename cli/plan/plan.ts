@@ -93,6 +93,13 @@ export function hasChanges({ action, resources, outputs }: Plan): boolean {
   return action === 'create' || resources.some(isTouched) || outputs.some(({ change }) => change !== 'none');
 }
 
+/** Of the resources that are sure to change. */
+export function certainPaths({ resources }: Plan): Change['resource_path'][] {
+  return resources
+    .filter(({ change, certain }) => certain && change !== 'none')
+    .map((one) => one.resource_path);
+}
+
 /** Whether certain or not. */
 export function losses({ resources }: Plan): Change[] {
   return resources.filter(

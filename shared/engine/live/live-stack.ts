@@ -138,7 +138,7 @@ export class LiveStack {
     return child;
   }
 
-  /** For when the nested stack has changed since it was read. */
+  /** For when the nested stack has changed since it was read, or is done with. */
   forgetChild({ physicalId = '' }: Instance): void {
     this.#children.delete(physicalId);
   }

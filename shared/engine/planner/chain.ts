@@ -59,7 +59,7 @@ function sourceOf(
   subject: string,
   room: number,
 ): string[] | undefined {
-  const { live, entries, before, spec, parent, path } = plan;
+  const { live, entries, earlier, spec, parent, path } = plan;
   const references = new Diagnostics().attempt(() => live.definition.references(expression)) ?? [];
   const rank = ['replace', 'create', 'update'];
   for (const kind of rank) {
@@ -80,7 +80,7 @@ function sourceOf(
     ];
   }
   const changed = parametersReadBy(plan, expression).find((name) => {
-    const [was, is] = [before?.stored.spec.parameters.get(name), spec.parameters.get(name)];
+    const [was, is] = [earlier?.parameters.get(name), spec.parameters.get(name)];
     return was && is && !identical(was.value, is.value);
   });
   if (changed === undefined) return undefined;

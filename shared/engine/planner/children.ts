@@ -58,6 +58,7 @@ export async function planChild(
     seed: saved?.nested,
     path: [...parent.path, resource.name],
   });
+  if (kept) live.forgetChild(kept);
   return { plan, state: stage.state, hasRandomNames };
 }
 

@@ -6,6 +6,7 @@ import type { OutputDefinition } from '../../template/template.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
 import { scalarText } from '../../values/text.ts';
 import { isKnown } from '../../values/values.ts';
+import type { StoredStack } from '../live/live-stack.ts';
 import { Exports } from '../lookups/exports.ts';
 import { fixedNameOf } from './name-collisions.ts';
 import { plannedOutputs } from './prediction.ts';
@@ -28,11 +29,13 @@ function isNewId({ live, entries }: StackPlan, { value }: OutputDefinition): boo
 }
 
 /** Refuses to change or remove an export that another tree imports. Gives what may yet come to that. */
-export async function checkExportsInUse(top: StackPlan, views: readonly ChangeView[]): Promise<string[]> {
-  if (!top.before) return [];
-  const { host, stack: root } = top.before;
+export async function checkExportsInUse(
+  top: StackPlan,
+  { host, stack: root }: StoredStack,
+  views: readonly ChangeView[],
+): Promise<string[]> {
   const exports = new Exports(host, root.project, root.simulated);
-  const plans = new Map(plansIn(top).map((plan) => [plan.before?.stack.id, plan]));
+  const plans = new Map(plansIn(top).map((plan) => [plan.earlier?.id, plan]));
   const going = new Set(
     views.flatMap(({ change, certain, retained, current }) =>
       (change === 'delete' || change === 'replace') && certain && !retained

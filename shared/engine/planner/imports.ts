@@ -80,12 +80,12 @@ export async function checkImports(top: StackPlan): Promise<void> {
 
 /** An entry that is misspelt, or left behind by a move, protects nothing. One that was there before may have done its work. */
 export function idleRetentions(
-  { spec, before }: StackPlan,
+  { spec, earlier }: StackPlan,
   moves: readonly Move[],
   views: readonly ChangeView[],
 ): string[] {
   const { retained = [] } = spec.environment;
-  const added = retained.filter((path) => !before?.stack.retained?.includes(path));
+  const added = retained.filter((path) => !earlier?.retained?.includes(path));
   const paths = new Set(
     added.length > 0 ? views.map(({ parents, name }) => [...parents, name].join('/')) : [],
   );

@@ -4,6 +4,7 @@ import { ifKnown } from '../../definition/interruptions.ts';
 import { Properties } from '../../definition/properties.ts';
 import type { ResourceType } from '../../definition/resource-plugin.ts';
 import { Diagnostics } from '../../values/diagnostics.ts';
+import type { StoredStack } from '../live/live-stack.ts';
 import { deletesFirst } from '../live/obstacles.ts';
 import { emptyRecord, instancesOf } from '../runtime/resource-records.ts';
 import { existingIn, type Existing } from './existing.ts';
@@ -22,7 +23,7 @@ export function fixedNameOf(
 }
 
 /** A new resource is made before an old one is deleted, so it cannot have the old one's name. */
-export async function refuseNameCollisions(top: StackPlan): Promise<void> {
+export async function refuseNameCollisions(top: StackPlan, before: StoredStack): Promise<void> {
   const planned = plansIn(top).flatMap((plan) =>
     [...plan.entries].flatMap(([name, entry]) => {
       const { wanted } = entry;
@@ -41,7 +42,7 @@ export async function refuseNameCollisions(top: StackPlan): Promise<void> {
     ({ entry: { change, isDoubtful }, fixedName }) =>
       fixedName && !isDoubtful && (change.kind === 'create' || (change.kind === 'replace' && change.certain)),
   );
-  if (!top.before || fresh.length === 0) return;
+  if (fresh.length === 0) return;
   // These give their names up during the run, perhaps in time.
   const yielding = new Set(
     planned.flatMap(({ entry: { instance, change }, wanted, fixedName }) => {
@@ -53,7 +54,7 @@ export async function refuseNameCollisions(top: StackPlan): Promise<void> {
     }),
   );
   const owners = new Map<string | undefined, Existing>();
-  for (const one of await existingIn(top.before, yielding)) {
+  for (const one of await existingIn(before, yielding)) {
     const { implementation, inputs, referenceId, action, gone } = one.instance;
     const plugin = top.live.tree.plugins.resources.get(implementation);
     if (plugin && referenceId !== undefined && action !== 'DELETE' && !gone)

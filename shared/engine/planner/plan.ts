@@ -88,7 +88,8 @@ function afterwards({ host, data, definition }: StoredStack, spec: StackSpec, fi
 }
 
 async function possibleMoves(
-  { before, spec, seed }: StackPlan,
+  { spec, seed }: StackPlan,
+  before: StoredStack | undefined,
   files: Files,
   views: readonly ChangeView[],
 ): Promise<PlanView['suggestedMoves']> {
@@ -100,8 +101,8 @@ async function possibleMoves(
   return possible.map(({ from, to }) => ({ from: from.join('/'), to: to.join('/') }));
 }
 
-async function outputChanges(plan: StackPlan): Promise<OutputChange[]> {
-  const [olds, news] = [plan.before && (await evaluateOutputs(plan.before)), await plannedOutputs(plan)];
+async function outputChanges(plan: StackPlan, before: StoredStack | undefined): Promise<OutputChange[]> {
+  const [olds, news] = [before && (await evaluateOutputs(before)), await plannedOutputs(plan)];
   return [...new Set([...news.keys(), ...(olds?.keys() ?? [])])].map((name) => {
     const [old, next] = [olds?.get(name), news.get(name)];
     const was = old && ('value' in old ? old : { value: null, secret: false });
@@ -136,7 +137,7 @@ function plannedStack({ entries, graph }: StackPlan): PlannedStack {
         name,
         {
           most: isChecked ? 'record' : most,
-          contents: inner?.before && !isBusy(inner.before.stack) ? plannedStack(inner) : undefined,
+          contents: inner?.earlier && !inner.earlier.isBusy ? plannedStack(inner) : undefined,
         },
       ];
     }),
@@ -171,7 +172,7 @@ export async function planTree(
   const { spec, seed, observed = surveyed?.observed } = destination;
   const planning = await planningFor(host, { ...destination, observed }, before);
   const plan = await planStack(planning, { spec, identifier, before, seed, path: [] });
-  await refuseNameCollisions(plan);
+  if (before) await refuseNameCollisions(plan, before);
   await checkImports(plan);
   const risks = await reviewByClouds(plan, { isShown: true });
   // Entries of `retained` are checked against the list.
@@ -191,12 +192,12 @@ export async function planTree(
     description: spec.template.description,
     parameters: shownParameters(host.setup.plugins, spec, identifier),
     resources: changes.views,
-    outputs: await outputChanges(plan),
-    suggestedMoves: await possibleMoves(plan, planning.files, changes.views),
+    outputs: await outputChanges(plan, before),
+    suggestedMoves: await possibleMoves(plan, before, planning.files, changes.views),
     settings: [],
     drift: surveyed && driftViews(surveyed, plan),
     risks: [
-      ...(await checkExportsInUse(plan, changes.views)),
+      ...(before ? await checkExportsInUse(plan, before, changes.views) : []),
       ...risks,
       ...(destination.back ? [] : idleRetentions(plan, planning.relocations, changes.views)),
     ],

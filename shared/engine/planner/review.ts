@@ -49,7 +49,11 @@ function resourcesOf({ entries, live }: StackPlan, cloud: string, report: Report
 }
 
 /** A value that the stack already has is not asked about: an image that has since gone must not block an update. */
-function parametersOf({ live, spec, before }: StackPlan, cloud: string, report: Report): ReviewedParameter[] {
+function parametersOf(
+  { live, spec, earlier }: StackPlan,
+  cloud: string,
+  report: Report,
+): ReviewedParameter[] {
   const { parameters, parameterDefaults } = spec.environment;
   return [...spec.template.parameters.values()].flatMap(({ name, constraints, at }) =>
     constraints.flatMap((constraint) => {
@@ -59,7 +63,7 @@ function parametersOf({ live, spec, before }: StackPlan, cloud: string, report: 
           : undefined;
       if (plugin?.needsCloud !== cloud || plugin.checkerFor?.(parameterDefaults)) return [];
       const value = ifKnown(() => live.definition.parameter(name));
-      const was = before?.stack.vacant ? undefined : before?.stored.spec.parameters.get(name)?.value;
+      const was = earlier?.vacant ? undefined : earlier?.parameters.get(name)?.value;
       if (value === undefined || identical(value, was)) return [];
       const isSecret = spec.parameters.get(name)?.secret || spec.parameters.get(name)?.parts;
       return (isList(value) ? value : [value]).map((item) => ({

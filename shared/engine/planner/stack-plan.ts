@@ -8,9 +8,11 @@ import type { Keeping } from '../../state/operation.ts';
 import type { Observation, PlannedResource } from '../../state/plan.ts';
 import type { Instance, ResourceRecord } from '../../state/resource.ts';
 import type { Seed } from '../../state/snapshot.ts';
+import type { StackRecord } from '../../state/stack.ts';
 import type { Files } from '../../template/files.ts';
 import type { StackIdentifier } from '../../template/format.ts';
 import type { Json } from '../../values/values.ts';
+import { isBusy } from '../lifecycle/begin.ts';
 import { leavingIgnored } from '../live/ignored.ts';
 import { LiveStack, type StoredStack } from '../live/live-stack.ts';
 import { offerFor, type Offer } from '../live/offers.ts';
@@ -47,7 +49,14 @@ export interface PlanSubject {
   readonly seed?: Seed;
 }
 
-export interface StackPlan extends PlanSubject {
+/** All that a plan keeps of a stack as it is, since a group has thousands. */
+interface Earlier extends Pick<StackRecord, 'id' | 'vacant' | 'retained'> {
+  readonly isBusy: boolean;
+  readonly parameters: StackSpec['parameters'];
+}
+
+export interface StackPlan extends Omit<PlanSubject, 'before'> {
+  readonly earlier: Earlier | undefined;
   readonly live: LiveStack;
   readonly graph: Graph;
   readonly entries: Map<string, Entry>;
@@ -77,9 +86,14 @@ export interface ChildPlan {
   readonly hasRandomNames: boolean;
 }
 
+function earlierOf({ stack, stored }: StoredStack): Earlier {
+  const { id, vacant, retained } = stack;
+  return { id, vacant, retained, isBusy: isBusy(stack), parameters: stored.spec.parameters };
+}
+
 export async function planStack(planning: Planning, subject: PlanSubject): Promise<StackPlan> {
   const { host, files } = planning;
-  const { spec, identifier, before, path } = subject;
+  const { spec, identifier, before, path, parent, seed } = subject;
   const records = await recordsAfterMoves(planning, before, path);
   const live = new LiveStack(host, {
     identifier,
@@ -90,9 +104,11 @@ export async function planStack(planning: Planning, subject: PlanSubject): Promi
     rootId: before?.stack.rootId,
   });
   const layout = await layoutOf(live, live.definition.enabledResourceNames());
-  const plan = { ...subject, live, graph: layout.graph, entries: new Map<string, Entry>() };
-  await planResources(live, layout, plan.entries, {
-    seed: subject.seed,
+  const earlier = before && earlierOf(before);
+  const entries = new Map<string, Entry>();
+  const plan = { spec, identifier, path, parent, seed, earlier, live, graph: layout.graph, entries };
+  await planResources(live, layout, entries, {
+    seed,
     enter: (entry, wanted) => planChild(planning, plan, entry, wanted),
   });
   return plan;
