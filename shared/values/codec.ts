@@ -1,6 +1,6 @@
 // Records as JSON, with the things JSON lacks written as one-key objects. Users' keys live only in Maps,
 // so no record's own key can be mistaken for a marker.
-import { UNKNOWN } from './values.ts';
+import { EMPTY_MAP, UNKNOWN } from './values.ts';
 
 const EMPTY = { $map: [] };
 
@@ -49,6 +49,7 @@ function unpack(data: unknown): unknown {
   if (typeof record.$float === 'string') return Number(record.$float);
   if (record.$unknown) return UNKNOWN;
   if (Array.isArray(record.$map)) {
+    if (record.$map.length === 0) return EMPTY_MAP;
     const map = new Map<unknown, unknown>();
     for (let index = 0; index < record.$map.length; index += 2)
       map.set(record.$map[index], unpack(record.$map[index + 1]));
@@ -62,7 +63,7 @@ export function encode(record: unknown): string {
   return JSON.stringify(pack(record));
 }
 
-/** The caller knows what was encoded. */
+/** The caller knows what was encoded, and must not change it: parts may be shared. */
 export function decode(text: string): unknown {
   return unpack(JSON.parse(text));
 }

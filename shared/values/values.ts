@@ -17,7 +17,12 @@ export type PartialMap = ReadonlyMap<string, PartialValue>;
 /** What a secret is shown as. */
 export const MASK = '******';
 
-export const EMPTY_MAP: ValueMap = new Map();
+/** Every stack shares it, so a plugin that ignores its type must not be able to fill it. */
+export const EMPTY_MAP: ValueMap = Object.defineProperty(new Map<string, Value>(), 'set', {
+  value(): never {
+    throw new TypeError('This map is read-only. Change a copy of it');
+  },
+});
 
 export function isList(value: Value | undefined): value is readonly Value[];
 export function isList(value: PartialValue | undefined): value is readonly PartialValue[];
