@@ -34,6 +34,30 @@ export type Database = RootDatabase<Stored, Buffer>;
 
 const HEADER_BYTES = 12;
 
+/** No UTF-8 text holds this byte. What follows it in a body is the bytes of base64 text, which most of a table is. */
+const BASE64_FOLLOWS = 0xff;
+/** The format's version stays text, so that an older release can name it. */
+const BEFORE_BASE64 = /^\d+:(?=[A-Za-z\d+/]{4})/;
+
+function writeBody(body: string, target: Buffer, start: number): number {
+  const [version] = BEFORE_BASE64.exec(body) ?? [];
+  if (version) {
+    const text = body.slice(version.length);
+    const first = target.writeUInt8(BASE64_FOLLOWS, start + target.write(version, start));
+    const end = first + target.write(text, first, 'base64');
+    if (target.toString('base64', first, end) === text) return end;
+  }
+  return start + target.write(body, start);
+}
+
+function readBody(value: Buffer, start: number): string {
+  const tag = value.indexOf(BASE64_FOLLOWS, start);
+  return tag < 0
+    ? value.toString('utf8', start)
+    : value.toString('utf8', start, tag) + value.toString('base64', tag + 1);
+}
+
+/** At most. */
 export function valueBytes({ revision, body }: Stored): number {
   return HEADER_BYTES + Buffer.byteLength(revision) + Buffer.byteLength(body);
 }
@@ -47,7 +71,7 @@ export function writeValue(
   const revisionBytes = target.write(revision, start + HEADER_BYTES);
   const bodyStart =
     target.writeUInt32BE(revisionBytes, target.writeDoubleBE(expiresAt, start)) + revisionBytes;
-  return bodyStart + target.write(body, bodyStart);
+  return writeBody(body, target, bodyStart);
 }
 
 /** It keeps no part of `bytes`, so LMDB lends its own buffer and makes no copy. */
@@ -55,7 +79,7 @@ export function decodeValue(bytes: Uint8Array): Stored {
   const value = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const bodyStart = HEADER_BYTES + value.readUInt32BE(8);
   const revision = value.toString('utf8', HEADER_BYTES, bodyStart);
-  const body = value.toString('utf8', bodyStart);
+  const body = readBody(value, bodyStart);
   const expiresAt = value.readDoubleBE();
   return expiresAt === Infinity ? { revision, body } : { revision, body, expiresAt };
 }

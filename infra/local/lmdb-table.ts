@@ -23,6 +23,8 @@ const PAST_ALL = Buffer.of(0xff);
 const LONGEST_DELAY_MS = 20;
 /** Past this, writers wait for the disk. That bounds memory, and gives other work a turn. */
 const MOST_WAITING_CHARACTERS = 1024 * 1024;
+/** Deletes are short, but the file is given room for each write of a commit, and never shrinks. */
+const MOST_WAITING_WRITES = 2048;
 /** Kept in hand for the steps and requests that are under way when the disk fills. */
 const SPARE_BYTES = 384 * 1024;
 
@@ -154,7 +156,8 @@ export class LmdbTable implements Table {
   }
 
   get #isFull(): boolean {
-    return this.#waiting.characters > MOST_WAITING_CHARACTERS;
+    const { characters, size } = this.#waiting;
+    return characters > MOST_WAITING_CHARACTERS || size.writes > MOST_WAITING_WRITES;
   }
 
   /** With no room the writer goes on, so that a step can give up its claim. No new one is begun meanwhile. */

@@ -244,3 +244,30 @@ test('LmdbTable answers with the latest, whatever was read before', async () => 
   expect(await bodyOf('old')).toBeUndefined();
   await table.close();
 });
+
+test('LmdbTable gives back every body from the disk, however much it looks like base64', async () => {
+  const bytes = fc.uint8Array({ maxLength: 12 }).map((some) => Buffer.from(some).toString('base64'));
+  const piece = fc.oneof(bytes, fc.constantFrom('=', '-', '_', ' ', '\n', 'A', 'AB==', 'ÿ', '😀', ':', '2:'));
+  const body = fc.tuple(fc.constantFrom('', '2:', '2:', '10:'), fc.array(piece, { maxLength: 3 }));
+  const bodies = fc.sample(body, { seed: 1, numRuns: 1000 }).map(([start, rest]) => start + rest.join(''));
+  const path = freshPath();
+  const table = new LmdbTable(path);
+  for (const [index, text] of bodies.entries()) await table.put(item('p', `${1000 + index}`, { body: text }));
+  await table.close();
+  const reopened = new LmdbTable(path);
+  const items = await allItems(reopened, { pk: 'p' });
+  await reopened.close();
+  expect(items.map((one) => one.body)).toEqual(bodies);
+});
+
+test('LmdbTable does not double its file to delete many items', async () => {
+  const path = freshPath();
+  const table = new LmdbTable(path);
+  const keys = Array.from({ length: 30_000 }, (_, index) => ({ pk: 'p', sk: `${100_000 + index}` }));
+  for (const key of keys) await table.put(item(key.pk, key.sk, { body: 'x'.repeat(1900) }));
+  await table.flush();
+  const before = statSync(join(path, 'data.mdb')).size;
+  for (const key of keys) await table.delete(key);
+  await table.close();
+  expect(statSync(join(path, 'data.mdb')).size / before).toBeLessThan(1.5);
+});
