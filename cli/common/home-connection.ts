@@ -19,8 +19,11 @@ import { note } from './terminal.ts';
 const RETRY_MS = 25;
 const MOST_UNPROVEN = 40;
 const PROBE_MS = 2_000;
+const LONGEST_LULL_WAIT_MS = 2_000;
 /** A wait that is shorter than this goes unmentioned. */
 const QUIET_MS = 1_500;
+
+const STACK_PLAN = /\/stacks\/[^/]+\/[^/]+(?:\/rollback)?\/plan$/;
 
 export const CARRYING_ON = 'Carrying on unfinished operations. Ctrl-C leaves them to the next command.';
 export const LETTING_END = 'Letting the steps in flight end. Ctrl-C stops at once, which is safe too.';
@@ -86,7 +89,14 @@ export class HomeConnection implements Transport {
     }
   }
 
-  async #callOwn({ call, holder }: EmbeddedHost, path: string, { method, body }: Call): Promise<Answer> {
+  async #callOwn(
+    { call, holder, idle }: EmbeddedHost,
+    path: string,
+    { method, body }: Call,
+  ): Promise<Answer> {
+    // Work that this command has revived would change the stack under its plan.
+    if (STACK_PLAN.test(path))
+      await Promise.race([idle(), sleep(LONGEST_LULL_WAIT_MS, undefined, { ref: false })]);
     this.#signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const listening = addAbortListener(this.#signal, () => reject(new Error('Interrupted')));

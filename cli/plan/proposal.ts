@@ -14,8 +14,6 @@ import { leftOutLines } from './left-out.ts';
 import { readPlan, type Plan } from './plan.ts';
 import { planLines } from './render.ts';
 
-const LONGEST_LULL_WAIT_MS = 2000;
-
 export interface ProposalOptions extends InputOptions, PackageOptions {
   readonly existing?: boolean;
   readonly simulate?: boolean;
@@ -102,8 +100,6 @@ export class Proposal {
     const stack = await (options.existing ? api.stack(name) : api.stack(name).catch(unlessMissing));
     if (!stack) await checkRegion(session);
     else if (!options.existing) note(await leftOutLines(stack, options));
-    // Work that this command has revived would change the stack under the plan.
-    if (stack && session.ownWork) await session.pause(LONGEST_LULL_WAIT_MS, session.ownWork.idle());
     const asked = stack
       ? stack.call(this.method, '/plan', {
           body: { ...body, refresh: options.refresh, brief: !session.options.json },

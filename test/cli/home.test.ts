@@ -6,9 +6,12 @@ import { HOT, workspaces } from './calor.ts';
 
 const workspace = workspaces();
 
-/** Logs every call with its token. A resource named "second" hangs in its call until the file "gate" exists. */
+/**
+ * Logs every call with its token. A resource named "second" hangs in its call until the file "gate" exists,
+ * and then takes as many milliseconds as that holds.
+ */
 const LOGGING_PLUGIN = `
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 const file = (name) => new URL(name, import.meta.url);
 export default {
   name: 'logging',
@@ -22,6 +25,7 @@ export default {
         console.error('hanging');
         await new Promise(() => {});
       }
+      if (name === 'second') await new Promise((resolve) => setTimeout(resolve, Number(readFileSync(file('gate')))));
       return { done: true };
     },
   }],
@@ -51,7 +55,8 @@ test.each([
   const up = here.start('up demo top.yaml', 'app');
   await up.says(/hanging/);
   await up.kill('SIGKILL');
-  here.write('app/gate', '');
+  // Long enough for a plan to catch it unfinished.
+  here.write('app/gate', '400');
   expect((await here.ok(command, folder)).stdout).toMatch(result);
   expectEachCreatedOnce(here.read('app/calls.log'));
 });
