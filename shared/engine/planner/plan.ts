@@ -168,6 +168,8 @@ export async function planTree(
   before?: StoredStack,
   { refresh, brief }: PlanOptions = {},
 ): Promise<{ view: PlanView; lookups: Answers; decisions?: Decisions }> {
+  // First, so that a step taken while it plans puts the plan out of date.
+  const progress = before && isBusy(before.stack) ? await progressOf(before) : undefined;
   const surveyed = refresh && before ? await survey(before) : undefined;
   const { spec, seed, observed = surveyed?.observed } = destination;
   const planning = await planningFor(host, { ...destination, observed }, before);
@@ -182,7 +184,7 @@ export async function planTree(
   const decisions = before && {
     lookups,
     observed: observed?.length ? observed : undefined,
-    progress: isBusy(before.stack) ? await progressOf(before) : undefined,
+    progress,
     operation: before.stack.operation.number,
     revision: revisionOf(before.stack),
     grants: [...changes.grants],
