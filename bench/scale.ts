@@ -1,15 +1,14 @@
-// Time, store traffic and memory as stacks grow. Each run has a process of its own.
+// Time and store traffic as stacks grow. Each run has a process of its own.
 import { execFileSync } from 'node:child_process';
-import { limitGrowth, watchHeap } from '../infra/local/v8-tuning.ts';
+import { watchHeap } from '../infra/local/v8-tuning.ts';
 import { withEmbedded, type Measured } from './embedded.ts';
 import { SHAPES, type ShapeName } from './shapes.ts';
 
-type Run = Record<'create' | 'update' | 'delete', Measured> & { readonly peakMegabytes: number };
+type Run = Record<'create' | 'update' | 'delete', Measured>;
 
 export function runOnce(name: ShapeName, count: number): Promise<Run> {
   // As the command does.
   watchHeap();
-  limitGrowth();
   return withEmbedded(async ({ client, measure }) => {
     // Or the smaller run would mostly measure the compiler.
     await client.create('warm', SHAPES[name](500));
@@ -19,7 +18,7 @@ export function runOnce(name: ShapeName, count: number): Promise<Run> {
     const create = await measure(() => client.create('s', shape));
     const update = await measure(() => client.update('s', shape));
     const remove = await measure(() => client.delete('s'));
-    return { create, update, delete: remove, peakMegabytes: process.resourceUsage().maxRSS / 1024 };
+    return { create, update, delete: remove };
   });
 }
 
@@ -39,7 +38,6 @@ export function scale(): void {
         `${name} ${action}: ${times}; per resource, time ${growth('seconds')} and bytes written ${growth('bytesWritten')}`,
       );
     }
-    console.log(`${name}: peak memory ${large.peakMegabytes.toFixed(0)} MB at 10,000`);
     if (name === 'wide') showChange('1 of 10,000 resources', large.update);
   }
   showChange('1 of 3,000 provider resources', runApart('providers', 6000).update);

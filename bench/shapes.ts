@@ -92,6 +92,16 @@ export const SHAPES = {
     };
     return { template: template({ group, one: value(WORD) }, attribute('one')), files: MEMBER };
   },
+  /** In these two, an update changes every resource. */
+  'wide, of words'(count: number): Shape {
+    const resources = numbered(count, (index) => value([WORD, index]));
+    return { template: template(resources, attribute('r0')) };
+  },
+  'group, of words'(count: number): Shape {
+    const member = { type: 'member.yaml', properties: { word: WORD } };
+    const group = { type: 'OS::Heat::ResourceGroup', properties: { count: count / 2, resource_def: member } };
+    return { template: template({ group }, attribute('group', 'resource.0.out')), files: MEMBER };
+  },
   providers(count: number): Shape {
     const resources = numbered(count / 2, (index) => ({
       type: 'member.yaml',
