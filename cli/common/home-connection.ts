@@ -9,7 +9,7 @@ import { newToken } from '../../infra/local/credentials.ts';
 import { diskFullMessage, isDiskFull } from '../../infra/local/disk-full.ts';
 import type { EmbeddedHost, HostOptions } from '../../infra/local/embedded-host.ts';
 import { Home, MISDIRECTED, PROCESS_HEADER, type Holder } from '../../infra/local/home.ts';
-import { delayOptimizing, limitGrowth } from '../../infra/local/v8-tuning.ts';
+import { delayOptimizing } from '../../infra/local/v8-tuning.ts';
 import type { Answer } from '../../lambdas/heat/answer.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
 import { NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
@@ -174,7 +174,6 @@ export class HomeConnection implements Transport {
         ),
     }).catch(this.#rethrow);
     delayOptimizing();
-    limitGrowth();
     return this.#host.holder;
   }
 

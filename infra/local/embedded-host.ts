@@ -19,6 +19,7 @@ import type { LmdbTable } from './lmdb-table.ts';
 import { LoopbackServer } from './loopback-server.ts';
 import type { Exposure } from './public-server.ts';
 import { repeat, SWEEP_EVERY_MS, Sweeper } from './sweeper.ts';
+import { timeSliced } from './time-slices.ts';
 
 const EXPIRE_EVERY_MS = 60 * 60_000;
 const WARN_EVERY_MS = 10 * 60_000;
@@ -65,7 +66,7 @@ export interface EmbeddedHost {
   /** Resolves the next time that the last running operation ends. */
   nextRest(): Promise<void>;
   /** Resolves once no step is running or ready to. */
-  idle(): Promise<void>;
+  readonly idle: () => Promise<void>;
   /** Stays while operations make progress, and no longer. */
   untilStill(signal: AbortSignal): Promise<void>;
   /** Lets the steps in flight end and releases the home. Tells whether any operation is left unfinished. */
@@ -119,6 +120,7 @@ export async function startHost(home: Home, lock: HomeLock, options: HostOptions
       invoke: (handler) => disk.withRoom(handler),
       // Steps that start together run the same code one after another, which suits the processor's caches.
       defer: setImmediate,
+      giveWay: timeSliced(systemClock),
       onExecutionEnd: () => activity.noteProgress(),
     });
     const sweeper = new Sweeper(engine, { ...options, onError });

@@ -2,6 +2,7 @@
 import { availableParallelism } from 'node:os';
 
 /** A smaller heap is not worth many collections. */
+const SMALL_BYTES = 64 * 2 ** 20;
 const LARGE_BYTES = 96 * 2 ** 20;
 const LOOK_EVERY_MS = 200;
 const LONG_RUN_MS = 1000;
@@ -37,18 +38,15 @@ export function delayOptimizing(): void {
     change('--interrupt-budget=600000', USUAL_BUDGET);
 }
 
-/** V8 would let the heap grow to four times what is in use, and may settle on that before `watchHeap` can look. */
-export function limitGrowth(): void {
-  if (!restoring.has(USUAL_GROWTH)) change('--heap-growing-percent=50', USUAL_GROWTH);
-}
-
-/** A large heap is collected sooner still. It also means long work, which repays the optimizer. */
+/** V8 would let the heap grow to four times what is in use. A large one also means long work, which repays the optimizer. */
 export function watchHeap(): void {
   const look = (): void => {
-    if (process.memoryUsage().heapTotal <= LARGE_BYTES) return;
+    const { heapTotal } = process.memoryUsage();
+    if (heapTotal > SMALL_BYTES) change('--heap-growing-percent=50', USUAL_GROWTH);
+    if (heapTotal <= LARGE_BYTES) return;
     clearInterval(timer);
     if (restoring.delete(USUAL_BUDGET)) setFlag(USUAL_BUDGET);
-    change('--heap-growing-percent=30', USUAL_GROWTH);
+    change('--heap-growing-percent=20', USUAL_GROWTH);
   };
   const timer = setInterval(look, LOOK_EVERY_MS).unref();
 }

@@ -37,7 +37,7 @@ const MARKER_SHARDS = 8;
 const DEFAULT_RETENTION_DAYS = 30;
 /** Longer than any operation runs. One that is asked for later sees the owner in its plan. */
 const TAKER_MILLISECONDS = 366 * 24 * 3600_000;
-const CACHED_RECORD_CHARACTERS = 6 * 1024 * 1024;
+const CACHED_RECORD_CHARACTERS = 4 * 1024 * 1024;
 const CACHED_STACKS = 500;
 
 /** Stacks, their names and the running operations. `dataOf` leads to the rest. */

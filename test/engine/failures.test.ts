@@ -1,6 +1,6 @@
 // A failure is data.
 import { expect, test } from 'vitest';
-import { MemoryTable } from '../../shared/adapters/memory.ts';
+import { MemoryObjects, MemoryTable } from '../../shared/adapters/memory.ts';
 import { hot, thing, world } from './world.ts';
 
 const file = 'app (2): a.yaml';
@@ -71,4 +71,23 @@ test("a plugin's words are stored only encrypted, and reach no execution or trac
   const text = JSON.stringify([seen, await (await w.stack()).trace()]);
   expect(text).toContain('action-failed');
   expect(text).not.toContain('this-one');
+});
+
+test('a plugin that fills an empty map of a stored resource fails, and no other gets the entry', async () => {
+  const sizes: number[] = [];
+  const careless = {
+    type: 'Acme::Careless',
+    properties: {},
+    attributes: {},
+    create: () => ({ done: true as const }),
+    delete({ metadata }) {
+      sizes.push(metadata.size);
+      metadata.set('leaked', 'x');
+      return { done: true as const };
+    },
+  };
+  const storage = { table: new MemoryTable(), objects: new MemoryObjects() };
+  await world(storage, [careless]).create(hot({ a: { type: careless.type }, b: { type: careless.type } }));
+  expect(await world(storage, [careless]).remove()).toBe('DELETE_FAILED');
+  expect(new Set(sizes)).toEqual(new Set([0]));
 });

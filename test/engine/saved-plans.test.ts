@@ -186,6 +186,23 @@ describe('a saved plan', () => {
     expect([await apply(w, id), values(w)]).toEqual(['UPDATE_COMPLETE', ['x']]);
   });
 
+  test('is outdated if a nested stack got further while it was being made', async () => {
+    let before: (() => Promise<void>)[] = [];
+    const w = world({ giveWay: () => before.shift()?.() });
+    const taking = (create: number) => ({
+      type: 'OS::Heat::TestResource',
+      properties: { action_wait_secs: { create } },
+    });
+    const given = { files: { 'slow.yaml': hot({ slow: taking(100), stuck: taking(-1) }) } };
+    const text = hot({ child: { type: 'slow.yaml' }, last: thing({}, { depends_on: 'child' }) });
+    await w.begin(text, given);
+    // Time passes once the child and its two resources are planned.
+    before = [0, 0, 0, 200].map((seconds) => () => w.pass(seconds));
+    const { id } = await planOf(w, text, given);
+    expect(before).toEqual([]);
+    await expect(w.project.apply(id!)).rejects.toMatchObject(outdated);
+  });
+
   test('fails, and leaves nothing stale, where a plugin has foreseen wrongly', async () => {
     const act = ({ properties }) => ({
       done: true as const,

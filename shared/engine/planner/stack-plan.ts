@@ -135,6 +135,7 @@ async function planResources(
       entries.set(name, { change: { kind: 'create' }, isDoubtful: false });
       continue;
     }
+    await live.host.options.giveWay?.();
     await live.prefetch(dependencies.get(name)?.references ?? []);
     const decision = await planResource(live, record, graph.get(name) ?? [], restoreDemands(seed?.get(name)));
     let entry: Entry = { ...decision, isDoubtful: live.definition.isEnabled(name) !== true };

@@ -20,6 +20,8 @@ export interface CoreOptions extends StorePorts {
   readonly concurrency?: () => Promise<number>;
   /** A tree that takes longer to check is accepted, and checked in full before any resource is touched. */
   readonly validationSeconds?: number;
+  /** @internal Awaited often in long work that needs no I/O, for a host whose one thread has other work too. */
+  readonly giveWay?: () => Promise<void> | undefined;
   /** @internal The fewest resources of a stack that has a checkpoint. */
   readonly checkpointsFrom?: number;
   /** By name. A type that needs any other cloud is refused, unless the stack is simulated. */
