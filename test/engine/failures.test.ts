@@ -73,21 +73,24 @@ test("a plugin's words are stored only encrypted, and reach no execution or trac
   expect(text).not.toContain('this-one');
 });
 
-test('a plugin that fills an empty map of a stored resource fails, and no other gets the entry', async () => {
+test('a plugin that fills an empty map of a stored stack fails, and nothing else gets the entry', async () => {
   const sizes: number[] = [];
   const careless = {
     type: 'Acme::Careless',
     properties: {},
     attributes: {},
     create: () => ({ done: true as const }),
-    delete({ metadata }) {
-      sizes.push(metadata.size);
-      metadata.set('leaked', 'x');
+    delete({ stack }) {
+      sizes.push(stack.parameter('map').size);
+      stack.parameter('map').set('leaked', 'x');
       return { done: true as const };
     },
   };
   const storage = { table: new MemoryTable(), objects: new MemoryObjects() };
-  await world(storage, [careless]).create(hot({ a: { type: careless.type }, b: { type: careless.type } }));
+  const resources = { a: { type: careless.type }, b: { type: careless.type } };
+  await world(storage, [careless]).create(
+    hot(resources, { parameters: { map: { type: 'json', default: {} } } }),
+  );
   expect(await world(storage, [careless]).remove()).toBe('DELETE_FAILED');
   expect(new Set(sizes)).toEqual(new Set([0]));
 });
