@@ -13,6 +13,7 @@ import { delayOptimizing } from '../../infra/local/v8-tuning.ts';
 import type { Answer } from '../../lambdas/heat/answer.ts';
 import { messageOf } from '../../shared/values/diagnostics.ts';
 import { NoReply, OutcomeUnknown, segment, type Call, type Reply, type Transport } from './http.ts';
+import { pause } from './pause.ts';
 import { provenExchange, Unproven } from './proven-exchange.ts';
 import { note } from './terminal.ts';
 
@@ -23,7 +24,7 @@ const LONGEST_LULL_WAIT_MS = 2_000;
 /** A wait that is shorter than this goes unmentioned. */
 const QUIET_MS = 1_500;
 
-const STACK_PLAN = /\/stacks\/[^/]+\/[^/]+(?:\/rollback)?\/plan$/;
+const STACK_PLAN = /\/stacks\/[^/]+\/[^/]+\/(?:.+\/)?plan$/;
 
 export const CARRYING_ON = 'Carrying on unfinished operations. Ctrl-C leaves them to the next command.';
 export const LETTING_END = 'Letting the steps in flight end. Ctrl-C stops at once, which is safe too.';
@@ -95,8 +96,7 @@ export class HomeConnection implements Transport {
     { method, body }: Call,
   ): Promise<Answer> {
     // Work that this command has revived would change the stack under its plan.
-    if (STACK_PLAN.test(path))
-      await Promise.race([idle(), sleep(LONGEST_LULL_WAIT_MS, undefined, { ref: false })]);
+    if (STACK_PLAN.test(path)) await pause(LONGEST_LULL_WAIT_MS, this.#signal, idle());
     this.#signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const listening = addAbortListener(this.#signal, () => reject(new Error('Interrupted')));

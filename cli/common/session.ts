@@ -1,6 +1,4 @@
 // One run of the command: its global options, and its way to the API.
-import { addAbortListener } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { findConfig, inRegion, readConfig, type Config } from '../../infra/config/config.ts';
 import { includesClouds, usesAws, type CloudList } from '../../infra/local/clouds.ts';
 import { isInS3 } from '../../infra/s3-home/address.ts';
@@ -10,6 +8,7 @@ import { shellWord } from './format.ts';
 import { exchangeFor } from './gateway.ts';
 import { HomeConnection, type OwnWork } from './home-connection.ts';
 import { endpointTransport, projectUrl } from './http.ts';
+import { pause } from './pause.ts';
 import { withKeystone } from './keystone-exchange.ts';
 import { awsPlaceOf, type StackReply } from './replies.ts';
 import { S3HomeConnection } from './s3-home-connection.ts';
@@ -134,18 +133,8 @@ export class Session {
     return this.home instanceof HomeConnection ? this.home.work : undefined;
   }
 
-  /** `until` cuts it short. Its timer goes then too, since Node warns of more than ten that listen to one signal. */
-  async pause(milliseconds: number, until?: Promise<void>): Promise<void> {
-    const over = new AbortController();
-    const listening = addAbortListener(this.signal, () => over.abort());
-    const slept = sleep(milliseconds, undefined, { signal: over.signal });
-    try {
-      await Promise.race(until ? [slept, until] : [slept]);
-    } finally {
-      listening[Symbol.dispose]();
-      over.abort();
-    }
-    this.signal.throwIfAborted();
+  pause(milliseconds: number, until?: Promise<void>): Promise<void> {
+    return pause(milliseconds, this.signal, until);
   }
 
   /** A command to suggest, aimed at the same stacks as this one. */

@@ -203,6 +203,26 @@ describe('a saved plan', () => {
     await expect(w.project.apply(id!)).rejects.toMatchObject(outdated);
   });
 
+  test.each(['update', 'delete', 'abandon'] as const)(
+    'is refused if it is overtaken by: %s',
+    async (kind) => {
+      let overtake: (() => Promise<unknown>) | undefined;
+      const giveWay = async () => {
+        const work = overtake;
+        overtake = undefined;
+        await work?.();
+      };
+      const w = world({ giveWay });
+      await w.create(parent('x'), { files });
+      overtake = {
+        update: () => w.update(one('z')),
+        delete: () => w.remove(),
+        abandon: async () => (await w.stack()).abandon(),
+      }[kind];
+      await expect(planOf(w, parent('y'), { files })).rejects.toMatchObject(outdated);
+    },
+  );
+
   test('fails, and leaves nothing stale, where a plugin has foreseen wrongly', async () => {
     const act = ({ properties }) => ({
       done: true as const,

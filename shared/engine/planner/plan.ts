@@ -208,6 +208,20 @@ export async function planTree(
   return { view, lookups, decisions };
 }
 
+/** A plan that is to be shown. One that another request overtook has read parts of two states, and is refused. */
+export async function planChange(
+  host: Host,
+  destination: Destination,
+  before: StoredStack,
+  options?: PlanOptions,
+): ReturnType<typeof planTree> {
+  const { stack, definition } = before;
+  const planned = await planTree(host, destination, definition.identifier, before, options);
+  const latest = await host.store.stack(stack.id);
+  if (latest && revisionOf(latest) === revisionOf(stack)) return planned;
+  throw new Refusal('outdated', `The stack "${stack.name}" changed while it was being planned. Plan again`);
+}
+
 /**
  * Has the policies look at what a request would do, and the clouds too unless it `isReviewed`. If a policy has
  * looked, it gives the decisions that were seen, for the run to keep to.

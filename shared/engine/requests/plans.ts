@@ -16,7 +16,7 @@ import { checkLookupsStand } from '../lookups/lookups.ts';
 import { isSameDefinition, outdated, revisionOf } from '../planner/approval.ts';
 import { valueChange } from '../planner/differences.ts';
 import { checkStillFree } from '../planner/imports.ts';
-import { planTree } from '../planner/plan.ts';
+import { planChange, planTree } from '../planner/plan.ts';
 import { Policies } from '../planner/policies.ts';
 import { Host } from '../runtime/host.ts';
 import {
@@ -133,10 +133,9 @@ export async function planUpdate(
   const { host, stack, definition } = live;
   const accepted = await acceptUpdate(live, request);
   const policies = await Policies.of(host, definition.identifier);
-  const { view: planned, decisions } = await planTree(
+  const { view: planned, decisions } = await planChange(
     hostOfUpdate(live, request),
     accepted,
-    definition.identifier,
     live,
     // A policy sees every resource, and so may one that is added before a saved plan is run.
     { ...options, brief: options.brief && !options.save && !policies.areAny },

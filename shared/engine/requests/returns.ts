@@ -12,7 +12,7 @@ import { shortDescription } from '../lifecycle/begin.ts';
 import { historyOf } from '../lifecycle/history.ts';
 import { checkReachable, checkUpdatable, isUnfinished } from '../lifecycle/states.ts';
 import type { StoredStack } from '../live/live-stack.ts';
-import { planTree } from '../planner/plan.ts';
+import { planChange } from '../planner/plan.ts';
 import { Policies } from '../planner/policies.ts';
 import { savePlan } from './plans.ts';
 import { checkImmutables } from './submissions.ts';
@@ -86,7 +86,7 @@ export async function planReturn(
     submission: await stored.submitted(),
     back: { operation: returnsTo, others: [...movers.values()] },
   };
-  const { view, decisions } = await planTree(host, destination, identifier, live, { refresh });
+  const { view, decisions } = await planChange(host, destination, live, { refresh });
   const update = {
     stack: {
       definition,

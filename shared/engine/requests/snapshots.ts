@@ -13,7 +13,7 @@ import { beginOperation, shortDescription } from '../lifecycle/begin.ts';
 import { afterRefresh, checkAtRest, checkReachable, checkUpdatable, latestOf } from '../lifecycle/states.ts';
 import type { StoredStack } from '../live/live-stack.ts';
 import { checkIsCurrent, readApproval, storeDecisions } from '../planner/approval.ts';
-import { planTree, reviewRequest, type Destination } from '../planner/plan.ts';
+import { planChange, reviewRequest, type Destination } from '../planner/plan.ts';
 import { Policies } from '../planner/policies.ts';
 import { visitStack } from './commands.ts';
 import { fallbackOf } from './deploy.ts';
@@ -107,7 +107,7 @@ async function restorable(
 export async function planRestore(live: StoredStack, id: string): Promise<PlanView> {
   const { destination } = await restorable(live, id);
   const { host, definition } = live;
-  const { view } = await planTree(host, destination, definition.identifier, live);
+  const { view } = await planChange(host, destination, live);
   return (await Policies.of(host, definition.identifier)).reviewed(view);
 }
 
