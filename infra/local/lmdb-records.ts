@@ -36,14 +36,14 @@ const HEADER_BYTES = 12;
 
 /** No UTF-8 text holds this byte. What follows it in a body is the bytes of base64 text, which most of a table is. */
 const BASE64_FOLLOWS = 0xff;
-/** The format's version stays text, so that an older release can name it. */
-const BEFORE_BASE64 = /^\d+:(?=[A-Za-z\d+/]{4})/;
+/** The format's version, and a blob's time. They stay text, so that an older release can name the version. */
+const BEFORE_BASE64 = /^(?:\d+:){1,2}(?=[A-Za-z\d+/]{4})/;
 
 function writeBody(body: string, target: Buffer, start: number): number {
-  const [version] = BEFORE_BASE64.exec(body) ?? [];
-  if (version) {
-    const text = body.slice(version.length);
-    const first = target.writeUInt8(BASE64_FOLLOWS, start + target.write(version, start));
+  const [head] = BEFORE_BASE64.exec(body) ?? [];
+  if (head) {
+    const text = body.slice(head.length);
+    const first = target.writeUInt8(BASE64_FOLLOWS, start + target.write(head, start));
     const end = first + target.write(text, first, 'base64');
     if (target.toString('base64', first, end) === text) return end;
   }

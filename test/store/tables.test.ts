@@ -248,7 +248,10 @@ test('LmdbTable answers with the latest, whatever was read before', async () => 
 test('LmdbTable gives back every body from the disk, however much it looks like base64', async () => {
   const bytes = fc.uint8Array({ maxLength: 12 }).map((some) => Buffer.from(some).toString('base64'));
   const piece = fc.oneof(bytes, fc.constantFrom('=', '-', '_', ' ', '\n', 'A', 'AB==', 'ÿ', '😀', ':', '2:'));
-  const body = fc.tuple(fc.constantFrom('', '2:', '2:', '10:'), fc.array(piece, { maxLength: 3 }));
+  const body = fc.tuple(
+    fc.constantFrom('', '2:', '2:', '2:1700000000000:'),
+    fc.array(piece, { maxLength: 3 }),
+  );
   const bodies = fc.sample(body, { seed: 1, numRuns: 1000 }).map(([start, rest]) => start + rest.join(''));
   const path = freshPath();
   const table = new LmdbTable(path);
