@@ -11,6 +11,8 @@ export interface Lease {
   readonly until: number;
   /** The embedded host's process. Its leases end with it. */
   readonly process?: string;
+  /** When a handler that failed gave it up. Its execution is then likely to try again. */
+  readonly givenUpAt?: number;
 }
 
 /** Where a sleeping execution can be reached. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { MemoryTable } from '../../shared/adapters/memory.ts';
 import { hot, thing, world } from './world.ts';
 
 const many = (prefix: string, count: number, make: (index: number) => object) =>
@@ -75,4 +76,31 @@ test('the watchdog starts all that a lost lane had yet to', async () => {
   expect(w.things.size).toBe(1);
   expect(await w.settle()).toBe('CREATE_COMPLETE');
   expect([w.things.size, w.workflows.counters.executions]).toEqual([6, 8]);
+});
+
+test.for([
+  ['leaves a step that failed to the retry of its execution', false, 2],
+  ['starts a step that failed again if its execution is lost', true, 3],
+] as const)('the watchdog %s', async ([, isLost, executions]) => {
+  const table = new MemoryTable();
+  const put = table.put.bind(table);
+  let faults = 0;
+  table.put = (item, expected) =>
+    item.pk.startsWith('resources#') && item.sk === 'a' && expected && faults > 0 && --faults === 0
+      ? Promise.reject(new Error('Throttled'))
+      : put(item, expected);
+  // The retry comes just after the watchdog's first look.
+  const failSlowly = async (error: unknown) => {
+    const [step] = w.workflows.running().filter(({ machine }) => machine === 'resource');
+    if (isLost) w.workflows.kill(step.machine, step.name);
+    await new Promise<void>((resolve) => w.clock.after(15_000, resolve));
+    throw error;
+  };
+  const w = world({ table, invoke: (handler) => handler().catch(failSlowly) });
+  await w.begin(hot({ a: thing({ takes: { create: 20 } }) }));
+  await w.pass(19);
+  // The write after the claim.
+  faults = 2;
+  expect(await w.settle()).toBe('CREATE_COMPLETE');
+  expect([faults, w.workflows.counters.executions]).toEqual([0, executions]);
 });

@@ -97,6 +97,11 @@ function isUnattended({ host }: Running, { claim }: NodeState): boolean {
   return !claim || !host.isLive(claim.lease);
 }
 
+/** The state machine waits less than a stall takes between two tries. */
+function awaitsRetry({ lease: { givenUpAt = -Infinity } }: Claim, now: number): boolean {
+  return now < givenUpAt + STALL_SECONDS * 1000;
+}
+
 /** One that has not begun may only be far back in a lane. Under the name that it would get there, it starts once. */
 async function start(live: Running, nodes: readonly NodeState[], attempt: string): Promise<void> {
   const abandoned = nodes.flatMap(({ node, claim }) => (claim ? node : []));
@@ -150,7 +155,9 @@ async function keepGoing(
   const { watched = { at: now, progress }, attempt } = stack.operation;
   const hasProgressed = progress !== watched.progress;
   const isStalled = !hasProgressed && now >= watched.at + STALL_SECONDS * 1000;
-  const lost = open.filter((state) => isUnattended(live, state) && (state.claim || isStalled));
+  const lost = open.filter(
+    (state) => isUnattended(live, state) && (state.claim ? !awaitsRetry(state.claim, now) : isStalled),
+  );
   await start(live, lost, `${attempt}.${round}`);
   return rest(live, open, hasProgressed ? { at: now, progress } : watched);
 }

@@ -164,11 +164,12 @@ export class ClaimedRecord {
 
   /** Gives up the claim and the staged changes, so that the next invocation need not wait for the lease. */
   async letGo(how: 'expire' | 'remove'): Promise<void> {
+    const lease = { until: 0, givenUpAt: this.host.clock.now() };
     const owners = [claimOf(this.#reading.record, this.ref)?.owner, this.claim.owner];
     await reviseResource(this.data, this.ref.resource, (record) => {
       const claim = claimOf(record, this.ref);
       if (!claim || !owners.includes(claim.owner) || claim.state !== 'running') return undefined;
-      if (how === 'expire') return { record: withClaim(record, claim, { ...claim, lease: { until: 0 } }) };
+      if (how === 'expire') return { record: withClaim(record, claim, { ...claim, lease }) };
       return { record: { ...record, claims: record.claims.filter((other) => other !== claim) } };
     });
   }
