@@ -235,10 +235,11 @@ export interface ClaimBase extends Parking {
   readonly hook?: Hook;
 }
 
-/** The step that last set out to take in an existing resource. */
+/** The step that last set out to take in an existing resource, or the place that has moved to since. */
 export interface Taker {
   readonly stackId: string;
   readonly resource: string;
-  readonly operation: number;
+  /** Absent after a move. */
+  readonly operation?: number;
   readonly at: number;
 }

@@ -291,9 +291,9 @@ export class Store {
     return (await this.#exports.change({ pk: `exports#${space}`, sk: key }, edit)).record;
   }
 
-  /** `resource` is a type and an ID, which may be long. */
-  async changeTaker(project: string, resource: string, edit: Edit<Taker>): Promise<void> {
-    await this.#takers.change({ pk: `takers#${project}`, sk: hash('sha256', resource) }, edit);
+  /** Hashed, since an ID may be long. */
+  async changeTaker(project: string, type: string, id: string, edit: Edit<Taker>): Promise<void> {
+    await this.#takers.change({ pk: `takers#${project}`, sk: hash('sha256', `${type} ${id}`) }, edit);
   }
 
   async changeUploads(

@@ -275,6 +275,25 @@ describe('imported', () => {
     },
   );
 
+  test.for([
+    ['store', { store: value('old') }],
+    ['nest/db', { nest: NEST }],
+  ])('stays with its first taker, which has since moved it to %s', async ([to, resources]) => {
+    const it = withTheirs('old');
+    const late = {
+      first: thing({ takes: { create: 600 } }),
+      db: thing({ value: 'old' }, { depends_on: 'first' }),
+    };
+    await it.begin(hot(late), offering(), 'other');
+    await it.make({ db: value('old') }, offering());
+    const given = { ...inner({ db: value('old') }), environment: { moved: [{ from: 'db', to }] } };
+    expect(await it.up(resources, given)).toBe('UPDATE_COMPLETE');
+    expect(await it.settle('other')).toBe('CREATE_FAILED');
+    expect(await it.reason('other')).toContain(
+      `cannot be taken in: it is ${to.split('/').at(-1)} of the stack`,
+    );
+  });
+
   test('can be taken in again once its first taker has let go', async () => {
     const it = withTheirs('old');
     await it.make({ db: value('old') }, offering());

@@ -175,7 +175,7 @@ export function world(overrides: Partial<InProcessOptions> = {}, more: ResourceP
     update: async (text: string | undefined, given?: Given) =>
       (await stack()).update(request(text, given)).then(() => settle()),
     remove: async () => (await stack()).delete().then(() => settle()),
-    reason: async () => (await stack()).view.reason,
+    reason: async (name = 'demo') => (await stack(name)).view.reason,
     statuses: async (name = 'demo') =>
       Object.fromEntries(
         (await (await stack(name)).resources({ depth: 9 })).map((view) => [

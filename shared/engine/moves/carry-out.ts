@@ -176,6 +176,15 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
       child?.parent ? { ...child, parent: { ...child.parent, ...place } } : child,
     );
   }
+  // Another stack may be about to take it in, and would look for its owner at the old place.
+  for (const { imported, implementation, physicalId } of moving) {
+    if (!imported || physicalId === undefined) continue;
+    await store.changeTaker(root.project, implementation, physicalId, (taker) =>
+      taker?.stackId === source.id && taker.resource === oldName
+        ? { ...taker, stackId: target.id, resource: newName, operation: undefined }
+        : taker,
+    );
+  }
   const withFormerKeys = (one: Instance): Instance => ({
     ...one,
     formerKeys: [...new Set([...(one.formerKeys ?? []), ...entry.known])],

@@ -28,7 +28,7 @@ export async function reserveForTaking(
 ): Promise<void> {
   const { id: stackId, project } = live.stack;
   if (live.definition.location.simulated) return;
-  await host.store.changeTaker(project, `${type} ${id}`, async (before) => {
+  await host.store.changeTaker(project, type, id, async (before) => {
     const isOwn = before?.stackId === stackId && before.resource === node.resource;
     const other = before && !isOwn ? await holder(host, before, id) : undefined;
     if (other !== undefined) throw new Error(taken(id, other));
