@@ -1,6 +1,7 @@
 // Stands between the engine and a user's plugin, so that what a method throws or returns harms only what it was asked about.
 import { isTemplateError, messageOf, mistake } from '../values/diagnostics.ts';
 import { flagOf } from '../values/thrown.ts';
+import type { CloudLookup, CloudPlugin } from './cloud.ts';
 import { isNotKnownYet, isNotLoaded } from './interruptions.ts';
 import { ownArgument } from './plugin-arguments.ts';
 import { failureWith, isThenable, outcome, READERS, salvage, type Reader } from './plugin-returns.ts';
@@ -21,6 +22,8 @@ interface Method {
   readonly read: Reader;
   /** It may give a promise. */
   readonly isAsync?: boolean;
+  /** It gives the plugin's own object, which may be a proxy that looks like a promise. */
+  readonly isOpaque?: boolean;
   /** For a method whose caller does not expect it to throw. */
   readonly blame?: (message: string, context: unknown) => void;
 }
@@ -32,6 +35,7 @@ const refuse = (message: string): never => {
 };
 const asked = (read: Reader): Method => ({ read, blame: refuse });
 const awaited = (read: Reader): Method => ({ read, isAsync: true });
+const ACCESS: Method = { read: READERS.anything, isOpaque: true };
 
 const ACTIONS = ['create', 'update', 'delete', 'read', 'suspend', 'resume', 'adopt', 'snapshot', 'restore'];
 
@@ -85,7 +89,7 @@ const FORMAT: Methods = {
 const TRANSFORM: Methods = { mentions: asked(READERS.anything), expand: awaited(READERS.anything) };
 
 const CLOUD: Methods = {
-  connect: awaited(READERS.object),
+  offline: ACCESS,
   review: awaited(READERS.nothing),
   zones: asked((zones) => READERS.names(zones) ?? []),
   // The error that it was asked about is the one to report.
@@ -93,6 +97,13 @@ const CLOUD: Methods = {
   refusesTag: asked(READERS.text),
   changesLookups: asked(READERS.truth),
   makeUp: asked(READERS.object),
+};
+
+const CONNECTION: Methods = {
+  access: ACCESS,
+  zones: asked(READERS.names),
+  isLocal: asked(READERS.truth),
+  checkRole: awaited(READERS.nothing),
 };
 
 const EXTENSION: Methods = {
@@ -152,7 +163,11 @@ class Guard {
     return copy as Item;
   }
 
-  method(name: string, { read, isAsync, blame }: Method, call: (...args: unknown[]) => unknown): typeof call {
+  method(
+    name: string,
+    { read, isAsync, isOpaque, blame }: Method,
+    call: (...args: unknown[]) => unknown,
+  ): typeof call {
     const who = `The plugin "${this.plugin}", in ${name},`;
     const checked = (result: unknown): unknown => {
       try {
@@ -171,6 +186,7 @@ class Guard {
     };
     return (...args) => {
       try {
+        if (isOpaque) return (this.run(who, () => [call(...args)]) as unknown[])[0];
         return this.run(who, () => {
           const result = call(...args.map(ownArgument));
           return isAsync && isThenable(result)
@@ -206,6 +222,30 @@ class Guard {
       keys: asked((keys) => READERS.names(keys) ?? []),
       get: asked(type),
     });
+  }
+
+  cloud(cloud: CloudPlugin): CloudPlugin {
+    const subject = `the cloud ${cloud.name}`;
+    const lag: Reader = (given) =>
+      given ? this.item(READERS.object(given), subject, { patienceWith: { read: Number } }) : undefined;
+    const connection: Reader = (given) =>
+      this.item(READERS.object(given), subject, {
+        ...CONNECTION,
+        lag: asked(lag),
+        assume: asked(connection),
+      });
+    const lookup = (one: CloudLookup): CloudLookup =>
+      this.item(one, `a lookup of ${subject}`, { read: awaited(READERS.anything) });
+    const {
+      lookups = {},
+      exports,
+      ...own
+    } = this.item(cloud, subject, { ...CLOUD, connect: awaited(connection) });
+    return {
+      ...own,
+      lookups: Object.fromEntries(Object.entries(lookups).map(([kind, one]) => [kind, lookup(one)])),
+      exports: exports && lookup(exports),
+    };
   }
 
   constraint<Item extends { readonly name: string }>(constraint: Item): Item {
@@ -257,7 +297,7 @@ export function guarded(plugin: Plugin, run: PluginRunner = (_who, call) => call
       catalogs: catalogs?.map((one) => guard.catalog(one)),
       formats: formats?.map((one) => guard.item(one, `the format ${one.name}`, FORMAT)),
       transforms: plugin.transforms?.map((one) => guard.item(one, 'its transform', TRANSFORM)),
-      clouds: clouds?.map((one) => guard.item(one, `the cloud ${one.name}`, CLOUD)),
+      clouds: clouds?.map((one) => guard.cloud(one)),
       extensions: extensions?.map((one) => guard.item(one, 'its extension', EXTENSION)),
       policies: plugin.policies?.map((one) => guard.item(one, `the policy ${one.name}`, POLICY)),
       files: files?.map((one) => guard.item(one, one.name, TYPE)),

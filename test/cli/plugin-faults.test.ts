@@ -64,6 +64,62 @@ test('a plugin that exits as it loads is named', async () => {
   });
 });
 
+function withCloud(exiting: string) {
+  return workspace({
+    'calor.config.json': '{"plugins": ["./p.js"]}',
+    'p.js': `const at = (name, result) => (name === '${exiting}' ? process.exit(0) : result);
+// As an RPC client does, it has every method, "then" among them.
+const client = new Proxy({}, { get: (_, name) => () => String(name) });
+export default { name: 'p',
+  clouds: [{
+    name: 'sky',
+    offline: () => at('offline', client),
+    lookups: { vault: { noun: 'The entry', read: async () => at('read', { value: 'v' }) } },
+    connect: () => ({
+      region: 'north', account: 'me',
+      access: () => at('access', client),
+      zones: () => at('zones', ['a']),
+      lag: () => at('lag', { usualSeconds: 0, longestSeconds: 0, patienceWith: () => at('patienceWith', 0) }),
+    }),
+  }],
+  functions: [{
+    names: ['vault'], looksUp: true,
+    result: (call) => {
+      const answer = call.stack.lookUp({ kind: 'vault', name: 'x', region: 'north' }, call.at);
+      if (answer?.problem) throw call.error(answer.cause);
+      return answer?.value ?? null;
+    },
+  }],
+  resources: [{
+    type: 'My::It', needsCloud: '${exiting}' === 'offline' ? undefined : 'sky', properties: {}, attributes: {},
+    create({ sky }) {
+      if ('${exiting}' === 'patienceWith') throw new Error('no');
+      return { done: true, physicalId: sky.make() };
+    },
+  }],
+};`,
+    't.yaml': `${HOT}resources: {it: {type: My::It${exiting === 'read' ? ', metadata: {a: {vault: x}}' : ''}}}`,
+  });
+}
+
+test.each(['offline', 'access', 'zones', 'lag', 'patienceWith', 'read'])(
+  "a cloud's %s cannot end the command as a success",
+  async (method) => {
+    expect(
+      await withCloud(method).run(`up demo t.yaml${method === 'offline' ? '' : ' --cloud sky'}`),
+    ).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('called process.exit(0)'),
+    });
+  },
+);
+
+test("a cloud's access reaches its resources as it is", async () => {
+  const here = withCloud('nothing');
+  await here.ok('up demo t.yaml --cloud sky');
+  expect(await here.json('resources demo')).toMatchObject([{ physical_resource_id: 'make' }]);
+});
+
 test('all that a plugin prints goes to stderr, as text', async () => {
   const child = (word: string) => `process.execPath, ['-p', '"${word}"'], { stdio: 'inherit' }`;
   const here = withPlugin(
