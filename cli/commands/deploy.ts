@@ -46,7 +46,7 @@ interface PlanOptions extends ProposalOptions {
   readonly comment?: CommentPart[];
 }
 
-interface Started {
+export interface Started {
   readonly stack: StackApi;
   /** Absent for a new stack. */
   readonly after?: Marker;
@@ -122,8 +122,12 @@ async function up(
   await follow(session, await start(session, proposal, options), options);
 }
 
-/** Naming the plan approves it, so nothing is asked. */
 async function apply(session: Session, id: string, options: WaitOptions & { full?: boolean }): Promise<void> {
+  await follow(session, await showAndStart(session, id, options), options);
+}
+
+/** Naming the plan approves it, so nothing is asked. */
+async function showAndStart(session: Session, id: string, options: { full?: boolean }): Promise<Started> {
   const { api } = session;
   const plan = readPlan(await api.call('GET', `/plans/${segment(id)}`));
   const { stack_name: name, simulated } = read(savedReply, plan.raw);
@@ -132,22 +136,20 @@ async function apply(session: Session, id: string, options: WaitOptions & { full
     throw new Error(`The plan is of a simulated stack, so it takes no --cloud ${cloud}`);
   if (simulated) session.markSimulated(name);
   note([...planLines(plan, { name, simulated }, options), '']);
-  await runSaved(session, name, { ...plan, id }, options);
+  return startSaved(session, name, { ...plan, id });
 }
 
-export async function runSaved(
-  session: Session,
+export async function startSaved(
+  { api }: Session,
   name: string,
   plan: Plan & { id: string },
-  options: WaitOptions,
-): Promise<void> {
-  const { api } = session;
+): Promise<Started> {
   const before = plan.action === 'update' ? await api.stack(name).catch(unlessMissing) : undefined;
   const after = before && (await latestMarker(before, 0));
-  await follow(session, { ...(await api.apply(plan.id)), after, paths: certainPaths(plan) }, options);
+  return { ...(await api.apply(plan.id)), after, paths: certainPaths(plan) };
 }
 
-async function follow(
+export async function follow(
   session: Session,
   { stack, after, operation, paths }: Started,
   { wait }: WaitOptions,

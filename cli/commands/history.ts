@@ -8,7 +8,7 @@ import { columns, note, print, type Line } from '../common/terminal.ts';
 import { checkNotRefused, readPlan } from '../plan/plan.ts';
 import { planLines } from '../plan/render.ts';
 import { confirm } from '../progress/operation.ts';
-import { runSaved, withFull, withRefresh } from './deploy.ts';
+import { follow, startSaved, withFull, withRefresh, type Started } from './deploy.ts';
 
 interface RollbackOptions extends WaitOptions {
   readonly to?: number;
@@ -47,6 +47,16 @@ async function history(session: Session, name: string): Promise<void> {
 }
 
 async function rollback(session: Session, name: string, options: RollbackOptions): Promise<void> {
+  const started = await startRollback(session, name, options);
+  if (started) await follow(session, started, options);
+}
+
+/** With --save it only stores the plan. */
+async function startRollback(
+  session: Session,
+  name: string,
+  options: RollbackOptions,
+): Promise<Started | undefined> {
   const stack = await session.api.stack(name);
   const body = { to: options.to, refresh: options.refresh };
   const plan = readPlan(await stack.call('POST', '/rollback/plan', { body, repeatable: true }));
@@ -60,12 +70,12 @@ async function rollback(session: Session, name: string, options: RollbackOptions
   if (options.save) session.report(plan.raw, lines);
   else note([...lines, '']);
   checkNotRefused(plan);
-  if (options.save)
-    return print(
-      session.options.json ? [] : ['', `Saved as ${id}. To run it: ${session.suggest('apply', id)}`],
-    );
+  if (options.save) {
+    if (!session.options.json) print(['', `Saved as ${id}. To run it: ${session.suggest('apply', id)}`]);
+    return undefined;
+  }
   await confirm(session, `take ${stack.name} back to operation ${returns_to}`, options);
-  await runSaved(session, stack.name, { ...plan, id }, options);
+  return startSaved(session, stack.name, { ...plan, id });
 }
 
 export function addHistory(program: Command, withSession: WithSession): void {
