@@ -6,6 +6,7 @@ import { CONSOLE_PATH } from '../../infra/local/console.ts';
 import { Home } from '../../infra/local/home.ts';
 import { recognizableUser } from '../../infra/local/peer-user.ts';
 import type { Exposure } from '../../infra/local/public-server.ts';
+import { collectWhileIdle } from '../../infra/local/v8-tuning.ts';
 import { HomeConnection } from '../common/home-connection.ts';
 import { segment } from '../common/http.ts';
 import { httpUrl, wholeNumber } from '../common/options.ts';
@@ -87,6 +88,7 @@ async function serve({ home, options, signal }: Session, own: ServeOptions): Pro
       ...(publicUrl ? [toOthers] : []),
     ]);
   await tellOfToken(new Home(options.home).file('token'));
+  collectWhileIdle();
   if (!signal.aborted) await once(signal, 'abort');
 }
 

@@ -51,6 +51,15 @@ export function watchHeap(): void {
   const timer = setInterval(look, LOOK_EVERY_MS).unref();
 }
 
+/** V8 would otherwise collect the start's garbage in the middle of a server's first request. */
+export function collectWhileIdle(): void {
+  // Until `watchHeap` lowers it.
+  change('--heap-growing-percent=400', USUAL_GROWTH);
+  setFlag('--expose-gc');
+  process.getBuiltinModule('node:vm').runInNewContext('gc()');
+  setFlag('--no-expose-gc');
+}
+
 /** After some collections V8 drops the bytecode that has not run again, which is just what the next start needs. */
 export function keepBytecode(): void {
   setTimeout(() => change('--no-flush-bytecode', '--flush-bytecode'), LONG_RUN_MS).unref();
