@@ -53,7 +53,8 @@ export function watchHeap(): void {
 
 /** V8 would otherwise collect the start's garbage in the middle of a server's first request. */
 export function collectWhileIdle(): void {
-  // Until `watchHeap` lowers it.
+  // A large heap is left to `watchHeap`, which also lowers this once a small one has grown.
+  if (restoring.has(USUAL_GROWTH) || process.memoryUsage().heapTotal > SMALL_BYTES) return;
   change('--heap-growing-percent=400', USUAL_GROWTH);
   setFlag('--expose-gc');
   process.getBuiltinModule('node:vm').runInNewContext('gc()');
