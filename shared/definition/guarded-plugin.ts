@@ -1,128 +1,33 @@
 // Stands between the engine and a user's plugin, so that what a method throws or returns harms only what it was asked about.
-import { isTemplateError, messageOf, mistake } from '../values/diagnostics.ts';
+import { isTemplateError, messageOf } from '../values/diagnostics.ts';
 import { flagOf } from '../values/thrown.ts';
 import type { CloudLookup, CloudPlugin } from './cloud.ts';
 import { isNotKnownYet, isNotLoaded } from './interruptions.ts';
 import { ownArgument } from './plugin-arguments.ts';
-import { failureWith, isThenable, outcome, READERS, salvage, type Reader } from './plugin-returns.ts';
+import {
+  asked,
+  awaited,
+  CLOUD,
+  CONNECTION,
+  EXTENSION,
+  FORMAT,
+  FUNCTION,
+  LOOKUP,
+  NESTED_TYPE,
+  POLICY,
+  TRANSFORM,
+  TYPE,
+  type Method,
+  type Methods,
+} from './plugin-methods.ts';
+import { failureWith, isThenable, READERS, salvage, type Reader } from './plugin-returns.ts';
 import { flawOf, flawOfType } from './plugin-shape.ts';
 import type { Plugin } from './plugins.ts';
-import {
-  isNested,
-  type PropertySchema,
-  type ResourceType,
-  type ValidationContext,
-} from './resource-plugin.ts';
+import { isNested, type PropertySchema, type ResourceType } from './resource-plugin.ts';
 import type { TypeCatalog } from './type-catalog.ts';
 
 /** Makes one call into a plugin, which `who` names. A host uses it to know whose code is running. */
 export type PluginRunner = (who: string, call: () => unknown) => unknown;
-
-interface Method {
-  readonly read: Reader;
-  /** It may give a promise. */
-  readonly isAsync?: boolean;
-  /** It gives the plugin's own object, which may be a proxy that looks like a promise. */
-  readonly isOpaque?: boolean;
-  /** For a method whose caller does not expect it to throw. */
-  readonly blame?: (message: string, context: unknown) => void;
-}
-
-type Methods = Readonly<Record<string, Method>>;
-
-const refuse = (message: string): never => {
-  throw mistake('plugin-failed', message);
-};
-const asked = (read: Reader): Method => ({ read, blame: refuse });
-const awaited = (read: Reader): Method => ({ read, isAsync: true });
-const ACCESS: Method = { read: READERS.anything, isOpaque: true };
-
-const ACTIONS = ['create', 'update', 'delete', 'read', 'suspend', 'resume', 'adopt', 'snapshot', 'restore'];
-
-const TYPE: Methods = {
-  ...Object.fromEntries(ACTIONS.map((name) => [name, awaited(outcome)])),
-  cancel: awaited(READERS.nothing),
-  signal: awaited(READERS.signal),
-  serve: awaited(READERS.text),
-  attribute: awaited(READERS.value),
-  metadata: awaited(READERS.map),
-  referenceId: awaited(READERS.value),
-  simulate: { read: READERS.findings },
-  simulateAttribute: { read: READERS.value },
-  validate: {
-    read: READERS.nothing,
-    blame: (message, context) => (context as ValidationContext).error(message),
-  },
-  foresee: asked(READERS.prediction),
-  dependencies: asked(READERS.names),
-  replaces: asked(READERS.truth),
-  refuses: asked(READERS.text),
-  destroys: asked((parts) => READERS.names(parts) ?? []),
-  defaultDeletionPolicy: asked(READERS.policy),
-  fixedName: asked(READERS.name),
-  deletesFirst: asked(READERS.truth),
-  hasAttribute: asked(READERS.truth),
-};
-
-const NESTED_TYPE: Methods = {
-  ...TYPE,
-  child: asked(READERS.child),
-  collect: asked(READERS.data),
-  referenceId: asked(READERS.datum),
-};
-
-const FUNCTION: Methods = {
-  // The evaluator checks every function's result.
-  result: { read: READERS.anything },
-  choose: { read: READERS.choice },
-  validate: { read: READERS.nothing },
-  dependencies: { read: READERS.dependencies },
-};
-
-const FORMAT: Methods = {
-  compile: asked(READERS.object),
-  pseudoParameters: asked(READERS.object),
-  deletionPolicies: asked(READERS.object),
-  recognizes: asked(READERS.truth),
-};
-
-const TRANSFORM: Methods = { mentions: asked(READERS.anything), expand: awaited(READERS.anything) };
-
-const CLOUD: Methods = {
-  offline: ACCESS,
-  review: awaited(READERS.nothing),
-  zones: asked((zones) => READERS.names(zones) ?? []),
-  // The error that it was asked about is the one to report.
-  classify: { read: READERS.text, blame: () => undefined },
-  refusesTag: asked(READERS.text),
-  changesLookups: asked(READERS.truth),
-  makeUp: asked(READERS.object),
-};
-
-const CONNECTION: Methods = {
-  access: ACCESS,
-  zones: asked(READERS.names),
-  isLocal: asked(READERS.truth),
-  checkRole: awaited(READERS.nothing),
-};
-
-const EXTENSION: Methods = {
-  asWritten: asked(READERS.anything),
-  defaults: asked(READERS.anything),
-  validate: asked(READERS.nothing),
-  validateValues: asked(READERS.nothing),
-  validateReach: asked(READERS.nothing),
-  refuses: awaited(READERS.truth),
-  decide: asked(READERS.object),
-  stabilization: asked(READERS.anything),
-  drift: asked(READERS.anything),
-};
-
-const POLICY: Methods = {
-  appliesTo: awaited(READERS.truth),
-  check: awaited(READERS.nothing),
-  checkStep: awaited(READERS.nothing),
-};
 
 /** The engine tests an error with `instanceof` and `in`, which a proxy can make throw. */
 function testable(error: unknown): unknown {
@@ -153,19 +58,29 @@ class Guard {
   ) {}
 
   item<Item extends object>(item: Item, subject: string, methods: Methods): Item {
-    const copy = copyOf(item);
-    for (const [name, member] of Object.entries(copy)) {
-      if (typeof member !== 'function') continue;
-      const method = Object.hasOwn(methods, name) ? methods[name] : undefined;
-      const call = (...args: unknown[]): unknown => Reflect.apply(member, item, args);
-      copy[name] = method ? this.method(`${name} of ${subject}`, method, call) : call;
-    }
-    return copy as Item;
+    const members = Object.entries(copyOf(item));
+    return Object.fromEntries(
+      members.map(([name, member]) => [name, this.#member(item, name, member, subject, methods)]),
+    ) as Item;
+  }
+
+  /** For an object with state of its own: a member is read only when it is used, and afresh each time. */
+  #live<Item extends object>(item: Item, subject: string, methods: Methods): Item {
+    const get = (_: Item, name: string | symbol): unknown =>
+      this.#member(item, String(name), Reflect.get(item, name), subject, methods);
+    return new Proxy({} as Item, { get });
+  }
+
+  #member(item: object, name: string, member: unknown, subject: string, methods: Methods): unknown {
+    if (typeof member !== 'function') return member;
+    const method = Object.hasOwn(methods, name) ? methods[name] : undefined;
+    const call = (...args: unknown[]): unknown => Reflect.apply(member, item, args);
+    return method ? this.method(`${name} of ${subject}`, method, call) : call;
   }
 
   method(
     name: string,
-    { read, isAsync, isOpaque, blame }: Method,
+    { read, isAsync, isOpaque, takesAccess, blame }: Method,
     call: (...args: unknown[]) => unknown,
   ): typeof call {
     const who = `The plugin "${this.plugin}", in ${name},`;
@@ -188,7 +103,7 @@ class Guard {
       try {
         if (isOpaque) return (this.run(who, () => [call(...args)]) as unknown[])[0];
         return this.run(who, () => {
-          const result = call(...args.map(ownArgument));
+          const result = call(...(takesAccess ? args : args.map(ownArgument)));
           return isAsync && isThenable(result)
             ? Promise.resolve(result).then(checked, rethrow)
             : checked(result);
@@ -227,23 +142,27 @@ class Guard {
   cloud(cloud: CloudPlugin): CloudPlugin {
     const subject = `the cloud ${cloud.name}`;
     const lag: Reader = (given) =>
-      given ? this.item(READERS.object(given), subject, { patienceWith: { read: Number } }) : undefined;
+      given ? this.#live(READERS.object(given), subject, { patienceWith: { read: Number } }) : undefined;
     const connection: Reader = (given) =>
-      this.item(READERS.object(given), subject, {
+      this.#live(READERS.object(given), subject, {
         ...CONNECTION,
         lag: asked(lag),
         assume: asked(connection),
       });
-    const lookup = (one: CloudLookup): CloudLookup =>
-      this.item(one, `a lookup of ${subject}`, { read: awaited(READERS.anything) });
-    const {
-      lookups = {},
-      exports,
-      ...own
-    } = this.item(cloud, subject, { ...CLOUD, connect: awaited(connection) });
+    const lookup = (one: CloudLookup): CloudLookup => {
+      const live = this.#live(one, `a lookup of ${subject}`, LOOKUP);
+      const { noun, isPinned, isFixed, isSecret } = live;
+      return { noun, isPinned, isFixed, isSecret, read: (...args) => live.read(...args) };
+    };
+    const { lookups, exports, ...own } = this.item(cloud, subject, {
+      ...CLOUD,
+      connect: awaited(connection),
+    });
     return {
       ...own,
-      lookups: Object.fromEntries(Object.entries(lookups).map(([kind, one]) => [kind, lookup(one)])),
+      lookups: Object.fromEntries(
+        Object.entries(lookups ?? {}).map(([kind, one]) => [kind, one && lookup(one)]),
+      ),
       exports: exports && lookup(exports),
     };
   }

@@ -173,3 +173,57 @@ test("a cloud's mistakes harm only what uses it", async () => {
     'cannot be called "state"',
   );
 });
+
+test('a connection and a lookup may keep state, and every method gets the access as it was given', async () => {
+  const seen = new Map<string, unknown>();
+  const [stale, fresh] = [() => 'stale', () => 'fresh'];
+  const unready = {
+    get session(): never {
+      throw new Error('not opened yet');
+    },
+  };
+  const connection = Object.assign(Object.create(unready), {
+    region: 'east',
+    account: 'ours',
+    access: () => stale,
+  });
+  const vault = Object.assign(Object.create(unready), {
+    noun: 'The entry',
+    read: async (_lookup, access) => (seen.set('read', access('east')), { value: 'x' }),
+  });
+  const plugin: Plugin = {
+    name: 'second',
+    clouds: [
+      {
+        name: 'second',
+        connect: () => connection,
+        lookups: { vault },
+        review: async (_review, access) => void seen.set('review', access),
+      },
+    ],
+    resources: [
+      {
+        type: 'Second::Box',
+        needsCloud: 'second',
+        properties: { value: { type: 'string' } },
+        attributes: {},
+        create: (context) => (seen.set('create', context.second), { done: true }),
+      },
+    ],
+    functions: [
+      {
+        names: ['vault'],
+        looksUp: true,
+        result: (call) =>
+          call.stack.lookUp({ kind: 'vault', name: 'a', region: 'east' }, call.at)?.value ?? '',
+      },
+    ],
+  };
+  const settings = { plugins: [plugin] };
+  const it = world({ settings, clouds: await connectClouds(settings, new Map([['second', {}]])) });
+  connection.access = () => fresh;
+  expect(await it.create(hot({ box: { type: 'Second::Box', properties: { value: { vault: 'a' } } } }))).toBe(
+    'CREATE_COMPLETE',
+  );
+  expect(Object.fromEntries(seen)).toEqual({ read: fresh, review: fresh, create: fresh });
+});
