@@ -235,11 +235,12 @@ export interface ClaimBase extends Parking {
   readonly hook?: Hook;
 }
 
-/** The step that last set out to take in an existing resource, or the place that has moved to since. */
+/** The step that last set out to take in or adopt an existing resource, or where that has moved to since. */
 export interface Taker {
   readonly stackId: string;
   readonly resource: string;
   /** Absent after a move. */
   readonly operation?: number;
+  readonly adopts?: boolean;
   readonly at: number;
 }

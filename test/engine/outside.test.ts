@@ -294,6 +294,37 @@ describe('imported', () => {
     );
   });
 
+  test.for(['imported', 'made'])(
+    'stays with a stack that has adopted it, after one that had %s it',
+    async (how) => {
+      const it = withTheirs('old');
+      await it.make({ db: value('old') }, how === 'imported' ? offering() : {});
+      const archive = await (await it.stack()).abandon();
+      await it.pass(5);
+      const late = {
+        first: thing({ takes: { create: 600 } }),
+        db: thing({ value: 'old' }, { depends_on: 'first' }),
+      };
+      await it.begin(hot(late), offering('db', how === 'imported' ? 'theirs' : 'db-1'), 'other');
+      await it.project.create('demo', { adopt: archive });
+      expect([await it.settle(), await it.settle('other')]).toEqual(['ADOPT_COMPLETE', 'CREATE_FAILED']);
+      expect(await it.reason('other')).toContain('cannot be taken in: it is db of the stack "demo"');
+    },
+  );
+
+  test('is not adopted from an archive once another stack has taken it in', async () => {
+    const it = outside();
+    await it.make({ db: value('old') });
+    const archive = await (await it.stack()).abandon();
+    await it.pass(5);
+    await it.make({ db: value('old') }, offering('db', 'db-1'), 'other');
+    await it.project.create('demo', { adopt: archive });
+    expect(await it.settle()).toBe('ADOPT_FAILED');
+    expect(await it.reason()).toContain('it is db of the stack "other"');
+    await it.down();
+    expect(it.values()).toEqual({ 'db-1': 'old' });
+  });
+
   test('can be taken in again once its first taker has let go', async () => {
     const it = withTheirs('old');
     await it.make({ db: value('old') }, offering());

@@ -177,8 +177,8 @@ async function relocate(host: Host, root: StackRecord, entry: Entry, change: Cha
     );
   }
   // Another stack may be about to take it in, and would look for its owner at the old place.
-  for (const { imported, implementation, physicalId } of moving) {
-    if (!imported || physicalId === undefined) continue;
+  for (const { implementation, physicalId } of moving) {
+    if (physicalId === undefined) continue;
     await store.changeTaker(root.project, implementation, physicalId, (taker) =>
       taker?.stackId === source.id && taker.resource === oldName
         ? { ...taker, stackId: target.id, resource: newName, operation: undefined }

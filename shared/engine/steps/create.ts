@@ -87,6 +87,9 @@ export async function create(work: Work, resolved: Resolved): Promise<void> {
   const [action, verb] = [isAdopting ? 'ADOPT' : 'CREATE', entry ? 'adopt' : 'create'] as const;
   if (!isNested(plugin)) {
     const { physicalId, state, properties = inputs.properties, unfinished } = entry ?? {};
+    // Only what can be read can be taken in.
+    if (isAdopting && physicalId !== undefined && plugin.read)
+      await reserveForTaking(work, plugin.type, physicalId);
     const unhealthy = unfinished === 'partial' || undefined;
     const key = addInstance(work, {
       ...facts,

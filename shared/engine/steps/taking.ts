@@ -14,13 +14,18 @@ async function holder({ store }: Host, taker: Taker, id: string): Promise<string
     !stack.operation.ended &&
     record.claims.some((claim) => claim.operation === taker.operation && isActive(claim));
   const has = instancesOf(record).some(
-    ({ physicalId, imported, pending, referenceId }) =>
-      imported && physicalId === id && (pending !== undefined || referenceId !== undefined),
+    ({ physicalId, inputs, pending, referenceId }) =>
+      physicalId === id &&
+      inputs.externalId === undefined &&
+      (pending !== undefined || referenceId !== undefined),
   );
   return isAboutTo || has ? `${taker.resource} of the stack "${stack.name}"` : undefined;
 }
 
-/** Of steps that would take in the same resource, it lets one through. */
+/**
+ * Of steps that would take in the same resource, it lets one through. One adoption does not hold up another, which
+ * has its own check, and whose ID may be of another region.
+ */
 export async function reserveForTaking(
   { host, live, node, operation }: Work,
   type: string,
@@ -28,10 +33,11 @@ export async function reserveForTaking(
 ): Promise<void> {
   const { id: stackId, project } = live.stack;
   if (live.definition.location.simulated) return;
+  const adopts = operation.action === 'ADOPT';
   await host.store.changeTaker(project, type, id, async (before) => {
     const isOwn = before?.stackId === stackId && before.resource === node.resource;
-    const other = before && !isOwn ? await holder(host, before, id) : undefined;
+    const other = before && !isOwn && !(adopts && before.adopts) ? await holder(host, before, id) : undefined;
     if (other !== undefined) throw new Error(taken(id, other));
-    return { stackId, resource: node.resource, operation: operation.number, at: host.clock.now() };
+    return { stackId, resource: node.resource, operation: operation.number, adopts, at: host.clock.now() };
   });
 }
