@@ -210,6 +210,9 @@ describe('ignore_changes', () => {
 });
 
 describe('imported', () => {
+  /** Its "db" is reached after that many seconds. */
+  const after = (create) =>
+    hot({ first: thing({ takes: { create } }), db: thing({ value: 'old' }, { depends_on: 'first' }) });
   const offering = (to = 'db', id = 'theirs') => ({ environment: { imported: [{ id, to }] } });
 
   test('takes a resource in with its differences, and then owns it', async () => {
@@ -264,8 +267,6 @@ describe('imported', () => {
     'goes to one of two stacks that asked while it was free (the other is ready at %i s)',
     async (seconds) => {
       const it = withTheirs('old');
-      const after = (create) =>
-        hot({ first: thing({ takes: { create } }), db: thing({ value: 'old' }, { depends_on: 'first' }) });
       await it.begin(after(seconds), offering(), 'other');
       await it.begin(after(10), offering());
       expect([await it.settle('other'), await it.settle()]).toEqual(['CREATE_COMPLETE', 'CREATE_FAILED']);
@@ -280,11 +281,7 @@ describe('imported', () => {
     ['nest/db', { nest: NEST }],
   ])('stays with its first taker, which has since moved it to %s', async ([to, resources]) => {
     const it = withTheirs('old');
-    const late = {
-      first: thing({ takes: { create: 600 } }),
-      db: thing({ value: 'old' }, { depends_on: 'first' }),
-    };
-    await it.begin(hot(late), offering(), 'other');
+    await it.begin(after(600), offering(), 'other');
     await it.make({ db: value('old') }, offering());
     const given = { ...inner({ db: value('old') }), environment: { moved: [{ from: 'db', to }] } };
     expect(await it.up(resources, given)).toBe('UPDATE_COMPLETE');
@@ -301,11 +298,7 @@ describe('imported', () => {
       await it.make({ db: value('old') }, how === 'imported' ? offering() : {});
       const archive = await (await it.stack()).abandon();
       await it.pass(5);
-      const late = {
-        first: thing({ takes: { create: 600 } }),
-        db: thing({ value: 'old' }, { depends_on: 'first' }),
-      };
-      await it.begin(hot(late), offering('db', how === 'imported' ? 'theirs' : 'db-1'), 'other');
+      await it.begin(after(600), offering('db', how === 'imported' ? 'theirs' : 'db-1'), 'other');
       await it.project.create('demo', { adopt: archive });
       expect([await it.settle(), await it.settle('other')]).toEqual(['ADOPT_COMPLETE', 'CREATE_FAILED']);
       expect(await it.reason('other')).toContain('cannot be taken in: it is db of the stack "demo"');
